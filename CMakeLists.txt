@@ -1,0 +1,77 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(READ package.json package_json)
+string(JSON package_version GET "${package_json}" version)
+project(ctxfold VERSION ${package_version} LANGUAGES C CXX)
+
+option(CTXFOLD_TESTS "Build the C++ tests" ON)
+set(CTXFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+# GCC 12 sees overlaps and uninitialised reads in std::string and std::optional that are not there.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+if(CTXFOLD_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${CTXFOLD_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${CTXFOLD_SANITIZE})
+endif()
+
+include(cmake/Dependencies.cmake)
+
+# A new file joins its target by its folder and name; tests stand beside what they test.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+function(select_sources result pattern)
+  list(FILTER sources INCLUDE REGEX "${pattern}")
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+select_sources(test_sources "_test\\.cc$|/src/testing/[^/]*$")
+list(REMOVE_ITEM sources ${test_sources})
+select_sources(library_sources "/src/(text|fold|history|store|config|engine)/")
+list(REMOVE_ITEM sources ${library_sources})
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cc$")
+
+add_library(ctxfold_library STATIC ${library_sources})
+set_target_properties(ctxfold_library PROPERTIES OUTPUT_NAME ctxfold)
+target_include_directories(ctxfold_library PUBLIC include src)
+target_compile_definitions(ctxfold_library PUBLIC CTXFOLD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ctxfold_library PUBLIC ctxfold_dependencies)
+
+add_library(ctxfold_frontends OBJECT ${sources})
+target_link_libraries(ctxfold_frontends PUBLIC ctxfold_library)
+
+add_executable(ctxfold src/cli/main.cc)
+target_link_libraries(ctxfold PRIVATE ctxfold_frontends)
+if(NOT APPLE AND NOT CTXFOLD_SANITIZE)
+  target_link_options(ctxfold PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+endif()
+
+install(TARGETS ctxfold ctxfold_library)
+install(DIRECTORY include/ctxfold TYPE INCLUDE)
+
+if(CTXFOLD_TESTS)
+  find_package(GTest REQUIRED)
+  enable_testing()
+  add_executable(ctxfold_tests ${test_sources})
+  # Test bodies gain nothing from the optimiser, and compile three times faster without it.
+  target_compile_options(ctxfold_tests PRIVATE -O0)
+  target_compile_definitions(ctxfold_tests PRIVATE CTXFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(ctxfold_tests PRIVATE ctxfold_frontends GTest::gmock_main)
+  add_test(NAME ctxfold_tests COMMAND ctxfold_tests)
+endif()

@@ -1,0 +1,48 @@
+# `make demo` and `make test` are all that a fresh machine needs; each installs what it lacks.
+BUILD ?= build
+CMAKE = cmake -S . -G Ninja --log-level=WARNING
+CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h')
+
+.PHONY: all build demo test test-engine test-hosts lint format clean
+
+all: build
+
+build: node_modules/.installed
+	@scripts/system-packages.sh build
+	@$(CMAKE) -B $(BUILD) -DCTXFOLD_TESTS=$(if $(wildcard $(BUILD)/ctxfold_tests),ON,OFF)
+	@cmake --build $(BUILD) --target ctxfold
+	@node scripts/bundle.js
+
+demo: build
+	@scripts/demo.sh
+
+test: test-engine test-hosts
+
+test-engine: node_modules/.installed
+	@scripts/system-packages.sh build test
+	@$(CMAKE) -B $(BUILD) -DCTXFOLD_TESTS=ON
+	@cmake --build $(BUILD)
+	$(BUILD)/ctxfold_tests --gtest_brief=1
+
+test-hosts: build
+	@scripts/system-packages.sh test
+	@scripts/install-hosts.sh
+	node --test --test-reporter=spec --test-concurrency=2 test/*.test.js
+
+lint: node_modules/.installed
+	@scripts/system-packages.sh build test lint
+	clang-format-22 --dry-run --Werror $(CXX_FILES)
+	npm run --silent lint
+	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON
+	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.cc$$'
+
+format:
+	clang-format-22 -i $(CXX_FILES)
+
+clean:
+	rm -rf build build-* dist
+
+node_modules/.installed: package-lock.json
+	@scripts/system-packages.sh build
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "text/lines.h"
+
+namespace ctxfold::fold {
+
+// An output as strategies read it: without a BOM, colours, progress redraws or CRs at line ends,
+// and with one-line JSON in its line view. Its line numbers are the ones that retrieval uses.
+class Document {
+ public:
+  // `original` must outlive the document and its sections.
+  explicit Document(std::string_view original);
+
+  // Some lines as a document of their own, which still knows their numbers in the whole.
+  Document section(text::LineRange range) const;
+
+  std::string_view text() const { return lines_.text(); }
+  const text::Lines& lines() const { return lines_; }
+  size_t size() const { return lines_.size(); }
+  std::string_view operator[](size_t line) const { return lines_[line]; }
+
+  // The number that a model passes to retrieval for this line.
+  size_t number(size_t line) const { return lines_before_ + line + 1; }
+
+ private:
+  Document() = default;
+
+  std::shared_ptr<const std::string> resolved_;
+  text::Lines lines_;
+  size_t lines_before_ = 0;
+};
+
+}  // namespace ctxfold::fold

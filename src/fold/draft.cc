@@ -1,0 +1,76 @@
+#include "fold/draft.h"
+
+#include <stdexcept>
+
+namespace ctxfold::fold {
+
+void Draft::add(Piece piece) {
+  if (piece.lines.end < piece.lines.begin) throw std::logic_error("a draft went backwards");
+  if (piece.lines.empty() && piece.text.empty()) return;
+  if (!pieces_.empty()) {
+    Piece& last = pieces_.back();
+    const bool joins = last.kind == piece.kind && last.skip == piece.skip && last.text.empty() &&
+                       piece.text.empty() && piece.kind != Piece::Kind::kClipped;
+    if (joins) {
+      last.lines.end = piece.lines.end;
+      return;
+    }
+  }
+  pieces_.push_back(std::move(piece));
+}
+
+void Draft::keep(size_t end, size_t skip) {
+  add({.kind = Piece::Kind::kKept, .lines = {position(), end}, .skip = skip});
+}
+
+void Draft::clip(size_t bytes, size_t skip) {
+  add({.kind = Piece::Kind::kClipped,
+       .lines = {position(), position() + 1},
+       .skip = skip,
+       .bytes = bytes});
+}
+
+void Draft::gap(size_t end, std::string note, std::string comment) {
+  if (end == position()) return;
+  add({.kind = Piece::Kind::kGap,
+       .lines = {position(), end},
+       .text = std::move(note),
+       .comment = std::move(comment)});
+}
+
+void Draft::repeat(size_t end) {
+  add({.kind = Piece::Kind::kRepeated, .lines = {position(), end}});
+}
+
+void Draft::recode(size_t end, std::string text) {
+  add({.kind = Piece::Kind::kRecoded, .lines = {position(), end}, .text = std::move(text)});
+}
+
+void Draft::note(std::string text) {
+  add({.kind = Piece::Kind::kNote, .lines = {position(), position()}, .text = std::move(text)});
+}
+
+void Draft::append(const Draft& section) {
+  const size_t offset = position();
+  for (Piece piece : section.pieces_) {
+    piece.lines = {piece.lines.begin + offset, piece.lines.end + offset};
+    add(std::move(piece));
+  }
+  for (const size_t line : section.protected_lines) protected_lines.push_back(line + offset);
+}
+
+Draft keep_lines(const Document& document, const std::vector<bool>& kept) {
+  constexpr size_t kGapBytes = 32;
+  Draft draft;
+  for (size_t begin = 0, end = 0; begin < document.size(); begin = end) {
+    while (end < document.size() && kept[end] == kept[begin]) ++end;
+    if (kept[begin] || document.lines().slice({begin, end}).size() <= kGapBytes) {
+      draft.keep(end);
+    } else {
+      draft.gap(end);
+    }
+  }
+  return draft;
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fold/document.h"
+#include "text/lines.h"
+
+namespace ctxfold::fold {
+
+// What becomes of some lines of a document.
+struct Piece {
+  enum class Kind {
+    kKept,      // shown verbatim
+    kClipped,   // one line, of which only `bytes` are shown
+    kGap,       // left out; `text` may say what was there
+    kRepeated,  // each equal to the line before
+    kRecoded,   // shown as `text`, in another encoding with the same values
+    kNote,      // no lines: `text` explains how to read what follows
+  };
+  Kind kind;
+  text::LineRange lines;
+  std::string text;
+  size_t skip = 0;  // bytes of a declared prefix, dropped from each line shown
+  size_t bytes = 0;
+  std::string comment;  // indentation and comment opener for a gap in source code
+};
+
+// A strategy's answer: pieces that account for each line of a document once, in order. Every call
+// continues where the last one ended and takes the line before which its piece ends.
+class Draft {
+ public:
+  void keep(size_t end, size_t skip = 0);
+  void clip(size_t bytes, size_t skip = 0);  // the next line
+  void gap(size_t end, std::string note = {}, std::string comment = {});
+  void repeat(size_t end);
+  // `text` is whole lines. If it leaves something out, it says so in place, naming the lines.
+  void recode(size_t end, std::string text);
+  void note(std::string text);
+  // Continues with the draft of the section that starts here.
+  void append(const Draft& section);
+
+  size_t position() const { return pieces_.empty() ? 0 : pieces_.back().lines.end; }
+  const std::vector<Piece>& pieces() const { return pieces_; }
+
+  // Lines that hold evidence. The gate refuses a draft that leaves one of them in a gap.
+  std::vector<size_t> protected_lines;
+  // The comment opener to put before the marker, where the view is source code.
+  std::string marker_comment;
+  // Counts that explain the selection in debug traces; never content.
+  std::string trace;
+
+ private:
+  void add(Piece piece);
+
+  std::vector<Piece> pieces_;
+};
+
+// Keeps the lines that are set and makes gaps of the rest, but for gaps that would be no shorter
+// than their lines.
+Draft keep_lines(const Document& document, const std::vector<bool>& kept);
+
+}  // namespace ctxfold::fold

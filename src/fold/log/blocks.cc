@@ -1,0 +1,113 @@
+#include "fold/log/blocks.h"
+
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+constexpr size_t kMostLeadingLines = 12;
+constexpr size_t kMostBlankLines = 2;
+
+size_t indent_at(const TemplatedLog& log, size_t line) {
+  return text::indent_of(message_of(log[line]));
+}
+
+bool is_attached(LineKind kind) { return kind == LineKind::kFrame || kind == LineKind::kDetail; }
+
+// Compilers say where they were before they say what is wrong, and Node quotes the source first.
+size_t block_start(const TemplatedLog& log, size_t headline, size_t earliest) {
+  size_t start = headline;
+  while (start > earliest && headline - start < kMostLeadingLines &&
+         is_attached(log.kind(start - 1)))
+    --start;
+  return start;
+}
+
+size_t section_end(const TemplatedLog& log, size_t headline) {
+  size_t end = headline + 1;
+  for (; end < log.size(); ++end) {
+    const LineKind kind = log.kind(end);
+    const bool closes = kind == LineKind::kRule && !text::contains(log[end], " Captured ");
+    if (closes || kind == LineKind::kSection || kind == LineKind::kTotal || kind == LineKind::kPass)
+      break;
+  }
+  return end;
+}
+
+class Continuation {
+ public:
+  Continuation(const TemplatedLog& log, size_t headline) : log_(log), headline_(headline) {}
+
+  size_t end() {
+    size_t end = headline_ + 1;
+    for (size_t line = end; line < log_.size() && line - end <= kMostBlankLines; ++line) {
+      if (log_.kind(line) == LineKind::kBlank) continue;
+      if (!continues(line, end - 1)) break;
+      end = line + 1;
+    }
+    return end;
+  }
+
+ private:
+  bool continues(size_t line, size_t previous) {
+    const LineTraits& traits = log_.traits(line);
+    const bool labelled = traits.severity == Severity::kError;
+    if (is_attached(traits.kind)) return true;
+    if (traits.kind == LineKind::kPass || traits.kind == LineKind::kTotal ||
+        traits.kind == LineKind::kSection)
+      return false;
+    if (log_.template_of(line) == log_.template_of(headline_)) return false;
+    if (indent_ == kUnknown) indent_ = indent_at(log_, headline_);
+    const std::string_view message = message_of(log_[line]);
+    if (text::indent_of(message) > indent_)
+      return traits.kind != LineKind::kProgress || line == previous + 1;
+    if (message.empty()) return false;
+    // Python names the exception after its frames; Go alternates functions and files.
+    const bool after_frame = log_.kind(previous) == LineKind::kFrame ||
+                             log_.kind(previous - (previous > 0 ? 1 : 0)) == LineKind::kFrame;
+    if (after_frame && line == previous + 1 && text::contains(log_[headline_], "Traceback"))
+      return true;
+    if (line + 1 < log_.size() && log_.kind(line + 1) == LineKind::kFrame && !labelled) return true;
+    // The sides of a diff, and source that tsc quotes behind its line number.
+    const bool diff = (message[0] == '+' || message[0] == '-' || message[0] == '?') &&
+                      traits.kind != LineKind::kRule;
+    const bool quoted =
+        line + 1 < log_.size() && log_.kind(line + 1) == LineKind::kDetail && !labelled;
+    return (diff && !traits.machine_made) || (diff && log_[previous].starts_with('-')) || quoted;
+  }
+
+  static constexpr size_t kUnknown = SIZE_MAX;
+  const TemplatedLog& log_;
+  size_t headline_;
+  size_t indent_ = kUnknown;
+};
+
+}  // namespace
+
+std::vector<DiagnosticBlock> find_diagnostic_blocks(const TemplatedLog& log) {
+  std::vector<DiagnosticBlock> blocks;
+  size_t earliest = 0;
+  for (size_t line = 0; line < log.size(); ++line) {
+    const LineTraits& traits = log.traits(line);
+    Severity severity = traits.severity;
+    // Whatever stands above a stack trace introduces it.
+    if (line + 1 < log.size() && log.kind(line + 1) == LineKind::kFrame &&
+        traits.kind != LineKind::kBlank) {
+      severity = std::max(severity, Severity::kTrouble);
+    }
+    if (severity == Severity::kNone || log.is_routine(line) || traits.kind == LineKind::kTotal)
+      continue;
+    size_t end =
+        traits.kind == LineKind::kSection ? section_end(log, line) : Continuation(log, line).end();
+    // An error is never hidden inside the block of something milder.
+    for (size_t inner = line + 1; inner < end && severity != Severity::kError; ++inner) {
+      if (log.traits(inner).severity == Severity::kError) end = inner;
+    }
+    blocks.push_back({line, {block_start(log, line, earliest), end}, severity});
+    earliest = end;
+    line = end - 1;
+  }
+  return blocks;
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,72 @@
+#include "fold/log/prefix.h"
+
+#include <algorithm>
+
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+constexpr size_t kShortestLiteral = 8;
+constexpr size_t kLongestLiteral = 200;
+
+// An RFC 3339 time with a fraction, in UTC: what GitHub, Azure, Docker and Kubernetes prepend.
+// Programs' own timestamps come in other forms and stay on their lines.
+std::string_view leading_stamp(std::string_view line) {
+  constexpr size_t kFraction = 20;
+  if (line.size() <= kFraction || line[4] != '-' || line[10] != 'T' || line[13] != ':' ||
+      line[19] != '.')
+    return {};
+  size_t end = kFraction;
+  while (end < line.size() && text::is_digit(line[end])) ++end;
+  const std::string_view rest = line.substr(end);
+  return text::is_digit(line[0]) && (rest == "Z" || rest.starts_with("Z "))
+             ? line.substr(0, end + 1)
+             : std::string_view();
+}
+
+// Only what ends like a collector's label: the start of a program's own message is part of it.
+std::string_view common_label(const Document& document) {
+  std::string_view common = document[0].substr(0, kLongestLiteral);
+  for (size_t i = 1; i < document.size() && common.size() >= kShortestLiteral; ++i) {
+    const std::string_view line = document[i];
+    if (!line.starts_with(common))
+      common = {common.begin(), std::ranges::mismatch(common, line).in1};
+  }
+  while (!common.empty() && !common.ends_with('\t') && !common.ends_with("| "))
+    common.remove_suffix(1);
+  return common.size() >= kShortestLiteral && !text::is_blank(common) ? common : std::string_view();
+}
+
+}  // namespace
+
+LogPrefix::LogPrefix(const Document& document) : literal_(common_label(document)) {
+  constexpr size_t kSamples = 64;
+  const auto stamp_at = [&](size_t line) {
+    return leading_stamp(document[line].substr(literal_.size()));
+  };
+  size_t stamped = 0;
+  for (size_t i = 0; i < kSamples; ++i)
+    stamped += stamp_at(i * document.size() / kSamples).empty() ? 0 : 1;
+  if (2 * stamped < kSamples) return;
+  for (size_t i = 0; first_stamp_.empty(); ++i) first_stamp_ = stamp_at(i);
+  for (size_t i = document.size(); last_stamp_.empty(); --i) last_stamp_ = stamp_at(i - 1);
+}
+
+size_t LogPrefix::length_in(std::string_view line) const {
+  const size_t stamp =
+      first_stamp_.empty() ? 0 : leading_stamp(line.substr(literal_.size())).size();
+  return std::min(line.size(), literal_.size() + (stamp == 0 ? 0 : stamp + 1));
+}
+
+std::string LogPrefix::note(bool with_timestamps) const {
+  std::string note;
+  if (!literal_.empty()) note = text::concat("every line began with \"", literal_, '"');
+  if (with_timestamps && !first_stamp_.empty()) {
+    text::append(note, note.empty() ? "" : "; ", "timestamps left out, from ", first_stamp_, " to ",
+                 last_stamp_);
+  }
+  return note;
+}
+
+}  // namespace ctxfold::fold

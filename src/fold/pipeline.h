@@ -1,0 +1,49 @@
+// Text to view: detect, fold without loss, fold with loss, and let the gate choose.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "fold/breaker.h"
+#include "fold/gate.h"
+#include "fold/marker.h"
+#include "fold/request.h"
+#include "fold/strategy.h"
+
+namespace ctxfold::fold {
+
+struct Outcome {
+  // "folded", or why not: "unknown_content", "exact_read", "small_saving", "unsafe_view",
+  // "strategy_error" or "circuit_open".
+  std::string_view reason;
+  std::string_view strategy;
+  bool lossy = false;
+  size_t tokens_before = 0;
+  size_t tokens_after = 0;   // with the marker
+  std::string body;          // the view up to its marker
+  std::string summary;       // for the marker
+  std::string instructions;  // what the host appended, to follow the marker
+  std::string trace;
+
+  bool folded() const { return reason == "folded"; }
+  // Whether the same input would always give this outcome.
+  bool is_stable() const { return reason != "strategy_error" && reason != "circuit_open"; }
+  std::string view(std::string_view hash, MarkerStyle style = MarkerStyle::kFull) const;
+};
+
+class Pipeline {
+ public:
+  explicit Pipeline(std::span<const Strategy> candidates = strategies())
+      : strategies_(candidates) {}
+
+  // A strategy's exception becomes an outcome.
+  Outcome fold(std::string_view original, const Request& request, const Gate& gate = {},
+               CircuitBreaker::Time now = std::chrono::steady_clock::now());
+
+ private:
+  std::span<const Strategy> strategies_;
+  CircuitBreaker breaker_;
+};
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,211 @@
+#include "fold/search/search.h"
+
+#include <algorithm>
+
+#include "fold/render.h"
+#include "fold/search/matches.h"
+#include "text/strings.h"
+#include "text/utf8.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using Role = SearchLine::Role;
+
+// Results are capped only where a host would cut them anyway.
+constexpr size_t kVeryLargeBytes = 44'000;
+constexpr size_t kCappedBytes = 20'000;
+constexpr size_t kWidestCappedMatch = 400;
+constexpr size_t kShortestCommonFolder = 16;
+constexpr std::string_view kIndent = "  ";
+
+// Consecutive lines about one path.
+struct Group {
+  std::string_view path;
+  text::LineRange lines;
+  size_t matches = 0;
+};
+
+class Search final : public Content {
+ public:
+  Search(const Document& document, const Request& request, SearchResults results)
+      : document_(document), request_(request), results_(std::move(results)) {
+    find_groups();
+    find_common_folder();
+  }
+
+  std::optional<Draft> lossless() override { return write(SIZE_MAX, SIZE_MAX); }
+
+  bool round_trips(std::string_view view) override {
+    const text::Lines lines(view);
+    size_t next = folder_.empty() ? 0 : 1;
+    std::string path;
+    for (size_t i = 0; i < document_.size(); ++i) {
+      const SearchLine& line = results_.lines[i];
+      if (line.role == Role::kLayout) continue;
+      if (next == lines.size()) return false;
+      if (line.role == Role::kOther) {
+        if (lines[next++] != document_[i]) return false;
+        continue;
+      }
+      if (!read_match(lines[next], path)) {
+        std::string_view heading = lines[next++];
+        heading.remove_suffix(heading.ends_with(':') ? 1 : 0);
+        if (!line.match.path.substr(folder_.size()).starts_with("./")) text::consume(heading, "./");
+        path = text::concat(folder_, heading);
+      }
+      if (next == lines.size() || read_match(lines[next++], path) != line.match) return false;
+    }
+    return next == lines.size();
+  }
+
+  std::optional<Draft> lossy() override {
+    if (const auto cap = request_.settings.max_matches_per_file)
+      return write(*cap, kVeryLargeBytes);
+    if (size_with_cap(SIZE_MAX) <= std::min(kVeryLargeBytes, request_.scaled(kVeryLargeBytes)))
+      return std::nullopt;
+    const size_t budget = request_.scaled(kCappedBytes);
+    size_t cap = 256;
+    while (cap > 1 && size_with_cap(cap) > budget) cap = cap * 2 / 3;
+    return write(cap, budget);
+  }
+
+  // A list of paths may be a file that someone edits, such as a manifest.
+  bool is_data() const override {
+    return results_.format == SearchFormat::kNumbered || results_.format == SearchFormat::kHeaded;
+  }
+
+ private:
+  bool is_numbered() const { return is_data(); }
+
+  void find_groups() {
+    for (size_t i = 0; i < document_.size(); ++i) {
+      const SearchLine& line = results_.lines[i];
+      if (line.role != Role::kMatch) continue;
+      const bool continues = !groups_.empty() && groups_.back().path == line.match.path &&
+                             only_layout({groups_.back().lines.end, i});
+      if (!continues) groups_.push_back({line.match.path, {i, i}});
+      groups_.back().lines.end = i + 1;
+      groups_.back().matches += line.match.separator == ':' ? 1 : 0;
+    }
+  }
+
+  bool only_layout(text::LineRange range) const {
+    for (size_t i = range.begin; i < range.end; ++i) {
+      if (results_.lines[i].role != Role::kLayout && document_[i] != "--") return false;
+    }
+    return true;
+  }
+
+  void find_common_folder() {
+    std::string_view common = groups_.front().path;
+    for (const Group& group : groups_)
+      common = {common.begin(), std::ranges::mismatch(common, group.path).in1};
+    common = common.substr(0, common.find_last_of("/\\") + 1);
+    if (groups_.size() >= 4 && common.size() >= kShortestCommonFolder) folder_ = common;
+  }
+
+  std::optional<Match> read_match(std::string_view line, std::string_view path) const {
+    if (is_numbered()) return parse_numbered_text(path, line);
+    if (!text::consume(line, kIndent)) return std::nullopt;
+    return Match{.path = path, .text = line};
+  }
+
+  size_t size_with_cap(size_t cap) const {
+    constexpr size_t kMarkBytes = 40;
+    size_t bytes = 0;
+    for (const Group& group : groups_) {
+      bytes += group.path.size() - folder_.size() + (group.matches > cap ? kMarkBytes : 2);
+      for (size_t i = group.lines.begin, end = end_of_first(group, cap); i < end; ++i) {
+        const Match& match = results_.lines[i].match;
+        bytes +=
+            match.number.size() + 3 +
+            (cap == SIZE_MAX ? match.text.size() : std::min(match.text.size(), kWidestCappedMatch));
+      }
+    }
+    return bytes;
+  }
+
+  // Where a group's first `cap` matches and their context end.
+  size_t end_of_first(const Group& group, size_t cap) const {
+    if (group.matches <= cap) return group.lines.end;
+    size_t matches = 0;
+    for (size_t i = group.lines.begin;; ++i) {
+      const SearchLine& line = results_.lines[i];
+      const bool is_match = line.role == Role::kMatch && line.match.separator == ':';
+      if (matches == cap && (is_match || line.role == Role::kOther)) return i;
+      matches += is_match ? 1 : 0;
+    }
+  }
+
+  std::string count_matches(size_t count) const {
+    return results_.format == SearchFormat::kFileList
+               ? text::counted(count, "more file")
+               : text::counted(count, "more match", "more matches");
+  }
+
+  std::string write_group(const Group& group, size_t end, bool clip) const {
+    const std::string_view heading = group.path.substr(folder_.size());
+    // A name such as "01-intro.md" must not read as line 1.
+    const bool needs_dot = heading.empty() || (is_numbered() && parse_numbered_text({}, heading));
+    std::string out = text::concat(needs_dot ? "./" : "", heading, ":\n");
+    for (size_t i = group.lines.begin; i < end; ++i) {
+      const auto& [role, match] = results_.lines[i];
+      if (role == Role::kOther) text::append(out, document_[i], '\n');
+      if (role != Role::kMatch) continue;
+      const std::string_view shown =
+          clip ? text::first_bytes(match.text, kWidestCappedMatch) : match.text;
+      is_numbered() ? text::append(out, match.number, match.separator, shown)
+                    : text::append(out, kIndent, shown);
+      if (shown.size() < match.text.size()) out += gap_mark(document_, {i, i + 1});
+      out += '\n';
+    }
+    return out;
+  }
+
+  void write_between(Draft& draft, size_t end) const {
+    for (size_t i = draft.position(); i < end; ++i) {
+      results_.lines[i].role == Role::kLayout ? draft.recode(i + 1, {}) : draft.keep(i + 1);
+    }
+  }
+
+  // Shows up to `cap` matches of each file, and no more files once `budget` bytes are spent.
+  Draft write(size_t cap, size_t budget) const {
+    Draft draft;
+    if (!folder_.empty()) draft.note(text::concat("paths are under ", folder_));
+    size_t bytes = 0;
+    for (auto group = groups_.begin(); group != groups_.end(); ++group) {
+      write_between(draft, group->lines.begin);
+      if (bytes > budget) {
+        size_t matches = 0;
+        for (auto rest = group; rest != groups_.end(); ++rest) matches += rest->matches;
+        const auto paths = static_cast<size_t>(groups_.end() - group);
+        draft.gap(groups_.back().lines.end,
+                  text::concat(count_matches(matches), " under ", text::counted(paths, "path")));
+        break;
+      }
+      const size_t end = end_of_first(*group, cap);
+      std::string text = write_group(*group, end, cap != SIZE_MAX);
+      bytes += text.size();
+      draft.recode(end, std::move(text));
+      if (end < group->lines.end) draft.gap(group->lines.end, count_matches(group->matches - cap));
+    }
+    write_between(draft, document_.size());
+    return draft;
+  }
+
+  const Document& document_;
+  const Request& request_;
+  SearchResults results_;
+  std::vector<Group> groups_;
+  std::string_view folder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Content> recognise_search(const Document& document, const Request& request) {
+  std::optional<SearchResults> results = parse_search_results(document);
+  return results ? std::make_unique<Search>(document, request, std::move(*results)) : nullptr;
+}
+
+}  // namespace ctxfold::fold

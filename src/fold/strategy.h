@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "fold/document.h"
+#include "fold/draft.h"
+#include "fold/request.h"
+
+namespace ctxfold::fold {
+
+// A document that a strategy has recognised and parsed. It may refer to the document and request.
+class Content {
+ public:
+  virtual ~Content() = default;
+
+  // A fold that hides no information, if this kind has one.
+  virtual std::optional<Draft> lossless() { return std::nullopt; }
+  // Whether the rendered lossless draft, read without other knowledge, gives the document back.
+  virtual bool round_trips(std::string_view /*view*/) { return false; }
+
+  // A fold that leaves out what is least likely to be needed, if there is any such part.
+  virtual std::optional<Draft> lossy() = 0;
+  // Whether the rendered lossy draft has the structure that this kind must keep.
+  virtual bool well_formed(std::string_view /*view*/) { return true; }
+
+  // Whether this is surely data or machine output, which may be folded even when a shell command
+  // read it from a file. Source code and plain text are not: an agent may edit from them.
+  virtual bool is_data() const = 0;
+};
+
+struct Strategy {
+  std::string_view name;
+  // Null for other content, and for doubtful content. Turns a document down quickly.
+  std::unique_ptr<Content> (*recognise)(const Document& document, const Request& request);
+  // False where is_data() never holds, which spares file reads the cost of recognition.
+  bool may_be_data = true;
+};
+
+// Every strategy, in the order of detection: the first that recognises a document folds it.
+std::span<const Strategy> strategies();
+
+}  // namespace ctxfold::fold

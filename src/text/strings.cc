@@ -1,0 +1,45 @@
+#include "text/strings.h"
+
+#include <charconv>
+
+namespace ctxfold::text {
+
+std::optional<size_t> consume_number(std::string_view& s) {
+  size_t value = 0;
+  const auto [end, error] = std::from_chars(s.data(), s.data() + s.size(), value);
+  if (error != std::errc{}) return std::nullopt;
+  s.remove_prefix(static_cast<size_t>(end - s.data()));
+  return value;
+}
+
+bool is_one_of(std::string_view word, std::string_view list) {
+  if (word.empty() || contains(word, " ")) return false;
+  for (size_t at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
+std::string lowercase(std::string_view s) {
+  std::string out(s);
+  for (char& c : out) c = to_lower(c);
+  return out;
+}
+
+std::vector<std::string_view> split(std::string_view s, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t at = s.find(separator); at != std::string_view::npos; at = s.find(separator)) {
+    parts.push_back(s.substr(0, at));
+    s.remove_prefix(at + 1);
+  }
+  parts.push_back(s);
+  return parts;
+}
+
+std::string counted(size_t count, std::string_view noun, std::string_view plural) {
+  if (count == 1) return concat("1 ", noun);
+  return plural.empty() ? concat(count, ' ', noun, 's') : concat(count, ' ', plural);
+}
+
+}  // namespace ctxfold::text

@@ -1,0 +1,99 @@
+#include "text/terminal.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "text/scan.h"
+#include "text/strings.h"
+
+namespace ctxfold::text {
+namespace {
+
+size_t find_control(std::string_view text) {
+  size_t found = text.size();
+  const Scanner& scanner = best_scanner();
+  for_each_block(text, [&](const char* block, size_t offset, uint64_t) {
+    const uint64_t controls = scanner.terminal_controls(block);
+    if (controls != 0) found = offset + std::countr_zero(controls);
+    return controls == 0;
+  });
+  return found;
+}
+
+// The length of the ECMA-48 sequence that starts `text`; 1 if it is cut short or unknown.
+size_t escape_length(std::string_view text) {
+  constexpr size_t kLongestCommand = 2048;
+  const auto in = [&](size_t at, char first, char last) {
+    return at < text.size() && text[at] >= first && text[at] <= last;
+  };
+  if (text.starts_with("\x1b]")) {
+    const size_t end = text.substr(0, kLongestCommand).find_first_of("\a\x1b\n", 2);
+    if (end == std::string_view::npos || text[end] == '\n') return 1;
+    if (text[end] == '\a') return end + 1;
+    return text.substr(end).starts_with("\x1b\\") ? end + 2 : 1;
+  }
+  if (text.starts_with("\x1b[")) {
+    size_t at = 2;
+    while (in(at, '0', '?')) ++at;
+    return in(at, '@', '~') ? at + 1 : 1;
+  }
+  if (in(1, '(', ')') && in(2, '0', 'B')) return 3;
+  return in(1, '7', '8') || in(1, '=', '>') ? 2 : 1;
+}
+
+std::string_view first_word(std::string_view frame) {
+  const auto begin = std::ranges::find_if(frame, is_letter);
+  return {begin, std::find_if_not(begin, frame.end(), is_letter)};
+}
+
+// Some programs and files end their lines with a bare CR, so only a frame that looks like progress
+// is dropped: it has no words, or it measures something, or the next frame starts alike.
+bool is_progress(std::string_view frame, std::string_view next) {
+  constexpr size_t kLookAhead = 80;
+  const std::string_view word = first_word(frame);
+  if (word.empty()) return std::ranges::count(frame, ',') < 2;
+  if (is_one_of(lowercase(word), "error fatal warning fail failed")) return false;
+  if (contains(frame, "%") || contains(frame, "B/s") || contains(frame, " kB") ||
+      contains(frame, " MB")) {
+    return true;
+  }
+  const bool counts = contains(frame, "/") || contains(frame, "...");
+  return counts && word == first_word(next.substr(0, kLookAhead));
+}
+
+}  // namespace
+
+std::optional<std::string> resolve_terminal(std::string_view text) {
+  size_t at = find_control(text);
+  if (at == text.size()) return std::nullopt;
+  std::string out;
+  out.reserve(text.size());
+  size_t frame = 0;  // where the frame being drawn starts in `out`
+  for (;; at = find_control(text)) {
+    const std::string_view plain = text.substr(0, at);
+    if (const size_t end = plain.rfind('\n'); end != std::string_view::npos)
+      frame = out.size() + end + 1;
+    out += plain;
+    text.remove_prefix(at);
+    if (text.empty()) break;
+    if (text[0] == '\x1b') {
+      text.remove_prefix(escape_length(text));
+    } else if (consume(text, "\b")) {
+      if (out.size() > frame && is_ascii(out.back())) out.pop_back();
+    } else {
+      while (text.starts_with('\r') || text.starts_with("\x1b[")) {
+        text.remove_prefix(text[0] == '\r' ? 1 : escape_length(text));
+      }
+      if (text.empty() || text[0] == '\n') continue;
+      if (is_progress(std::string_view(out).substr(frame), text)) {
+        out.resize(frame);
+      } else {
+        out += '\r';
+        frame = out.size();
+      }
+    }
+  }
+  return out;
+}
+
+}  // namespace ctxfold::text
