@@ -34,6 +34,7 @@ if(CTXFOLD_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/TreeSitter.cmake)
 
 # A new file joins its target by its folder and name; tests stand beside what they test.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)

@@ -10,12 +10,16 @@ endfunction()
 
 link_static(boost_json boost/json.hpp)
 link_static(boost_container boost/container/pmr/memory_resource.hpp)
+link_static(gumbo gumbo.h)
 link_static(re2 re2/re2.h)
 link_static(sodium sodium.h)
 link_static(sqlite3 sqlite3.h)
 link_static(utf8proc utf8proc.h)
 link_static(xxhash xxhash.h)
 link_static(zstd zstd.h)
+
+find_path(rapidjson_HEADERS rapidjson/reader.h REQUIRED)
+target_include_directories(ctxfold_dependencies SYSTEM INTERFACE ${rapidjson_HEADERS})
 
 find_package(Threads REQUIRED)
 target_link_libraries(ctxfold_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -2,8 +2,8 @@
 # Installs the Debian packages of the named groups (build, test, lint), where they are missing.
 set -euo pipefail
 
-build=(g++ cmake ninja-build libboost1.81-dev libboost-json1.81-dev libcli11-dev libre2-dev
-  libsodium-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libzstd-dev)
+build=(g++ cmake ninja-build libboost1.81-dev libboost-json1.81-dev libcli11-dev libgumbo-dev
+  libre2-dev libsodium-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libzstd-dev rapidjson-dev)
 test=(ccache git libgmock-dev libgtest-dev ripgrep)
 lint=(clang-format-22 clang-tidy-22)
 
