@@ -63,8 +63,7 @@ if(NOT APPLE AND NOT CTXFOLD_SANITIZE)
   target_link_options(ctxfold PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 endif()
 
-install(TARGETS ctxfold ctxfold_library)
-install(DIRECTORY include/ctxfold TYPE INCLUDE)
+include(cmake/Install.cmake)
 
 if(CTXFOLD_TESTS)
   find_package(GTest REQUIRED)

@@ -31,13 +31,14 @@ test-hosts: build
 
 lint: node_modules/.installed
 	@scripts/system-packages.sh build test lint
-	clang-format-22 --dry-run --Werror $(CXX_FILES)
+	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	npm run --silent lint
 	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON
 	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.cc$$'
 
 format:
-	clang-format-22 -i $(CXX_FILES)
+	@clang-format-22 -i $(CXX_FILES)
+	@npm run --silent format
 
 clean:
 	rm -rf build build-* dist

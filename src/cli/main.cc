@@ -1,1 +1,12 @@
-int main() { return 0; }
+#include <exception>
+
+#include "cli/command.h"
+
+int main(int argc, char** argv) {
+  try {
+    return ctxfold::cli::run_command_line(argc, argv);
+  } catch (const std::exception& error) {
+    ctxfold::cli::warn(error.what());
+    return 1;
+  }
+}

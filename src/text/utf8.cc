@@ -33,6 +33,16 @@ bool is_valid_utf8(std::string_view text) {
   return true;
 }
 
+std::string to_valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const bool replaced = consume_character(text) == U'\uFFFD';
+    valid += replaced ? "\uFFFD" : before.substr(0, before.size() - text.size());
+  }
+  return valid;
+}
+
 size_t count_characters(std::string_view text) {
   return text.size() - std::ranges::count_if(text, [](char c) { return is_continuation(c); });
 }

@@ -1,0 +1,211 @@
+import { Refusal } from "./child.js";
+import { Mirror, type Views } from "./mirror.js";
+import {
+  toJson,
+  type Description,
+  type Folded,
+  type Message,
+  type Model,
+  type Setup,
+  type ToolOutput,
+} from "./protocol.js";
+import { Supervisor } from "./supervisor.js";
+
+/** Shows a message to the user, in the host's own way. */
+export type Report = (level: "info" | "warn", message: string) => void;
+
+const MOST_CONVERSATIONS = 32;
+const REQUEST_CHARS = 2000;
+const MOST_BYTES_PER_UNIT = 3;
+const LARGEST_OUTPUT = 64 * 1024 * 1024;
+
+interface Conversation {
+  mirror: Mirror;
+  planning: Promise<unknown>;
+  userRequest?: string;
+  model?: Model;
+  skipped?: Record<string, number>;
+}
+
+/**
+ * The engine as adapters use it. No method throws or rejects: after a failure the host's output
+ * stands, and the cause is reported once.
+ */
+export class Client {
+  readonly description: Description;
+  readonly #supervisor: Supervisor;
+  readonly #report: Report;
+  readonly #reported = new Set<string>();
+  readonly #preservedTools = new Set<string>();
+  readonly #conversations = new Map<string, Conversation>();
+
+  private constructor(supervisor: Supervisor, description: Description, report: Report) {
+    this.#supervisor = supervisor;
+    this.description = description;
+    this.#report = report;
+    supervisor.onFault = (fault) => this.#warnOnce(failOpenMessage(fault));
+  }
+
+  /**
+   * Undefined where ctxfold is switched off or has no engine. Invalid configuration is reported
+   * and thrown.
+   */
+  static async open(setup: Setup, report: Report): Promise<Client | undefined> {
+    if (process.env.CTXFOLD_DISABLE === "1") return undefined;
+    const supervisor = new Supervisor(setup);
+    try {
+      const description = await supervisor.describe();
+      return description.enabled ? new Client(supervisor, description, report) : undefined;
+    } catch (error) {
+      report("warn", failOpenMessage(error));
+      if (error instanceof Refusal) throw new Error(`ctxfold: ${error.message}`, { cause: error });
+      return undefined;
+    }
+  }
+
+  /** The user's latest words, which say what in an output is relevant. */
+  setUserRequest(conversation: string, text: string): void {
+    this.#conversation(conversation).userRequest = text.slice(0, REQUEST_CHARS);
+  }
+
+  setModel(conversation: string, model: Model): void {
+    this.#conversation(conversation).model = model;
+  }
+
+  /** Undefined, or a result without a view, means: leave the output as it is. */
+  async fold(output: ToolOutput): Promise<Folded | undefined> {
+    const state = this.#conversation(output.conversation);
+    if (this.#preservedTools.has(output.tool)) return skip(state, "preserved");
+    if (this.#isSmall(output)) return skip(state, "too_small");
+    return this.guard(async () => {
+      if ((output.whole ?? output.text).length > LARGEST_OUTPUT)
+        throw new Error("an output is larger than the limit of 64 MiB");
+      const request = {
+        ...output,
+        arguments: toJson(output.arguments ?? {}),
+        userRequest: state.userRequest,
+      };
+      const folded = await this.#supervisor.call("fold", request);
+      if (folded.always) this.#preservedTools.add(output.tool);
+      return folded;
+    });
+  }
+
+  /** What to send in place of the parts of `messages`, the whole history of the next request. */
+  plan(conversation: string, messages: Message[]): Promise<Views> {
+    const state = this.#conversation(conversation);
+    const views = state.planning.then(() =>
+      this.guard(() => this.#plan(conversation, state, messages)),
+    );
+    state.planning = views;
+    return views.then((planned) => planned ?? []);
+  }
+
+  async callTool(conversation: string, name: string, args: unknown): Promise<string> {
+    try {
+      const request = {
+        conversation,
+        name,
+        arguments: toJson(args ?? {}),
+        skipped: takeSkipped(this.#conversation(conversation)),
+      };
+      return (await this.#again(() => this.#supervisor.call("tool", request))).text;
+    } catch (error) {
+      return `${name} is not available: ${causeOf(error)}. Do not retry; rerun the tool whose output you need.`;
+    }
+  }
+
+  /** Lets a subagent or fork and its parent retrieve each other's originals. */
+  async link(conversation: string, parent: string): Promise<void> {
+    await this.guard(() => this.#supervisor.call("link", { conversation, parent }));
+  }
+
+  async forget(conversation: string): Promise<void> {
+    await this.#conversations.get(conversation)?.planning;
+    this.#conversations.delete(conversation);
+    await this.guard(() => this.#supervisor.call("forget", { conversation }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#conversations.values()].map(({ planning }) => planning));
+    this.#conversations.clear();
+    await this.#supervisor.close();
+  }
+
+  /** Runs part of a hook. Hosts do not fail open: a throw would lose a result or end the run. */
+  async guard<T>(work: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      this.#warnOnce(failOpenMessage(error));
+      return undefined;
+    }
+  }
+
+  async #plan(conversation: string, state: Conversation, messages: Message[]): Promise<Views> {
+    const mirror = state.mirror;
+    state.mirror = new Mirror(); // stays if the call fails, so that the next one sends everything
+    const changes = mirror.changesTo(messages);
+    const request = { conversation, model: state.model, skipped: takeSkipped(state), ...changes };
+    const plan = await this.#again(() => this.#supervisor.call("plan", request));
+    if (plan.outOfSync && changes.kept > 0) return this.#plan(conversation, state, messages);
+    if (plan.warning) this.#warnOnce(failOpenMessage(plan.warning));
+    if (plan.log) this.#report("info", plan.log);
+    state.mirror = mirror;
+    return mirror.update(messages, changes.kept, plan.replacements);
+  }
+
+  /** A second try where the engine died, for calls whose failure would cost the cache or a turn. */
+  async #again<T>(call: () => Promise<T>): Promise<T> {
+    try {
+      return await call();
+    } catch (error) {
+      if (!causeOf(error).startsWith("the engine stopped")) throw error;
+      return call();
+    }
+  }
+
+  #isSmall({ text, savedFile, whole }: ToolOutput): boolean {
+    const { fewestBytes } = this.description;
+    if (savedFile || whole || text.length >= fewestBytes) return false;
+    return text.length * MOST_BYTES_PER_UNIT < fewestBytes || Buffer.byteLength(text) < fewestBytes;
+  }
+
+  #conversation(id: string): Conversation {
+    const state = this.#conversations.get(id) ?? {
+      mirror: new Mirror(),
+      planning: Promise.resolve(),
+    };
+    this.#conversations.delete(id);
+    this.#conversations.set(id, state);
+    if (this.#conversations.size > MOST_CONVERSATIONS)
+      this.#conversations.delete(this.#conversations.keys().next().value!);
+    return state;
+  }
+
+  #warnOnce(message: string): void {
+    if (this.#reported.has(message)) return;
+    this.#reported.add(message);
+    this.#report("warn", message);
+  }
+}
+
+function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+function failOpenMessage(error: unknown): string {
+  return `ctxfold: ${causeOf(error)}. Tool output passes through unchanged while this lasts.`;
+}
+
+function skip(state: Conversation, reason: string): undefined {
+  state.skipped ??= {};
+  state.skipped[reason] = (state.skipped[reason] ?? 0) + 1;
+  return undefined;
+}
+
+function takeSkipped(state: Conversation): Record<string, number> | undefined {
+  const { skipped } = state;
+  state.skipped = undefined;
+  return skipped;
+}

@@ -1,0 +1,81 @@
+import type { Hooks } from "@opencode-ai/plugin";
+import type { Views } from "../mirror.js";
+import type { Message, Part } from "../protocol.js";
+
+type HostMessages = Parameters<
+  NonNullable<Hooks["experimental.chat.messages.transform"]>
+>[1]["messages"];
+type HostMessage = HostMessages[number];
+type HostPart = HostMessage["parts"][number];
+
+/** Stands in for parts that the planner has no use for, so that positions stay the host's. */
+const NOTHING: Part = { type: "text", text: "" };
+
+export function exitCodeOf(metadata: { exit?: unknown } | undefined): number | undefined {
+  return typeof metadata?.exit === "number" ? metadata.exit : undefined;
+}
+
+function toPart(part: HostPart): Part {
+  if (part.type === "text")
+    return part.ignored ? NOTHING : { type: "text", id: part.id, text: part.text };
+  if (part.type === "reasoning") return { type: "reasoning", id: part.id, text: part.text };
+  if (part.type !== "tool") return NOTHING;
+  const { id, callID: callId, tool, state } = part;
+  if (state.status === "error") {
+    // For an interrupted call the host sends its partial output instead, which is not ours to change.
+    if (state.metadata?.interrupted) return NOTHING;
+    return {
+      type: "tool",
+      id,
+      callId,
+      tool,
+      arguments: state.input,
+      text: state.error,
+      isError: true,
+    };
+  }
+  if (state.status !== "completed") return NOTHING;
+  const cleared = Boolean(state.time.compacted);
+  return {
+    type: "tool",
+    id,
+    callId,
+    tool,
+    arguments: state.input,
+    text: state.output,
+    exitCode: exitCodeOf(state.metadata),
+    cleared,
+  };
+}
+
+export function toMessage({ info, parts }: HostMessage): Message {
+  if (info.role === "user")
+    return { role: "user", parts: parts.map(toPart), startedMs: info.time?.created };
+  const { time, tokens, error } = info;
+  // The host leaves a failed step out of the request, unless the user merely interrupted it.
+  const dropped = error !== undefined && error.name !== "MessageAbortedError";
+  return {
+    role: "assistant",
+    parts: dropped ? [] : parts.map(toPart),
+    startedMs: time?.created,
+    endedMs: time?.completed,
+    usage: tokens && {
+      input: tokens.input,
+      cacheRead: tokens.cache?.read,
+      cacheWrite: tokens.cache?.write,
+      output: tokens.output,
+    },
+  };
+}
+
+/** The host reads the array that it passed in, so the messages change in place. */
+export function applyViews(messages: HostMessages, views: Views): void {
+  views.forEach((texts, message) => {
+    texts?.forEach((text, index) => {
+      const part = messages[message]?.parts[index];
+      if (text === undefined || part?.type !== "tool") return;
+      if (part.state.status === "completed") part.state.output = text;
+      if (part.state.status === "error") part.state.error = text;
+    });
+  });
+}

@@ -1,0 +1,3 @@
+import { server } from "./opencode-v1/plugin.js";
+
+export default { id: "ctxfold", server };

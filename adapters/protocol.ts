@@ -1,0 +1,127 @@
+// The frames between an adapter and the engine: one JSON object a line, each way.
+
+export interface Setup {
+  host: string;
+  worktree: string;
+  /** JSON, as in docs/configuration.md. */
+  options: string;
+  /** Where the host saves the outputs that it cuts. */
+  spillFolders: string[];
+}
+
+export interface JsonSchema {
+  type: string;
+  description?: string;
+  enum?: string[];
+  items?: JsonSchema;
+  properties?: Record<string, JsonSchema>;
+  required?: string[];
+}
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+export interface Description {
+  version: string;
+  enabled: boolean;
+  /** Smaller outputs are never folded, so they need not be sent. */
+  fewestBytes: number;
+  tools: ToolDefinition[];
+}
+
+export interface ToolOutput {
+  conversation: string;
+  callId?: string;
+  tool: string;
+  arguments?: unknown;
+  /** What the host would send. */
+  text: string;
+  exitCode?: number;
+  /** The tool itself failed, as opposed to a command that it ran. */
+  isError?: boolean;
+  /** Holds the whole output, where `text` is only a part. */
+  savedFile?: string;
+  /** Or the whole output itself. */
+  whole?: string;
+}
+
+export interface Folded {
+  reason: string;
+  view?: string;
+  hash?: string;
+  strategy?: string;
+  tokensBefore?: number;
+  tokensAfter?: number;
+  trace?: unknown;
+  /** No output of this tool is ever folded on arrival. */
+  always?: boolean;
+}
+
+export interface Part {
+  type: "text" | "reasoning" | "tool";
+  id?: string;
+  /** For a tool, its result as the host keeps it. */
+  text: string;
+  callId?: string;
+  tool?: string;
+  arguments?: unknown;
+  exitCode?: number;
+  isError?: boolean;
+  /** The host sends a placeholder instead of this result. */
+  cleared?: boolean;
+}
+
+/** A user's turn, or one step of the agent with its tool calls and their results. */
+export interface Message {
+  role: "user" | "assistant";
+  parts: Part[];
+  startedMs?: number;
+  endedMs?: number;
+  usage?: { input?: number; cacheRead?: number; cacheWrite?: number; output?: number };
+}
+
+/** Prices are in any one unit. */
+export interface Model {
+  inputPrice?: number;
+  outputPrice?: number;
+  cacheReadPrice?: number;
+  cacheWritePrice?: number;
+  contextLimit?: number;
+  provider?: string;
+}
+
+export interface Replacement {
+  message: number;
+  part: number;
+  /** Absent: the host's own text again. */
+  text?: string;
+}
+
+export interface Plan {
+  replacements: Replacement[];
+  outOfSync?: boolean;
+  log?: string;
+  warning?: string;
+}
+
+/** The reply to each operation. */
+export interface Replies {
+  open: Description;
+  fold: Folded;
+  plan: Plan;
+  tool: { text: string };
+  link: object;
+  forget: object;
+}
+
+/** JSON that the engine's parser accepts: half of a surrogate pair becomes U+FFFD. */
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (escape) =>
+    escape === "\\\\" ? escape : "\uFFFD",
+  );
+}

@@ -1,0 +1,2 @@
+install(TARGETS ctxfold ctxfold_library)
+install(DIRECTORY include/ctxfold TYPE INCLUDE)

@@ -1,0 +1,129 @@
+#include <boost/json/object.hpp>
+#include <boost/json/serialize.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "cli/command.h"
+#include "engine/state.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+#include "text/utf8.h"
+
+namespace ctxfold::cli {
+namespace {
+
+class Input {
+ public:
+  explicit Input(const std::string& file)
+      : name_(file.empty() || file == "-" ? "standard input" : file),
+        file_(file.empty() || file == "-" ? stdin : std::fopen(file.c_str(), "rb")) {
+    if (file_ == nullptr) fail();
+  }
+  ~Input() { std::fclose(file_); }
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  // The next bytes, up to `most`; valid until the next call.
+  std::string_view read(size_t most) {
+    buffer_ = std::make_unique_for_overwrite<char[]>(most);
+    const size_t size = std::fread(buffer_.get(), 1, most, file_);
+    if (std::ferror(file_) != 0) fail();
+    return {buffer_.get(), size};
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    throw Error(text::concat("cannot read ", name_, ": ", std::strerror(errno)));
+  }
+
+  std::string name_;
+  std::FILE* file_;
+  std::unique_ptr<char[]> buffer_;
+};
+
+class Compress final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.text("FILE", file_, "The output to fold; standard input by default");
+    arguments.text("--query", query_, "What the reader is looking for");
+    arguments.text("--tool", tool_,
+                   "The tool that gave the output, for the policy; bash by default");
+    arguments.text("--command", command_, "The shell command that gave the output");
+    arguments.count("--exit-code", exit_code_, 0, "That command's exit status");
+    arguments.choice("--strength", strength_, {"conservative", "balanced", "aggressive"},
+                     "How much to leave out");
+    arguments.flag("--json", json_, "Print the view with its hash and token counts as JSON");
+    arguments.setup(setup_);
+  }
+
+  int run() override {
+    Engine engine(setup_);
+    Input input(file_);
+    const size_t limit = config::Options().max_output_chars;
+    std::string_view text = input.read(limit + 1);
+    if (text.size() > limit) {
+      if (json_) throw Error("the input is larger than the limit of 64 MiB");
+      warn("the input is larger than the limit of 64 MiB, so it passes through unchanged");
+      constexpr size_t kChunk = size_t{1} << 16;
+      for (; !text.empty(); text = input.read(kChunk)) print(text);
+      return 0;
+    }
+    const Folded folded = fold(engine, text);
+    if (folded.reason == "too_large")
+      warn("the input is larger than maxOutputChars, so it passes through unchanged");
+    if (json_) {
+      print(describe(folded, text) + '\n');
+    } else {
+      folded.view ? print(*folded.view + '\n') : print(text);
+    }
+    return 0;
+  }
+
+ private:
+  Folded fold(Engine& engine, std::string_view text) const {
+    ToolOutput output{.conversation = "cli",
+                      .tool = tool_,
+                      .text = text,
+                      .user_request = query_,
+                      .strength = strength_};
+    if (!command_.empty()) output.arguments = serialize(boost::json::object{{"command", command_}});
+    if (exit_code_) output.exit_code = *exit_code_ == 0 ? 0 : 1;
+    try {
+      return engine.fold(output);
+    } catch (const Error& error) {
+      warn(text::concat(error.what(), "; the input passes through unchanged"));
+      return {.reason = "store_error"};
+    }
+  }
+
+  static std::string describe(const Folded& folded, std::string_view text) {
+    const size_t before = folded.view ? folded.tokens_before : text::estimate_tokens(text);
+    const size_t after = folded.view ? folded.tokens_after : before;
+    const auto or_null = [](const std::string& name) {
+      return name.empty() ? boost::json::value() : boost::json::value(name);
+    };
+    return serialize(
+        boost::json::object{{"folded", folded.view.has_value()},
+                            {"reason", folded.reason},
+                            {"strategy", or_null(folded.strategy)},
+                            {"hash", or_null(folded.hash)},
+                            {"tokensBefore", before},
+                            {"tokensAfter", after},
+                            {"tokensSaved", before - after},
+                            {"view", text::to_valid_utf8(folded.view ? *folded.view : text)}});
+  }
+
+  Setup setup_;
+  std::string file_, query_, command_, strength_;
+  std::string tool_ = "bash";
+  std::optional<size_t> exit_code_;
+  bool json_ = false;
+};
+
+const Registration compress_command("compress",
+                                    "Fold a file or standard input, and store the original",
+                                    make<Compress>);
+
+}  // namespace
+}  // namespace ctxfold::cli

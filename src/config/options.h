@@ -1,0 +1,98 @@
+// Every option, after the four plugins' spellings have been read into one form.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fold/marker.h"
+#include "fold/request.h"
+
+namespace ctxfold::config {
+
+using Globs = std::vector<std::string>;
+using Duration = std::chrono::milliseconds;
+
+enum class Profile { kCoding, kLegacy, kLossless };
+enum class Invalidation { kBatched, kImmediate, kOff };
+enum class LogLevel { kSilent, kInfo, kDebug };
+
+struct Rule {
+  std::string id;
+  Globs tools, commands, paths;  // a call must match each list that is given
+  bool preserve = false;
+  std::optional<fold::Strength> strength;
+  bool always = false;
+  std::optional<size_t> minimum_tokens, minimum_chars;
+  std::optional<Duration> ttl;
+  std::string retrieve_mode;
+  std::optional<size_t> retrieve_max_chars;
+};
+
+struct Storage {
+  bool in_memory = false;
+  std::filesystem::path path;
+  size_t max_entries = 50'000;
+  size_t max_bytes = size_t{512} << 20;
+  Duration busy_timeout{5000};
+  Duration ttl = std::chrono::hours(7 * 24);
+};
+
+struct Debug {
+  bool enabled = false;
+  bool detailed = false;
+  bool to_metadata = true;
+  bool to_file = false;
+  std::filesystem::path path;
+};
+
+struct HistoryOptions {
+  Invalidation invalidation = Invalidation::kBatched;
+  bool pointers = true;
+  std::optional<bool> read_lifecycle;
+  Globs file_tools;  // whose results can go stale; empty: all
+  size_t preserve_recent_messages = 0;
+  size_t preserve_oldest_messages = 0;
+  size_t min_messages = 0;
+  size_t min_context_tokens = 0;
+  std::filesystem::path registry_path;
+};
+
+// A Headroom-compatible server that compresses in the engine's place.
+struct Proxy {
+  std::string url;
+  bool allow_remote = false;
+  size_t timeout_ms = 40'000;
+  bool rename_tool_calls = true;
+};
+
+struct Options {
+  bool enabled = true;
+  Profile profile = Profile::kCoding;
+  std::optional<size_t> threshold_tokens, threshold_chars;
+  size_t min_chars = 0;
+  size_t max_output_chars = size_t{64} << 20;
+  bool include_errors = false;
+  bool keep_originals = true;  // without them, nothing may be changed
+  fold::Settings settings;
+  fold::MarkerStyle marker_style = fold::MarkerStyle::kFull;
+
+  std::vector<Rule> rules;
+  Rule default_rule{.id = "default"};
+  Globs skip_tools, exclude_tools, no_fold_tools, no_fold_patterns;
+  std::vector<std::string> exclude_providers;
+
+  std::vector<std::filesystem::path> allowed_roots;
+  Globs trusted_tools{"bash", "shell", "pwsh"};
+
+  std::vector<std::string> extra_tools;
+  LogLevel log_level = LogLevel::kInfo;
+  Storage storage;
+  Debug debug;
+  HistoryOptions history;
+  Proxy proxy;
+};
+
+}  // namespace ctxfold::config

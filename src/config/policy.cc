@@ -1,0 +1,119 @@
+#include "config/policy.h"
+
+#include <algorithm>
+
+#include "fold/gate.h"
+#include "text/glob.h"
+#include "text/strings.h"
+
+namespace ctxfold::config {
+namespace {
+
+struct BuiltIn {
+  Rule recursion{.id = "own-tools", .preserve = true};
+  Rule skipped{.id = "skip-list", .preserve = true};
+  Rule context{.id = "ctx-tools", .tools = {"ctx_*"}, .preserve = true};
+  Rule exact{
+      .id = "exact-content",
+      .tools = {"read", "edit", "multiedit", "write", "patch", "apply_patch", "str_replace_editor",
+                "*read_file", "*read_text_file", "*read_multiple_files", "*get_file_contents"},
+      .preserve = true};
+  // Written by or for a model: instructions, the user's answers, plans and subagents' reports.
+  Rule directive{.id = "directive-content",
+                 .tools = {"skill", "*question", "*ask_user*", "todo*", "*plan", "*planmode",
+                           "plan_*", "task", "agent", "subagent*"},
+                 .preserve = true};
+};
+
+const BuiltIn& built_in() {
+  static const BuiltIn rules;
+  return rules;
+}
+
+// A pattern may name the whole path or any tail of it, so "src/*.c" matches "/work/src/a.c".
+bool any_path_matches(const Globs& patterns, const std::vector<std::string>& paths) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return std::ranges::any_of(paths, [&](const std::string& path) {
+      return text::glob_matches(pattern, path) || text::glob_matches("*/" + pattern, path);
+    });
+  });
+}
+
+bool matches(const Rule& rule, const CallFacts& call) {
+  return (rule.tools.empty() || text::any_glob_matches(rule.tools, call.tool)) &&
+         (rule.commands.empty() ||
+          (!call.command.empty() &&
+           text::any_glob_matches(rule.commands, text::trim(call.command)))) &&
+         (rule.paths.empty() || any_path_matches(rule.paths, call.paths));
+}
+
+bool is_skipped(const Options& options, const CallFacts& call) {
+  const auto names_tool = [&](const Globs* globs) {
+    return text::any_glob_matches(*globs, call.tool);
+  };
+  const auto lists = {&options.skip_tools, &options.exclude_tools, &options.no_fold_tools,
+                      &options.no_fold_patterns};
+  return std::ranges::any_of(lists, names_tool) ||
+         any_path_matches(options.no_fold_patterns, call.paths);
+}
+
+Policy find_rule(const Options& options, const CallFacts& call) {
+  if (is_own_tool(call.tool)) return {&built_in().recursion};
+  for (const Rule& rule : options.rules) {
+    if (matches(rule, call)) return {&rule, true};
+  }
+  if (is_skipped(options, call)) return {&built_in().skipped, true};
+  if (matches(built_in().context, call)) return {&built_in().context, true};
+  for (const Rule* rule : {&built_in().exact, &built_in().directive}) {
+    if (matches(*rule, call)) return {rule, options.default_rule.preserve};
+  }
+  return {&options.default_rule, options.default_rule.preserve};
+}
+
+bool sets_minimum(const Rule& rule) {
+  return rule.always || rule.minimum_tokens || rule.minimum_chars;
+}
+
+bool sets_minimum(const Options& options) {
+  return options.threshold_tokens || options.threshold_chars || options.min_chars > 0;
+}
+
+}  // namespace
+
+bool is_own_tool(std::string_view tool) {
+  static const Globs own{"headroom_*", "*headroom_retrieve", "*headroom_stats",
+                         "*headroom_compress", "*ctxlite_*"};
+  return text::any_glob_matches(own, tool);
+}
+
+Policy resolve_policy(const Options& options, const CallFacts& call) {
+  Policy policy = find_rule(options, call);
+  const Rule& rule = *policy.rule;
+  policy.strength =
+      rule.strength.value_or(options.default_rule.strength.value_or(fold::Strength::kBalanced));
+  policy.any_saving = sets_minimum(rule) || sets_minimum(options);
+  if (rule.always) return policy;
+  const bool legacy = options.profile == Profile::kLegacy;
+  policy.minimum_tokens =
+      rule.minimum_tokens.value_or(options.threshold_tokens.value_or(legacy ? 2000 : 25));
+  policy.minimum_chars =
+      rule.minimum_chars.value_or(options.threshold_chars.value_or(legacy ? 8000 : 25));
+  return policy;
+}
+
+size_t fewest_foldable_bytes(const Options& options) {
+  const bool by_rule =
+      std::ranges::any_of(options.rules, [](const Rule& rule) { return sets_minimum(rule); });
+  return std::max(options.min_chars,
+                  fold::fewest_bytes_worth_folding(by_rule || sets_minimum(options)));
+}
+
+bool always_preserved(const Options& options, std::string_view tool) {
+  const auto may_compress = [&](const Rule& rule) {
+    return !rule.preserve && (rule.tools.empty() || text::any_glob_matches(rule.tools, tool));
+  };
+  return find_rule(options, {.tool = tool}).rule->preserve &&
+         (is_own_tool(tool) || std::ranges::none_of(options.rules, may_compress));
+}
+
+}  // namespace ctxfold::config

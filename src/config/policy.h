@@ -1,0 +1,41 @@
+// Which rule governs a tool call.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/options.h"
+
+namespace ctxfold::config {
+
+struct CallFacts {
+  std::string_view tool;
+  std::string_view command;
+  std::vector<std::string> paths;
+};
+
+struct Policy {
+  const Rule* rule;  // lives as long as the options
+  // The user chose this rule. Theirs hold for good; a built-in one only as the output arrives.
+  bool chosen = false;
+  fold::Strength strength = fold::Strength::kBalanced;
+  // An output is considered once it reaches either.
+  size_t minimum_tokens = 0;
+  size_t minimum_chars = 0;
+  // The user set a minimum, which then replaces the gate's own.
+  bool any_saving = false;
+};
+
+Policy resolve_policy(const Options& options, const CallFacts& call);
+
+// ctxfold's own tools, under whatever prefix a host gives them.
+bool is_own_tool(std::string_view tool);
+
+// No rule would fold an output of fewer bytes, so an adapter need not ask.
+size_t fewest_foldable_bytes(const Options& options);
+
+// Whether every output of this tool arrives unchanged, whatever its arguments.
+bool always_preserved(const Options& options, std::string_view tool);
+
+}  // namespace ctxfold::config

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ctxfold/ctxfold.h"
+
+namespace ctxfold::engine {
+
+// The reply of headroom_stats: a few lines on the store and on this process, or one conversation.
+std::string stats_report(Engine::State& state, const std::optional<std::string>& conversation);
+
+}  // namespace ctxfold::engine

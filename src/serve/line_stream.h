@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ctxfold::serve {
+
+// Lines over standard input and output, with a bound on what one line can make the process hold.
+class LineStream {
+ public:
+  struct Line {
+    std::string_view text;  // valid until the next read; empty if too long
+    bool too_long = false;
+  };
+
+  explicit LineStream(size_t longest);
+
+  // Empty at the end of the input.
+  std::optional<Line> read();
+  // False once the reader has gone.
+  static bool write(std::string line);
+
+ private:
+  size_t longest_;
+  std::array<char, size_t{64} * 1024> chunk_{};
+  std::string_view unread_;
+  std::string line_;
+};
+
+}  // namespace ctxfold::serve

@@ -1,0 +1,92 @@
+#include "serve/wire.h"
+
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "config/policy.h"
+#include "engine/state.h"
+#include "serve/line_stream.h"
+#include "serve/wire_shapes.h"
+#include "text/strings.h"
+
+namespace ctxfold::serve {
+
+namespace json = boost::json;
+
+json::object WireSession::dispatch(const json::value& frame) {
+  const json::object& request = frame.as_object();
+  const std::string_view op = text_at(request, "op");
+  if (op == "open") {
+    engine_ = std::make_unique<Engine>(read_setup(request));
+    return write_description(*engine_);
+  }
+  if (!engine_) throw Error("the first request must be \"open\"");
+  Engine::State& state = engine_->state();
+  const std::string conversation(text_at(request, "conversation"));
+  // The outputs that the adapter let pass without asking.
+  if (const json::value* skipped = request.if_contains("skipped")) {
+    for (const std::string_view reason : {"too_small", "preserved"}) {
+      const json::value* count = skipped->as_object().if_contains(reason);
+      if (count != nullptr)
+        state.telemetry.skipped(conversation, reason, count->to_number<size_t>());
+    }
+  }
+  if (op == "fold") {
+    const ToolOutput output = read_output(request);
+    const Folded folded = engine_->fold(output);
+    json::object reply = write_folded(folded);
+    if (folded.reason == "preserved" && !state.options.debug.enabled)
+      reply["always"] = config::always_preserved(state.options, output.tool);
+    return reply;
+  }
+  if (op == "plan") return write_plan(engine_->plan(read_history(request)));
+  if (op == "tool")
+    return {{"text", engine_->call_tool(text_at(request, "name"), text_at(request, "arguments"),
+                                        conversation)}};
+  if (op == "link") {
+    engine_->link(conversation, std::string(text_at(request, "parent")));
+  } else if (op == "forget") {
+    engine_->forget(conversation);
+  } else {
+    throw Error(text::concat("unknown operation \"", op, '"'));
+  }
+  return {};
+}
+
+std::string WireSession::answer(std::string_view frame) {
+  json::monotonic_resource memory(frame.size() + 1024);
+  json::parse_options trusting;
+  trusting.allow_invalid_utf8 = true;
+  json::error_code error;
+  const json::value request = json::parse(frame, error, &memory, trusting);
+  json::object reply;
+  try {
+    if (error) throw Error("garbled frame: " + error.message());
+    reply = dispatch(request);
+  } catch (const Error& failure) {
+    reply["error"] = failure.what();
+  } catch (const std::exception& failure) {
+    reply["error"] = text::concat("cannot answer the request: ", failure.what());
+  }
+  if (request.is_object() && request.get_object().contains("id")) reply["id"] = request.at("id");
+  return serialize(reply);
+}
+
+void WireSession::tidy() {
+  if (engine_) engine_->tidy();
+}
+
+void serve_stdio() {
+  WireSession session;
+  LineStream stream(kLargestFrame);
+  while (const auto frame = stream.read()) {
+    const std::string reply = frame->too_long
+                                  ? R"({"error":"a frame is larger than the limit of 256 MiB"})"
+                                  : session.answer(frame->text);
+    if (!LineStream::write(reply)) return;
+    session.tidy();
+  }
+}
+
+}  // namespace ctxfold::serve

@@ -1,0 +1,120 @@
+#include "store/database.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "ctxfold/ctxfold.h"
+#include "text/strings.h"
+
+namespace ctxfold::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+void make_private_folders(const fs::path& folder) {
+  std::error_code error;
+  if (folder.empty() || fs::exists(folder, error) || folder == folder.parent_path()) return;
+  make_private_folders(folder.parent_path());
+  mkdir(folder.c_str(), S_IRWXU);
+}
+
+}  // namespace
+
+Query::~Query() { sqlite3_reset(statement_); }
+
+bool Query::next() {
+  const int status = sqlite3_step(statement_);
+  if (status != SQLITE_ROW && status != SQLITE_DONE) database_.fail();
+  return status == SQLITE_ROW;
+}
+
+int64_t Query::number(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string_view Query::bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return data == nullptr ? ""
+                         : std::string_view(
+                               data, static_cast<size_t>(sqlite3_column_bytes(statement_, column)));
+}
+
+Database::Database(const fs::path& path) : path_(path) {
+  std::error_code error;
+  // Closing any descriptor of a file drops this process's locks on it, so an existing one is left
+  // to SQLite, which also gives its side files the mode of the main one.
+  if (!path.empty() && !fs::exists(path, error)) {
+    make_private_folders(path.parent_path());
+    const int file = open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0 && errno != EEXIST) fail(std::strerror(errno));
+    if (file >= 0) close(file);
+  }
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+  if (const int status =
+          sqlite3_open_v2(path.empty() ? ":memory:" : path.c_str(), &connection_, flags, nullptr);
+      status != SQLITE_OK) {
+    sqlite3_close(connection_);
+    fail(sqlite3_errstr(status));
+  }
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+void Database::fail(std::string_view cause) const {
+  throw Error(text::concat("cannot use the store ", path_.empty() ? "in memory" : path_.string(),
+                           ": ", cause.empty() ? sqlite3_errmsg(connection_) : cause));
+}
+
+void Database::run_script(const std::string& sql) {
+  if (sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+}
+
+sqlite3_stmt* Database::prepare(const char* sql) {
+  sqlite3_stmt*& statement = statements_[sql];
+  if (statement == nullptr && sqlite3_prepare_v3(connection_, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                                 &statement, nullptr) != SQLITE_OK) {
+    fail();
+  }
+  return statement;
+}
+
+size_t Database::changes() const { return static_cast<size_t>(sqlite3_changes(connection_)); }
+
+void Database::bind(sqlite3_stmt* statement, int index, std::string_view text) {
+  const char* data = text.empty() ? "" : text.data();
+  if (sqlite3_bind_text64(statement, index, data, text.size(), SQLITE_STATIC, SQLITE_UTF8) !=
+      SQLITE_OK)
+    fail();
+}
+
+void Database::bind(sqlite3_stmt* statement, int index, Blob blob) {
+  const char* data = blob.bytes.empty() ? "" : blob.bytes.data();
+  if (sqlite3_bind_blob64(statement, index, data, blob.bytes.size(), SQLITE_STATIC) != SQLITE_OK)
+    fail();
+}
+
+void Database::bind(sqlite3_stmt* statement, int index, int64_t number) {
+  if (sqlite3_bind_int64(statement, index, number) != SQLITE_OK) fail();
+}
+
+Transaction::Transaction(Database& database)
+    : database_(database), open_(sqlite3_get_autocommit(database.handle()) != 0) {
+  if (open_) database_.run("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction() {
+  if (open_) sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+  if (open_) database_.run("COMMIT");
+  open_ = false;
+}
+
+}  // namespace ctxfold::store

@@ -1,0 +1,107 @@
+// A thin owner of an SQLite connection. Every failure throws an Error that names the file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace ctxfold::store {
+
+struct Blob {
+  std::string_view bytes;
+};
+
+class Database;
+
+// One run of a prepared statement. Bound text must outlive it, and columns last until next().
+class Query {
+ public:
+  Query(Database& database, sqlite3_stmt* statement) : database_(database), statement_(statement) {}
+  ~Query();
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+
+  bool next();
+  int64_t number(int column) const;
+  size_t count(int column) const { return static_cast<size_t>(number(column)); }
+  std::string_view bytes(int column) const;
+
+ private:
+  Database& database_;
+  sqlite3_stmt* statement_;
+};
+
+class Database {
+ public:
+  // An empty path opens a database in memory. A new file and its folders are for the owner alone.
+  explicit Database(const std::filesystem::path& path);
+  ~Database();
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+
+  // `sql` must be a literal: the prepared statement is cached by its address.
+  template <typename... Values>
+  Query query(const char* sql, const Values&... values) {
+    sqlite3_stmt* statement = prepare(sql);
+    [[maybe_unused]] int index = 0;
+    (bind(statement, ++index, values), ...);
+    return {*this, statement};
+  }
+
+  // Returns how many rows changed.
+  template <typename... Values>
+  size_t run(const char* sql, const Values&... values) {
+    for (Query rows = query(sql, values...); rows.next();) {
+    }
+    return changes();
+  }
+
+  // The first column of the first row; 0 if there is none.
+  template <typename... Values>
+  int64_t number(const char* sql, const Values&... values) {
+    Query rows = query(sql, values...);
+    return rows.next() ? rows.number(0) : 0;
+  }
+
+  void run_script(const std::string& sql);
+  [[noreturn]] void fail(std::string_view cause = {}) const;
+
+  const std::filesystem::path& path() const { return path_; }
+  sqlite3* handle() { return connection_; }
+
+ private:
+  sqlite3_stmt* prepare(const char* sql);
+  size_t changes() const;
+  void bind(sqlite3_stmt* statement, int index, std::string_view text);
+  void bind(sqlite3_stmt* statement, int index, Blob blob);
+  void bind(sqlite3_stmt* statement, int index, int64_t number);
+  void bind(sqlite3_stmt* statement, int index, size_t count) {
+    bind(statement, index, static_cast<int64_t>(count));
+  }
+
+  std::filesystem::path path_;
+  sqlite3* connection_ = nullptr;
+  std::unordered_map<const char*, sqlite3_stmt*> statements_;
+};
+
+// Takes the write lock at once, and rolls back unless committed. Within another, it does nothing.
+class Transaction {
+ public:
+  explicit Transaction(Database& database);
+  ~Transaction();
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  void commit();
+
+ private:
+  Database& database_;
+  bool open_;
+};
+
+}  // namespace ctxfold::store

@@ -1,0 +1,112 @@
+#include "store/schema.h"
+
+#include <sqlite3.h>
+
+#include <thread>
+
+#include "store/headroom_import.h"
+#include "text/strings.h"
+
+namespace ctxfold::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kTables = R"sql(
+CREATE TABLE originals (
+  hash TEXT NOT NULL UNIQUE, tool TEXT NOT NULL, strategy TEXT NOT NULL, rule TEXT NOT NULL,
+  reason TEXT NOT NULL, tokens_before INTEGER NOT NULL, tokens_after INTEGER NOT NULL,
+  bytes INTEGER NOT NULL, first_number INTEGER NOT NULL, created_at INTEGER NOT NULL,
+  view BLOB NOT NULL, content BLOB NOT NULL);
+CREATE TABLE holds (
+  hash TEXT NOT NULL, conversation TEXT NOT NULL, used_at INTEGER NOT NULL, ttl INTEGER NOT NULL,
+  default_mode TEXT NOT NULL, max_chars INTEGER NOT NULL,
+  PRIMARY KEY (hash, conversation)) WITHOUT ROWID;
+CREATE INDEX holds_by_use ON holds (used_at);
+CREATE TABLE conversations (
+  id TEXT PRIMARY KEY, family TEXT NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE ledger (
+  chain TEXT NOT NULL, conversation TEXT NOT NULL, decisions BLOB NOT NULL,
+  PRIMARY KEY (chain, conversation)) WITHOUT ROWID;
+CREATE TABLE departed (hash TEXT NOT NULL UNIQUE, cause TEXT NOT NULL);
+CREATE TABLE usage (entries INTEGER NOT NULL, bytes INTEGER NOT NULL, swept_at INTEGER NOT NULL);
+INSERT INTO usage VALUES (0, 0, 0);
+CREATE TRIGGER count_original AFTER INSERT ON originals BEGIN
+  UPDATE usage SET entries = entries + 1, bytes = bytes + length(new.content) + length(new.view);
+END;
+CREATE TRIGGER uncount_original AFTER DELETE ON originals BEGIN
+  UPDATE usage SET entries = entries - 1, bytes = bytes - length(old.content) - length(old.view);
+END;
+)sql";
+
+enum class Found { kCurrent, kNothing, kHeadroom };
+
+Found inspect(Database& database) {
+  Query found = database.query(
+      "SELECT (SELECT user_version FROM pragma_user_version), count(*), "
+      "count(*) FILTER (WHERE name = 'holds'), count(*) FILTER (WHERE name = 'ccr_entries') FROM "
+      "sqlite_master");
+  found.next();
+  const int64_t version = found.number(0);
+  if (version > kSchemaVersion) {
+    database.fail(text::concat("its schema version, ", version, ", is newer than this release's ",
+                               kSchemaVersion, "; upgrade ctxfold or set storage.path"));
+  }
+  if (version == kSchemaVersion && found.number(2) > 0) return Found::kCurrent;
+  if (version < kSchemaVersion && found.number(3) > 0) return Found::kHeadroom;
+  if (version != 0 || found.number(1) > 0)
+    database.fail("it is another program's database; set storage.path");
+  return Found::kNothing;
+}
+
+// SQLite does not wait for the lock that this switch takes.
+void switch_to_wal(Database& database, std::chrono::milliseconds busy_timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + busy_timeout;
+  for (;;) {
+    const int status =
+        sqlite3_exec(database.handle(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+    if (status == SQLITE_OK) return;
+    if (status != SQLITE_BUSY || std::chrono::steady_clock::now() >= deadline) database.fail();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+void restrict_to_owner(const fs::path& path) {
+  std::error_code error;
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    fs::permissions(path.string() + suffix, fs::perms::group_all | fs::perms::others_all,
+                    fs::perm_options::remove, error);
+  }
+}
+
+}  // namespace
+
+void prepare_database(Database& database, std::chrono::milliseconds busy_timeout, int64_t now) {
+  sqlite3_busy_timeout(database.handle(),
+                       static_cast<int>(std::min<int64_t>(busy_timeout.count(), INT32_MAX)));
+  // Closing must not write to a file that is refused, nor make a short run wait for the disk.
+  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  const Found found = inspect(database);
+  database.run_script(
+      "PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
+      "PRAGMA journal_size_limit = 4194304");
+  if (found == Found::kCurrent) return;
+
+  if (!database.path().empty()) restrict_to_owner(database.path());
+  if (found == Found::kNothing)
+    database.run_script("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
+  switch_to_wal(database, busy_timeout);
+  database.run_script("PRAGMA synchronous = NORMAL");
+  Transaction transaction(database);
+  if (inspect(database) == Found::kCurrent) return;  // another process came first
+  if (found == Found::kHeadroom) back_up_headroom_database(database.path());
+  database.run_script(text::concat(kTables, "PRAGMA user_version = ", kSchemaVersion));
+  if (found == Found::kHeadroom) import_headroom_entries(database, now);
+  transaction.commit();
+  // Lets the file shrink from now on. It needs the file to itself, and nothing depends on it.
+  if (found == Found::kHeadroom)
+    sqlite3_exec(database.handle(), "PRAGMA auto_vacuum = INCREMENTAL; VACUUM", nullptr, nullptr,
+                 nullptr);
+}
+
+}  // namespace ctxfold::store

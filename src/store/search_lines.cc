@@ -1,0 +1,51 @@
+#include "store/search_lines.h"
+
+#include <algorithm>
+
+#include "text/query.h"
+#include "text/strings.h"
+#include "text/terminal.h"
+#include "text/utf8.h"
+
+namespace ctxfold::store {
+namespace {
+
+// Words as typed, alternatives as in "a|b", and pairs of Chinese or Japanese characters.
+std::vector<std::string> words_of(const std::string& phrase) {
+  std::vector<std::string> words = text::Query(phrase).terms();
+  for (const std::string_view alternative : text::split(phrase, '|')) {
+    for (const std::string_view word : text::split(alternative, ' ')) {
+      if (word.size() > 1 && words.size() < text::Query::kMostTerms) words.emplace_back(word);
+    }
+  }
+  std::ranges::sort(words);
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  return words;
+}
+
+}  // namespace
+
+std::vector<size_t> search_lines(const text::Lines& lines, std::string_view query) {
+  const std::string phrase = text::fold_case(text::trim(query));
+  const std::vector<std::string> words = words_of(phrase);
+  const bool any_word_will_do = text::contains(phrase, "|");
+  std::vector<size_t> best;
+  size_t best_score = 1;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::optional<std::string> plain = text::resolve_terminal(lines[i]);
+    const std::string line = text::fold_case(plain ? *plain : lines[i]);
+    size_t score = SIZE_MAX;
+    if (!text::contains(line, phrase)) {
+      if (best_score == SIZE_MAX) continue;
+      score = std::ranges::count_if(
+          words, [&](const std::string& word) { return text::contains(line, word); });
+      if (any_word_will_do) score = std::min<size_t>(score, 1);
+    }
+    if (score > best_score) best.clear();
+    best_score = std::max(best_score, score);
+    if (score == best_score) best.push_back(i);
+  }
+  return best;
+}
+
+}  // namespace ctxfold::store

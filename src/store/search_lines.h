@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "text/lines.h"
+
+namespace ctxfold::store {
+
+// The lines that hold `query`, regardless of case, width and colours. If none holds it whole, those
+// that hold the most of its words.
+std::vector<size_t> search_lines(const text::Lines& lines, std::string_view query);
+
+}  // namespace ctxfold::store

@@ -1,0 +1,260 @@
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "store/packing.h"
+#include "store/schema.h"
+
+namespace ctxfold::store {
+namespace {
+
+using Status = Lookup::Status;
+
+constexpr int64_t kSweepIntervalMs = 10 * 60 * 1000;
+constexpr int64_t kDeparturesRemembered = 10'000;
+
+constexpr std::array<std::pair<Status, std::string_view>, 4> kCauses{
+    {{Status::kExpired, "expired"},
+     {Status::kEvicted, "evicted"},
+     {Status::kDeleted, "deleted"},
+     {Status::kDamaged, "damaged"}}};
+
+std::string_view cause_name(Status cause) {
+  return std::ranges::find(kCauses, cause, &std::pair<Status, std::string_view>::first)->second;
+}
+
+Status why_missing(Database& database, std::string_view hash) {
+  Query departure = database.query("SELECT cause FROM departed WHERE hash = ?", hash);
+  if (!departure.next()) return Status::kUnknown;
+  const auto cause =
+      std::ranges::find(kCauses, departure.bytes(0), &std::pair<Status, std::string_view>::second);
+  return cause == kCauses.end() ? Status::kUnknown : cause->first;
+}
+
+bool read_original(Database& database, Lookup& lookup) {
+  Entry& entry = lookup.entry;
+  Query row = database.query(
+      "SELECT tool, strategy, rule, reason, tokens_before, tokens_after, first_number, view, "
+      "content "
+      "FROM originals WHERE hash = ?",
+      entry.hash);
+  if (!row.next()) return false;
+  entry.tool = row.bytes(0);
+  entry.strategy = row.bytes(1);
+  entry.rule = row.bytes(2);
+  entry.reason = row.bytes(3);
+  entry.tokens_before = row.count(4);
+  entry.tokens_after = row.count(5);
+  entry.first_number = row.number(6);
+  entry.view = unpack(row.bytes(7)).value_or("");
+  std::optional<std::string> original = unpack(row.bytes(8));
+  if (original) lookup.original = std::move(*original);
+  return original.has_value();
+}
+
+}  // namespace
+
+int64_t system_time() {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(
+             std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+Store::Store(const std::filesystem::path& path, const Limits& limits, Clock clock)
+    : database_(path), limits_(limits), clock_(std::move(clock)) {
+  prepare_database(database_, limits.busy_timeout, clock_());
+}
+
+void Store::put(std::string_view conversation, const Entry& entry, size_t original_bytes,
+                std::string_view packed) {
+  if (packed.size() > limits_.max_bytes)
+    database_.fail("the output alone is larger than storage.maxBytes");
+  const std::string view = pack(entry.view);
+  Transaction transaction(database_);
+  const int64_t now = clock_();
+  database_.run("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                entry.hash, entry.tool, entry.strategy, entry.rule, entry.reason,
+                entry.tokens_before, entry.tokens_after, original_bytes, entry.first_number, now,
+                Blob{view}, Blob{packed});
+  database_.run("INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?)", entry.hash, conversation,
+                now, int64_t{entry.ttl.value_or(limits_.ttl).count()}, entry.default_mode,
+                entry.max_chars);
+  evict(entry.hash);
+  transaction.commit();
+}
+
+Lookup Store::get(std::optional<std::string_view> conversation, std::string_view hash) {
+  Lookup lookup{.status = Status::kUnknown, .entry = {.hash = std::string(hash)}};
+  std::string holder;
+  {
+    // The best hold: one that this family may use, and then one that is alive.
+    Query hold = database_.query(
+        "SELECT ?3 OR ifnull((SELECT family FROM conversations WHERE id = conversation), "
+        "conversation) = "
+        "ifnull((SELECT family FROM conversations WHERE id = ?2), ?2) AS related, used_at + ttl > "
+        "?4 AS alive, "
+        "conversation, default_mode, max_chars FROM holds WHERE hash = ?1 "
+        "ORDER BY related DESC, alive DESC, conversation = ?2 DESC LIMIT 1",
+        hash, conversation.value_or(""), int64_t{conversation ? 0 : 1}, clock_());
+    if (!hold.next()) return {.status = why_missing(database_, hash)};
+    if (hold.number(0) == 0) return {.status = Status::kOtherConversation};
+    if (hold.number(1) == 0) return {.status = Status::kExpired};
+    holder = conversation.value_or(hold.bytes(2));
+    lookup.entry.default_mode = hold.bytes(3);
+    lookup.entry.max_chars = hold.count(4);
+  }
+  lookup.status = read_original(database_, lookup) ? Status::kFound : Status::kDamaged;
+  try {
+    if (lookup.status == Status::kFound) {
+      hold(holder, hash);
+    } else {
+      Transaction transaction(database_);  // so that the same content can be stored afresh
+      erase_holds(database_.query("DELETE FROM holds WHERE hash = ? RETURNING hash", hash),
+                  Status::kDamaged);
+      transaction.commit();
+    }
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+    // A full disk or another writer must not keep an original from the agent.
+  }
+  return lookup;
+}
+
+bool Store::hold(std::string_view conversation, std::string_view hash) {
+  // Use is recorded to a hundredth of the TTL, or a minute, so that most calls write nothing.
+  const int64_t now = clock_();
+  if (database_.number("SELECT count(*) FROM holds WHERE hash = ? AND conversation = ? AND ? - "
+                       "used_at < min(ttl / 100, 60000)",
+                       hash, conversation, now) > 0) {
+    return true;
+  }
+  return database_.run(
+             "INSERT INTO holds SELECT hash, ?2, ?3, ttl, default_mode, max_chars FROM holds WHERE "
+             "hash = ?1 LIMIT 1 "
+             "ON CONFLICT DO UPDATE SET used_at = ?3",
+             hash, conversation, now) > 0;
+}
+
+void Store::touch(std::string_view conversation) {
+  database_.run(
+      "INSERT INTO conversations VALUES (?1, ?1, ?2) ON CONFLICT DO UPDATE SET expires_at = ?2",
+      conversation, clock_() + int64_t{limits_.ttl.count()});
+}
+
+void Store::link(std::string_view conversation, std::string_view parent) {
+  Transaction transaction(database_);
+  touch(parent);
+  touch(conversation);
+  database_.run(
+      "UPDATE conversations SET family = (SELECT family FROM conversations WHERE id = ?2) "
+      "WHERE family = (SELECT family FROM conversations WHERE id = ?1)",
+      conversation, parent);
+  transaction.commit();
+}
+
+void Store::forget(std::string_view conversation) {
+  Transaction transaction(database_);
+  erase_holds(
+      database_.query("DELETE FROM holds WHERE conversation = ? RETURNING hash", conversation),
+      Status::kDeleted);
+  database_.run("DELETE FROM ledger WHERE conversation = ?", conversation);
+  database_.run("DELETE FROM conversations WHERE id = ?", conversation);
+  transaction.commit();
+  erased_ = true;
+  tidy();
+}
+
+std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation,
+                                                   std::string_view chain) {
+  Query row = database_.query(
+      "SELECT decisions, conversation = ?2 AS own FROM ledger WHERE chain = ?1 ORDER BY own DESC "
+      "LIMIT 1",
+      chain, conversation);
+  if (!row.next()) return std::nullopt;
+  return Decisions{row.bytes(0).empty() ? "" : unpack(row.bytes(0)).value_or(""),
+                   row.number(1) != 0};
+}
+
+void Store::write_ledger(std::string_view conversation, std::string_view chain,
+                         std::string_view decisions) {
+  database_.run("INSERT OR REPLACE INTO ledger VALUES (?, ?, ?)", chain, conversation,
+                Blob{decisions.empty() ? "" : pack(decisions)});
+}
+
+Totals Store::totals(std::optional<std::string_view> conversation) {
+  Query sums = database_.query(
+      "SELECT count(*), sum(bytes), sum(length(content) + length(view)), sum(tokens_before), "
+      "sum(tokens_after) FROM originals "
+      "WHERE hash IN (SELECT hash FROM holds WHERE (? OR conversation = ?) AND used_at + ttl > ?)",
+      int64_t{conversation ? 0 : 1}, conversation.value_or(""), clock_());
+  sums.next();
+  return {sums.count(0), sums.count(1), sums.count(2), sums.count(3), sums.count(4)};
+}
+
+void Store::erase_if_unheld(std::string_view hash, Status cause) {
+  if (database_.run("DELETE FROM originals WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM holds "
+                    "WHERE hash = ?1)",
+                    hash) == 0)
+    return;
+  database_.run("INSERT OR REPLACE INTO departed VALUES (?, ?)", hash, cause_name(cause));
+  database_.run("DELETE FROM departed WHERE rowid <= last_insert_rowid() - ?",
+                kDeparturesRemembered);
+  erased_ = true;
+}
+
+void Store::erase_holds(Query erased_hashes, Status cause) {
+  std::vector<std::string> hashes;
+  while (erased_hashes.next()) hashes.emplace_back(erased_hashes.bytes(0));
+  for (const std::string& hash : hashes) erase_if_unheld(hash, cause);
+}
+
+void Store::evict(std::string_view keeping) {
+  const auto cap = [](size_t limit) { return std::min<size_t>(limit, INT64_MAX); };
+  while (database_.number("SELECT entries > 1 AND (entries > ? OR bytes > ?) FROM usage",
+                          cap(limits_.max_entries), cap(limits_.max_bytes)) != 0) {
+    std::string hash;
+    {
+      Query oldest = database_.query(
+          "DELETE FROM holds WHERE (hash, conversation) = "
+          "(SELECT hash, conversation FROM holds WHERE hash <> ? ORDER BY used_at LIMIT 1) "
+          "RETURNING hash",
+          keeping);
+      if (!oldest.next()) return;
+      hash = oldest.bytes(0);
+    }
+    erase_if_unheld(hash, Status::kEvicted);
+  }
+}
+
+void Store::sweep() {
+  const int64_t now = clock_();
+  if (now < next_sweep_) return;
+  next_sweep_ = now + kSweepIntervalMs;
+  if (database_.number("SELECT swept_at FROM usage") > now - kSweepIntervalMs) return;
+  Transaction transaction(database_);
+  erase_holds(database_.query("DELETE FROM holds WHERE used_at + ttl <= ? RETURNING hash", now),
+              Status::kExpired);
+  if (database_.run("DELETE FROM conversations WHERE expires_at <= ?", now) > 0) {
+    database_.run("DELETE FROM ledger WHERE conversation NOT IN (SELECT id FROM conversations)");
+  }
+  database_.run("UPDATE usage SET swept_at = ?", now);
+  transaction.commit();
+}
+
+void Store::tidy() {
+  sweep();
+  if (!std::exchange(erased_, false)) return;
+  database_.run("PRAGMA incremental_vacuum");
+  // Erased text stays in the write-ahead log until that is emptied. Readers are not waited for.
+  sqlite3_busy_timeout(database_.handle(), 0);
+  sqlite3_wal_checkpoint_v2(database_.handle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                            nullptr);
+  sqlite3_busy_timeout(database_.handle(), static_cast<int>(std::min<int64_t>(
+                                               limits_.busy_timeout.count(), INT32_MAX)));
+}
+
+}  // namespace ctxfold::store
