@@ -122,4 +122,22 @@ Severity severity_of(std::string_view line) {
   return failure ? Severity::kTrouble : worst;
 }
 
+bool touches_risk(std::string_view code) {
+  static const text::WordTable<bool> words{
+      {true,
+       "error exception raise throw panic fatal abort unsafe fixme security vulnerability cve "
+       "password passwd secret secrets credential credentials auth authenticate authentication "
+       "authorize authorization permission permissions encrypt decrypt sanitize csrf xss"}};
+  for (size_t begin = 0, end = 0; begin < code.size(); begin = end) {
+    end = begin + 1;
+    if (!text::is_letter(code[begin])) continue;
+    while (end < code.size() && text::is_letter(code[end]) &&
+           !(text::is_upper(code[end]) && text::is_lower(code[end - 1]))) {
+      ++end;
+    }
+    if (words.find(code.substr(begin, end - begin)) != nullptr) return true;
+  }
+  return false;
+}
+
 }  // namespace ctxfold::fold

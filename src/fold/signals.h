@@ -16,4 +16,8 @@ enum class Severity {
 // counts ("0 failed", "errors: 0") report nothing.
 Severity severity_of(std::string_view line);
 
+// Whether a line of source code raises an error or deals with security, going by the words in its
+// names too.
+bool touches_risk(std::string_view code);
+
 }  // namespace ctxfold::fold

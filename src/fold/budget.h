@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace ctxfold::fold {
+
+// About what a gap's mark costs, in bytes of ordinary text.
+inline constexpr size_t kMarkCost = 36;
+
+// The largest size to which parts may be cut so that together they fit the budget. Small parts stay
+// whole and leave the rest to the large ones. SIZE_MAX if all fit.
+inline size_t fair_share(std::vector<size_t> sizes, size_t budget) {
+  std::ranges::sort(sizes);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const size_t share = budget / (sizes.size() - i);
+    if (sizes[i] > share) return share;
+    budget -= sizes[i];
+  }
+  return SIZE_MAX;
+}
+
+}  // namespace ctxfold::fold

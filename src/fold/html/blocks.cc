@@ -1,0 +1,99 @@
+#include "fold/html/blocks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using Kind = PageBlock::Kind;
+
+// Extends `lines` over an image, or over the text below a node.
+void cover(const GumboNode& top, text::LineRange& lines) {
+  for_each_node(top, [&](const GumboNode& node) {
+    const bool image = &node == &top && is_element(node) && node.v.element.tag == GUMBO_TAG_IMG;
+    if (node.type != GUMBO_NODE_TEXT && !image) return true;
+    const size_t first = (image ? node.v.element.start_pos : node.v.text.start_pos).line - 1;
+    const std::string_view source = image ? "" : text::trim_right(node.v.text.text);
+    const size_t end = first + 1 + static_cast<size_t>(std::ranges::count(source, '\n'));
+    lines = {lines.empty() ? first : std::min(lines.begin, first), std::max(lines.end, end)};
+    return false;
+  });
+}
+
+}  // namespace
+
+void BlockWriter::add_words(const GumboNode& source, std::string_view words) {
+  for (const char c : words) {
+    if (text::is_space(c)) {
+      space_waits_ = true;
+      continue;
+    }
+    if (space_waits_ && !at_start_) text_ += ' ';
+    space_waits_ = at_start_ = false;
+    if (c == '|' && kind_ == Kind::kRow) text_ += '\\';
+    text_ += c;
+  }
+  if (!text::is_blank(words)) cover(source, lines_);
+}
+
+void BlockWriter::add_verbatim_block(const GumboNode& source, std::string text) {
+  flush();
+  prefix_.clear();
+  text_ = std::move(text);
+  cover(source, lines_);
+  flush();
+}
+
+void BlockWriter::omit(const GumboNode& source) {
+  text::LineRange lines;
+  cover(source, lines);
+  if (lines.empty()) return;
+  end_block();
+  if (blocks_.empty() || blocks_.back().kind != Kind::kOmitted) blocks_.push_back({Kind::kOmitted});
+  cover(source, blocks_.back().lines);
+}
+
+void BlockWriter::end_block() {
+  space_waits_ = true;
+  if (!in_line()) flush();
+}
+
+void BlockWriter::begin_line(Kind kind, std::string prefix) {
+  flush();
+  kind_ = kind;
+  prefix_ = std::move(prefix);
+}
+
+void BlockWriter::end_line() {
+  flush();
+  kind_ = Kind::kText;
+  prefix_.clear();
+}
+
+void BlockWriter::end_cell(size_t columns) {
+  text_.append(columns, '|');
+  at_start_ = true;
+}
+
+void BlockWriter::enclose(Position start, std::string_view opener, std::string_view closer) {
+  if (blocks_.size() != start.block || text_.size() <= start.offset) return;
+  text_.insert(start.offset + (text_[start.offset] == ' ' ? 1 : 0), opener);
+  text_ += closer;
+}
+
+std::vector<PageBlock> BlockWriter::finish() && {
+  flush();
+  return std::move(blocks_);
+}
+
+void BlockWriter::flush() {
+  if (!lines_.empty()) blocks_.push_back({kind_, std::exchange(prefix_, {}) + text_, lines_});
+  text_.clear();
+  lines_ = {};
+  at_start_ = true;
+}
+
+}  // namespace ctxfold::fold

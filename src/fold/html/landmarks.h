@@ -1,0 +1,14 @@
+// Tells a page's content from what surrounds it.
+#pragma once
+
+#include "fold/html/dom.h"
+
+namespace ctxfold::fold {
+
+// Navigation, banners, footers, controls and hidden parts.
+bool is_furniture(const GumboNode& element);
+
+// The element that the page marks as its content, if that holds much of its text; else the root.
+const GumboNode& find_main_content(const GumboNode& root);
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,117 @@
+#include "fold/html/screen.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "text/strings.h"
+#include "text/word_table.h"
+
+namespace ctxfold::fold {
+namespace {
+
+constexpr size_t kMostOpenElements = 400;
+constexpr size_t kMostAttributes = 200;
+
+enum class Handling {
+  kDropContent,
+  kDropTag,  // the parser's insertion modes for these have faults, and the content reads well alone
+  kUnnested,  // needs no end tag
+};
+
+const Handling* handling_of(std::string_view name) {
+  static const text::WordTable<Handling> table{
+      {Handling::kDropContent, "script style svg select template noscript iframe textarea"},
+      {Handling::kDropTag, "math frameset frame isindex"},
+      {Handling::kUnnested,
+       "area base br col embed hr img input link meta param source track wbr p li dt dd td th tr "
+       "thead tbody tfoot colgroup option"}};
+  return table.find(name);
+}
+
+struct Tag {
+  std::string_view name;
+  size_t length = 0;
+  size_t attributes = 0;
+};
+
+// Reads the tag whose name starts at `at`.
+Tag read_tag(std::string_view text, size_t at) {
+  const size_t name_end = std::min(text.find_first_of(" \t\n\f/>", at), text.size());
+  Tag tag{.name = text.substr(at, name_end - at)};
+  char previous = ' ';
+  for (at = name_end; at < text.size() && text[at] != '>'; ++at) {
+    const char c = text[at];
+    if (previous == '=' && (c == '"' || c == '\'')) {
+      at = std::min(text.find(c, at + 1), text.size() - 1);
+      ++tag.attributes;
+    } else if (!text::is_space(c) && (text::is_space(text[at - 1]) || previous == '/')) {
+      ++tag.attributes;
+    }
+    if (!text::is_space(c)) previous = c;
+  }
+  tag.length = std::min(at + 1, text.size());
+  return tag;
+}
+
+// Where the element that `text` starts with ends.
+size_t element_end(std::string_view text, const Tag& start) {
+  const std::string name = text::lowercase(start.name);
+  if (name == "svg" && text.substr(0, start.length).ends_with("/>")) return start.length;
+  for (size_t at = start.length; (at = text.find("</", at)) != std::string_view::npos; at += 2) {
+    if (starts_without_case(text.substr(at + 2), name)) return read_tag(text, at + 2).length;
+  }
+  return text.size();
+}
+
+}  // namespace
+
+bool starts_without_case(std::string_view text, std::string_view start) {
+  return std::ranges::equal(text.substr(0, start.size()), start, {}, text::to_lower);
+}
+
+std::optional<std::string> screen_html(std::string_view page) {
+  std::string screened;
+  screened.reserve(page.size());
+  const auto copy = [&](size_t length) {
+    screened += page.substr(0, length);
+    page.remove_prefix(std::min(length, page.size()));
+  };
+  // A comment holds the line breaks, where they cannot show up as text.
+  const auto drop = [&](size_t length) {
+    const auto breaks = static_cast<size_t>(std::ranges::count(page.substr(0, length), '\n'));
+    text::append(screened, "<!--", std::string(breaks, '\n'), "-->");
+    page.remove_prefix(std::min(length, page.size()));
+  };
+  std::unordered_map<std::string, size_t> open;
+  size_t depth = 0;
+  for (copy(page.find('<')); !page.empty(); copy(page.find('<'))) {
+    if (page.starts_with("<!--")) {
+      drop(std::min(page.find("-->", 2), page.size()) + 3);
+      continue;
+    }
+    const bool closes = page.starts_with("</");
+    const size_t name_start = closes ? 2 : 1;
+    if (page.size() <= name_start || !text::is_letter(page[name_start])) {
+      copy(1);
+      continue;
+    }
+    const Tag tag = read_tag(page, name_start);
+    if (tag.attributes > kMostAttributes) return std::nullopt;
+    const Handling* handling = handling_of(tag.name);
+    if (handling != nullptr && *handling != Handling::kUnnested) {
+      drop(*handling == Handling::kDropContent && !closes ? element_end(page, tag) : tag.length);
+      continue;
+    }
+    if (handling == nullptr) {
+      size_t& count = open[text::lowercase(tag.name)];
+      depth -= count;
+      count = closes ? count - std::min<size_t>(count, 1) : count + 1;
+      depth += count;
+      if (depth > kMostOpenElements) return std::nullopt;
+    }
+    copy(tag.length);
+  }
+  return screened;
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,120 @@
+#include "fold/json/json.h"
+
+#include "fold/json/notation.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+// Agents come back for the ids and paths in smaller views, so those hide nothing.
+constexpr size_t kLargestWholeView = 10'000;
+constexpr size_t kFoldedBytes = 6'500;
+constexpr size_t kLargestFoldedView = 24'000;
+constexpr size_t kMostEvidence = 64;
+// A smaller file is likely to be configuration, which an agent edits by its exact lines.
+constexpr size_t kSmallestDataFile = 8'000;
+constexpr size_t kLargestLosslessInput = 4 << 20;
+
+constexpr std::string_view kTableNote =
+    "each row fills the ? of its pattern in order; an empty cell is an absent key";
+
+class Json final : public Content {
+ public:
+  Json(const Document& document, const Request& request, JsonTree tree, JsonTree::Id root)
+      : document_(document), request_(request), tree_(std::move(tree)), root_(root) {}
+
+  std::optional<Draft> lossless() override {
+    if (tree_.compact_size(root_) > kLargestLosslessInput) return std::nullopt;
+    JsonView view = write_notation(document_, tree_, root_, {}, {});
+    whole_size_ = view.text.size();
+    return to_draft(std::move(view));
+  }
+
+  bool round_trips(std::string_view view) override {
+    text::consume(view, text::concat('[', kTableNote, "]\n"));
+    const std::optional<std::string> read = read_notation(view);
+    std::string compact;
+    tree_.write_compact(root_, compact);
+    return read == compact ||
+           (root_ == JsonTree::kStream && read == compact.substr(1, compact.size() - 2));
+  }
+
+  std::optional<Draft> lossy() override {
+    const Settings& settings = request_.settings;
+    JsonLimits limits{.rows = settings.max_rows.value_or(kUnlimited),
+                      .string_characters = settings.max_cell_chars.value_or(kUnlimited)};
+    if (whole_size_.value_or(tree_.compact_size(root_)) > request_.scaled(kLargestWholeView)) {
+      limits.bytes = request_.scaled(kFoldedBytes);
+    } else if (!settings.max_rows && !settings.max_cell_chars) {
+      return std::nullopt;
+    }
+    JsonEvidence evidence(tree_, request_.query);
+    JsonView view;
+    for (size_t most = kMostEvidence; most > 0; most /= 3) {
+      evidence.limit(most);
+      view = write_notation(document_, tree_, root_, evidence, limits);
+      if (view.text.size() <= kLargestFoldedView) break;
+      if (limits.bytes != kUnlimited) limits.bytes -= limits.bytes / 3;
+    }
+    if (!view.has_gap) return std::nullopt;
+    return to_draft(std::move(view));
+  }
+
+  bool is_data() const override {
+    return root_ == JsonTree::kStream || document_.text().size() >= kSmallestDataFile;
+  }
+
+ private:
+  Draft to_draft(JsonView view) const {
+    Draft draft;
+    if (view.has_table) draft.note(std::string(kTableNote));
+    draft.recode(document_.size(), std::move(view.text));
+    draft.trace = std::move(view.trace);
+    return draft;
+  }
+
+  const Document& document_;
+  const Request& request_;
+  JsonTree tree_;
+  JsonTree::Id root_;
+  std::optional<size_t> whole_size_;
+};
+
+// Whether a line near the top starts a second value, which spares parsing a stream twice.
+bool has_second_value(const Document& document) {
+  constexpr size_t kLinesToTry = 8;
+  for (size_t line = 1; line < std::min(document.size(), kLinesToTry); ++line) {
+    if (document[line - 1].ends_with('}') && document[line].starts_with('{')) return true;
+  }
+  return false;
+}
+
+std::unique_ptr<Content> recognise(const Document& document, const Request& request, bool stream) {
+  const std::string_view source = text::trim_right(document.text());
+  if (!starts_like_json(source) || (source.back() != '}' && source.back() != ']')) return nullptr;
+  if (!stream && has_second_value(document)) return nullptr;
+  JsonTree tree(source);
+  if (tree.end() != source.size() || stream != (tree.after(1) < tree.size())) return nullptr;
+  return std::make_unique<Json>(document, request, std::move(tree), stream ? JsonTree::kStream : 1);
+}
+
+}  // namespace
+
+bool starts_like_json(std::string_view text) {
+  text = text::trim_left(text.substr(0, 256));
+  const bool is_object = text::consume(text, "{");
+  if (!is_object && !text::consume(text, "[")) return false;
+  text = text::trim_left(text);
+  return !text.empty() &&
+         text::contains(is_object ? "\"}" : "\"[]{-0123456789tfn", text.substr(0, 1));
+}
+
+std::unique_ptr<Content> recognise_json(const Document& document, const Request& request) {
+  return recognise(document, request, false);
+}
+
+std::unique_ptr<Content> recognise_ndjson(const Document& document, const Request& request) {
+  return recognise(document, request, true);
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,139 @@
+#include <gmock/gmock.h>
+
+#include <array>
+#include <random>
+
+#include "fold/json/notation.h"
+#include "testing/samples.h"
+#include "testing/views.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using testing::fold_text;
+using ::testing::HasSubstr;
+using testing::lines;
+using ::testing::Not;
+using testing::shown;
+using text::concat;
+
+std::string compact(std::string_view json) {
+  return fold_text(json, {}, {.any_saving = true, .allow_lossy = false}).body;
+}
+
+std::string orders(size_t count, size_t odd_one, const std::string& odd_fields) {
+  return lines(count, [&](size_t i) {
+    return concat(R"({"id":"order-)", i, "\",",
+                  i == odd_one ? odd_fields : concat(R"("status":200,"ms":)", 20 + i % 30), '}');
+  });
+}
+
+TEST(Json, ATableStatesCommonFieldsOnceAndRespellsNothing) {
+  const std::string json = lines(12, [](size_t i) {
+    const std::array notes{R"("note": null, )", R"("note": "", )", ""};
+    return concat(R"({"id": 900719925474099)", 30 + i, R"(, "kind": "pod", )", notes[i % 3],
+                  R"("cost": {"net": 1.)", i, R"(0, "unit": "\u20ac"}})");
+  });
+  EXPECT_THAT(
+      compact(json),
+      HasSubstr(
+          R"([12 rows of {"id":?,"kind":"pod","note":?,"cost":{"net":?,"unit":"\u20ac"}})"
+          "\n90071992547409930,null,1.00\n90071992547409931,\"\",1.10\n90071992547409932,,1.20\n"));
+}
+
+// Writes one random value twice: with and without white space.
+void write_random(std::mt19937_64& random, size_t depth, bool object, std::string& loose,
+                  std::string& tight) {
+  const std::array scalars{"null",   "true",         "-0.10e+2",          "\"\"",
+                           R"("?")", R"("a,\"]\\")", R"("[3 rows of {")", "{}",
+                           "[]"};
+  const auto add = [&](std::string_view token) {
+    text::append(loose, token, random() % 2 == 0 ? "\n" : "   ");
+    tight += token;
+  };
+  if (depth == 0) return add(scalars[random() % scalars.size()]);
+  add(object ? "{" : "[");
+  for (size_t i = 0, count = object ? 3 : 3 + random() % 6; i < count; ++i) {
+    if (random() % 6 == 0) continue;
+    if (!tight.ends_with('[') && !tight.ends_with('{')) add(",");
+    if (object) add(concat("\"a_long_key?", random() % 50 == 0 ? 0 : i, "\":"));
+    write_random(random, object && random() % 2 == 0 ? 0 : depth - 1, !object || random() % 2 == 0,
+                 loose, tight);
+  }
+  add(object ? "}" : "]");
+}
+
+TEST(Json, TheNotationGivesAnyValueBack) {
+  size_t tables = 0;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    std::mt19937_64 random(seed);
+    std::string loose;
+    std::string tight;
+    write_random(random, 4, seed % 2 == 0, loose, tight);
+    const Document document(loose);
+    const JsonView view = write_notation(document, JsonTree(document.text()), 1, {}, {});
+    tables += view.has_table ? 1 : 0;
+    ASSERT_EQ(read_notation(view.text), tight) << view.text;
+  }
+  EXPECT_GT(tables, 100U);
+}
+
+TEST(Json, KeepsErrorsOutliersAndMatchesAmongManyRows) {
+  EXPECT_THAT(shown(orders(3000, 1717, R"("status":503,"ms":25)")),
+              HasSubstr("\"order-1717\",503"));
+  EXPECT_THAT(shown(orders(3000, 1717, R"("status":200,"ms":9000)")), HasSubstr("\"order-1717\""));
+  EXPECT_THAT(shown(orders(3000, 0, R"("ms":1)")), Not(HasSubstr("order-1717")));
+  EXPECT_THAT(shown(orders(3000, 0, R"("ms":1)"), {.query = text::Query("find order 1717")}),
+              HasSubstr("order-1717"));
+}
+
+TEST(Json, OpensTheWayToADeepError) {
+  const std::string json =
+      concat("{\n",
+             lines(400,
+                   [](size_t i) {
+                     return concat("\"job", i, R"(":{"log":")", std::string(200, 'x'),
+                                   R"(","last":{"run":{"error":)",
+                                   i == 222 ? "\"disk is full\"" : "null", "}}},");
+                   }),
+             "\"count\":400}");
+  EXPECT_THAT(shown(json), HasSubstr(R"("last":{"run":{"error":"disk is full"}})"));
+}
+
+TEST(Json, CountsTheErrorsThatDoNotFit) {
+  const std::string json =
+      lines(5000, [](size_t i) { return concat(R"({"level":"error","n":)", i, '}'); });
+  EXPECT_THAT(shown(json), HasSubstr(" with errors]"));
+}
+
+TEST(Json, CutsALongStringBetweenEscapes) {
+  std::string body;
+  for (int i = 0; i < 4000; ++i) body += "\\u00e9";
+  EXPECT_THAT(shown(concat("{\n\"body\": \"", body, "\"\n}")), HasSubstr("\\u00e9[… line 2: "));
+}
+
+TEST(Json, HonoursTheCaps) {
+  const std::string view =
+      shown(orders(300, 0, concat(R"("status":200,"ms":")", std::string(300, 'y'), '"')),
+            {.settings = {.max_rows = 5, .max_cell_chars = 10}});
+  EXPECT_THAT(view, HasSubstr("\"yyyyyyyyyy[… line 1: 290 more bytes]\""));
+  EXPECT_LE(text::count_lines(view), 16U);
+}
+
+TEST(Json, AConfigurationFileIsReadExactly) {
+  EXPECT_EQ(fold_text(testing::sample_json(3'000, 1), {}, {.data_only = true}).reason,
+            "exact_read");
+  EXPECT_EQ(fold_text(testing::sample_json(30'000, 1), {}, {.data_only = true}).reason, "folded");
+}
+
+TEST(Json, TurnsDownWhatIsNotJson) {
+  for (const std::string& text :
+       {std::string("{\"a\": 1,}"), std::string("{\"a\": 1} // note }"), std::string("[1] [x]"),
+        std::string(100'000, '[') + std::string(100'000, ']')}) {
+    EXPECT_THAT(fold_text(text).strategy, Not(HasSubstr("json")));
+  }
+}
+
+}  // namespace
+}  // namespace ctxfold::fold

@@ -1,0 +1,33 @@
+// Decides how much of one array or object to show, and whether as a table.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fold/json/evidence.h"
+#include "fold/json/pattern.h"
+
+namespace ctxfold::fold {
+
+inline constexpr size_t kUnlimited = SIZE_MAX;
+
+struct JsonLimits {
+  size_t bytes = kUnlimited;  // an aim, which evidence may exceed
+  size_t rows = kUnlimited;
+  size_t string_characters = kUnlimited;
+};
+
+struct Layout {
+  std::vector<JsonTree::Id> children;
+  std::vector<bool> kept;
+  std::optional<Pattern> pattern;
+  bool omits_columns = false;
+  size_t share = kUnlimited;  // the bytes that each child, or each cell of a table, may take
+  std::string trace;
+};
+
+Layout lay_out(const JsonTree& tree, const JsonEvidence& evidence, JsonTree::Id container,
+               const JsonLimits& limits, bool may_be_table);
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,120 @@
+#include "fold/json/tree.h"
+
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+
+// Turns the parser's events into nodes. The parser tells where a string or number ends; every
+// token starts at the first byte after the one before that is no space or separator.
+class JsonTree::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+ public:
+  explicit Builder(JsonTree& tree)
+      : source_(tree.source_), nodes_(tree.nodes_), stream_(source_.data(), source_.size()) {}
+
+  void read() {
+    constexpr unsigned kFlags = rapidjson::kParseIterativeFlag |
+                                rapidjson::kParseNumbersAsStringsFlag |
+                                rapidjson::kParseStopWhenDoneFlag;
+    nodes_.push_back({.compact_size = 1, .after = 1});
+    rapidjson::Reader reader;
+    while (true) {
+      rapidjson::SkipWhitespace(stream_);
+      if (stream_.Peek() != '[' && stream_.Peek() != '{') break;
+      if (reader.Parse<kFlags>(stream_, *this).IsError()) break;
+      nodes_[kStream].end = position_;
+      nodes_[kStream].after = static_cast<Id>(nodes_.size());
+    }
+    nodes_.resize(nodes_[kStream].after);
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
+  bool Default() {
+    if (!open()) return false;
+    position_ = static_cast<uint32_t>(stream_.Tell());
+    nodes_.back().compact_size = position_ - nodes_.back().begin;
+    return close();
+  }
+  bool Key(const char* /*text*/, unsigned /*length*/, bool /*copy*/) {
+    key_begin_ = next_token();
+    key_end_ = position_ = static_cast<uint32_t>(stream_.Tell());
+    return true;
+  }
+  bool StartObject() { return open(); }
+  bool StartArray() { return open(); }
+  bool EndObject(unsigned members) { return EndArray(members); }
+  bool EndArray(unsigned elements) {
+    position_ = next_token() + 1;
+    nodes_[open_.back()].compact_size += elements == 0 ? 1 : 0;
+    return close();
+  }
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
+
+ private:
+  uint32_t next_token() const {
+    uint32_t at = position_;
+    while (text::is_space(source_[at]) || source_[at] == ',' || source_[at] == ':') ++at;
+    return at;
+  }
+
+  bool open() {
+    if (open_.size() > kDeepest || nodes_.size() > kMostValues) return false;
+    const uint32_t begin = next_token();
+    open_.push_back(static_cast<Id>(nodes_.size()));
+    nodes_.push_back(
+        {.begin = begin, .key_begin = key_begin_, .key_end = key_end_, .compact_size = 1});
+    key_begin_ = key_end_ = 0;
+    position_ = begin + 1;
+    return true;
+  }
+
+  bool close() {
+    Node& node = nodes_[open_.back()];
+    open_.pop_back();
+    node.end = position_;
+    node.after = static_cast<Id>(nodes_.size());
+    const uint32_t key_size = node.key_end - node.key_begin;
+    nodes_[open_.back()].compact_size += node.compact_size + (key_size > 0 ? key_size + 2 : 1);
+    return true;
+  }
+
+  std::string_view source_;
+  std::vector<Node>& nodes_;
+  rapidjson::MemoryStream stream_;
+  std::vector<Id> open_{kStream};
+  uint32_t position_ = 0;
+  uint32_t key_begin_ = 0;
+  uint32_t key_end_ = 0;
+};
+
+JsonTree::JsonTree(std::string_view source) : source_(source) { Builder(*this).read(); }
+
+std::vector<JsonTree::Id> JsonTree::children(Id id) const {
+  std::vector<Id> found;
+  for (Id child = id + 1; child < after(id); child = after(child)) found.push_back(child);
+  return found;
+}
+
+void JsonTree::write_compact(Id id, std::string& out) const {
+  if (id != kStream && compact_size(id) == raw(id).size()) {
+    out += raw(id);
+    return;
+  }
+  out += is_object(id) ? '{' : '[';
+  for (Id child = id + 1; child < after(id); child = after(child)) {
+    if (child > id + 1) out += ',';
+    if (is_object(id)) text::append(out, key(child), ':');
+    write_compact(child, out);
+  }
+  out += is_object(id) ? '}' : ']';
+}
+
+size_t json_string_length(std::string_view text) {
+  size_t at = 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+  return std::min(at + 1, text.size());
+}
+
+}  // namespace ctxfold::fold

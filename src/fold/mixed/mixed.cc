@@ -1,0 +1,141 @@
+#include "fold/mixed/mixed.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "fold/gate.h"
+#include "fold/mixed/sections.h"
+#include "fold/render.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+
+namespace ctxfold::fold {
+namespace {
+
+constexpr size_t kSmallestSection = 600;
+constexpr size_t kLeastStructuredPercent = 40;
+constexpr size_t kMostFrameBytes = 400;
+constexpr size_t kLargestView = 44'000;
+
+// Logs and prose read better whole, and code is slow to recognise, so these kinds do not make a
+// document mixed.
+bool is_secondary(const Strategy& strategy) {
+  return text::is_one_of(strategy.name, "code log text");
+}
+
+struct Section {
+  Document document;
+  std::unique_ptr<Content> content;
+  std::optional<Draft> lossless;
+  size_t tokens = 0;  // of the lossless draft, or else of the text
+};
+
+class Mixed final : public Content {
+ public:
+  Mixed(const Document& document, Request request, const std::vector<text::LineRange>& ranges)
+      : document_(document), request_(std::move(request)) {
+    for (const text::LineRange range : ranges) sections_.push_back({document.section(range)});
+  }
+
+  // Gives a strategy to the sections that still lack one, and returns their bytes.
+  size_t recognise(bool secondary) {
+    size_t bytes = 0;
+    for (Section& section : sections_) {
+      if (section.document.text().size() < kSmallestSection) continue;
+      for (const Strategy& strategy : strategies()) {
+        if (section.content || strategy.recognise == recognise_mixed ||
+            is_secondary(strategy) != secondary)
+          continue;
+        section.content = strategy.recognise(section.document, request_);
+        if (section.content) bytes += section.document.text().size();
+      }
+    }
+    return bytes;
+  }
+
+  std::optional<Draft> lossless() override {
+    Draft draft;
+    for (Section& section : sections_) {
+      section.tokens = text::estimate_tokens(section.document.text());
+      section.lossless = attempt(section, false);
+      add(section, section.lossless, draft);
+    }
+    lossless_view_ = render(document_, draft);
+    return draft;
+  }
+
+  // Each section has made its own round trip.
+  bool round_trips(std::string_view view) override { return view == lossless_view_; }
+
+  std::optional<Draft> lossy() override {
+    std::optional<Draft> draft = fold_sections();
+    if (draft && render(document_, *draft).size() > kLargestView) {
+      request_.strength = Strength::kAggressive;
+      draft = fold_sections();
+    }
+    return draft;
+  }
+
+  // A source file or a page of documentation may quote data at length.
+  bool is_data() const override {
+    size_t frame_bytes = 0;
+    for (const Section& section : sections_) {
+      if (section.document[0].starts_with("```")) return false;
+      if (section.content && !section.content->is_data()) return false;
+      if (!section.content) frame_bytes += section.document.text().size();
+    }
+    return frame_bytes <= kMostFrameBytes;
+  }
+
+ private:
+  // A section's fold, if it would pass the gate alone.
+  static std::optional<Draft> attempt(Section& section, bool lossy) {
+    if (!section.content) return std::nullopt;
+    std::optional<Draft> draft = lossy ? section.content->lossy() : section.content->lossless();
+    if (!draft || !keeps_evidence(section.document, *draft)) return std::nullopt;
+    const std::string view = render(section.document, *draft);
+    const size_t tokens = text::estimate_tokens(view);
+    if (section.tokens == 0) section.tokens = text::estimate_tokens(section.document.text());
+    if (!saves_enough({}, section.tokens, tokens, lossy) ||
+        !(lossy ? section.content->well_formed(view) : section.content->round_trips(view))) {
+      return std::nullopt;
+    }
+    if (!lossy) section.tokens = tokens;
+    return draft;
+  }
+
+  static void add(const Section& section, const std::optional<Draft>& folded, Draft& draft) {
+    folded ? draft.append(*folded) : draft.keep(draft.position() + section.document.size());
+  }
+
+  std::optional<Draft> fold_sections() {
+    Draft draft;
+    bool hides = false;
+    for (Section& section : sections_) {
+      const std::optional<Draft> folded = attempt(section, true);
+      hides = hides || folded;
+      add(section, folded ? folded : section.lossless, draft);
+    }
+    return hides ? std::optional(std::move(draft)) : std::nullopt;
+  }
+
+  const Document& document_;
+  Request request_;               // the sections' contents refer to it
+  std::deque<Section> sections_;  // and to their documents, which must not move
+  std::string lossless_view_;
+};
+
+}  // namespace
+
+std::unique_ptr<Content> recognise_mixed(const Document& document, const Request& request) {
+  if (document.text().size() < kSmallestSection) return nullptr;
+  const std::vector<text::LineRange> ranges = split_sections(document);
+  if (ranges.size() < 2) return nullptr;
+  auto mixed = std::make_unique<Mixed>(document, request, ranges);
+  if (100 * mixed->recognise(false) < kLeastStructuredPercent * document.text().size())
+    return nullptr;
+  mixed->recognise(true);
+  return mixed;
+}
+
+}  // namespace ctxfold::fold

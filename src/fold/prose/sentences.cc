@@ -1,0 +1,118 @@
+#include "fold/prose/sentences.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <numeric>
+
+#include "fold/budget.h"
+#include "fold/prose/excerpt.h"
+#include "fold/prose/passages.h"
+#include "fold/prose/words.h"
+#include "text/digest.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using Kind = Passage::Kind;
+
+constexpr size_t kMostMatchesOfATerm = 16;
+constexpr size_t kOpeningBytes = 600;
+constexpr size_t kShortBlockBytes = 400;
+
+constexpr int kMatchScore = 2'000;
+constexpr int kHeadingScore = 1'000;
+constexpr int kOpeningScore = 200;
+constexpr int kUnderMatchedHeadingScore = 150;
+constexpr int kCautionScore = 45;
+constexpr int kFactScore = 12;
+constexpr int kMostFacts = 3;
+constexpr int kRepeatScore = -500;
+
+int score_of_words(std::string_view sentence) {
+  int facts = 0;
+  bool caution = false;
+  if (!std::ranges::all_of(sentence, text::is_ascii)) {
+    const std::initializer_list<std::string_view> cautions{"注意", "警告", "必须", "默认",
+                                                           "不能", "必ず", "禁止"};
+    caution =
+        std::ranges::any_of(cautions, [&](auto word) { return text::contains(sentence, word); });
+  }
+  for (std::string_view word; !(word = consume_word(sentence)).empty();) {
+    facts += is_fragile(word) ? 1 : 0;
+    caution = caution || kind_of_word(word) == WordKind::kCaution;
+  }
+  return kFactScore * std::min(facts, kMostFacts) + (caution ? kCautionScore : 0);
+}
+
+// Earlier is better, within a section and within a paragraph.
+int score_of(const Passage& passage) {
+  if (passage.kind == Kind::kHeading) return kHeadingScore;
+  const int place = 60 / static_cast<int>(1 + std::min<uint32_t>(passage.paragraph, 60));
+  if (passage.kind == Kind::kTable) return place + 60;
+  if (passage.kind == Kind::kCode)
+    return place + (passage.text.size() <= kShortBlockBytes ? 55 : 25);
+  return place + 48 / static_cast<int>(1 + std::min<uint32_t>(passage.sentence, 48)) +
+         score_of_words(passage.text);
+}
+
+std::vector<int> score_passages(const std::vector<Passage>& passages, const text::Query& query) {
+  std::vector<uint64_t> hits;
+  hits.reserve(passages.size());
+  for (const Passage& passage : passages) hits.push_back(query.hits(passage.text));
+  const std::vector<bool> matches = text::telling_matches(hits, kMostMatchesOfATerm);
+
+  std::vector<int> scores(passages.size());
+  boost::unordered_flat_set<uint64_t> seen;
+  bool under_match = false;
+  for (size_t i = 0, offset = 0; i < passages.size(); offset += passages[i++].text.size()) {
+    const Passage& passage = passages[i];
+    if (passage.kind == Kind::kHeading) under_match = matches[i] && i > 0;
+    const bool is_new = seen.insert(text::quick_hash(text::trim(passage.text))).second;
+    scores[i] = score_of(passage) + (matches[i] ? kMatchScore : 0) +
+                (under_match ? kUnderMatchedHeadingScore : 0) +
+                (offset < kOpeningBytes ? kOpeningScore : 0) + (is_new ? 0 : kRepeatScore);
+  }
+  // A sentence leans on the one that opens its paragraph, and a block on what introduces it.
+  for (size_t i = passages.size(); i-- > 1;) {
+    const bool introduced =
+        passages[i].kind != Kind::kSentence && passages[i].kind != Kind::kHeading;
+    int& support = scores[i - (introduced ? 1 : passages[i].sentence)];
+    support = std::max(support, scores[i]);
+  }
+  return scores;
+}
+
+}  // namespace
+
+std::optional<Draft> choose_sentences(const Document& document, const text::Query& query,
+                                      size_t budget) {
+  const std::vector<Passage> passages = split_passages(document);
+  const std::vector<int> scores = score_passages(passages, query);
+  std::vector<uint32_t> order(passages.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return scores[i]; });
+
+  std::vector<bool> kept(passages.size());
+  size_t left = budget;
+  for (const uint32_t i : order) {
+    const bool joins = (i > 0 && kept[i - 1]) || (i + 1 < kept.size() && kept[i + 1]);
+    const size_t cost = passages[i].text.size() + (joins ? 0 : kMarkCost);
+    if (left <= kMarkCost || scores[i] < 0) break;
+    if (cost > left) continue;
+    left -= cost;
+    kept[i] = true;
+  }
+  // Nothing fits where there are no sentence ends to cut at.
+  if (budget - left < budget / 50) return std::nullopt;
+
+  std::vector<std::string_view> parts;
+  for (size_t begin = 0, end = 0; begin < passages.size(); begin = end + 1) {
+    size_t bytes = 0;
+    for (end = begin; end < passages.size() && !kept[end];) bytes += passages[end++].text.size();
+    if (bytes > 2 * kMarkCost) parts.emplace_back(passages[begin].text.data(), bytes);
+  }
+  return leave_out(document, parts);
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,29 @@
+// Finds the rows and cells of tables: delimited, drawn with pipes, or aligned with spaces.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "fold/document.h"
+
+namespace ctxfold::fold {
+
+struct Grid {
+  enum class Format { kDelimited, kPiped, kAligned };
+  Format format;
+  char separator;
+  size_t header;                      // its line
+  std::vector<text::LineRange> rows;  // a quoted cell may span lines
+};
+
+// The tables of a document that is mostly tables; none for any other. Only tables drawn with
+// pipes come several to a document.
+std::vector<Grid> find_grids(const Document& document);
+
+// Replaces `cells` with those of a row, without their padding. Quotes stay.
+void split_cells(const Grid& grid, std::string_view row, std::vector<std::string_view>& cells);
+
+// The line under a header, such as "|---|:-:|" or "-----+---".
+bool is_rule(std::string_view line);
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,90 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "testing/views.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using testing::fold_text;
+using ::testing::HasSubstr;
+using testing::lines;
+using ::testing::Not;
+using testing::shown;
+using text::concat;
+
+std::string readings(char separator, const std::string& row_700 = "") {
+  return concat("sensor", separator, "state", separator, "value\n", lines(2000, [&](size_t i) {
+                  if (i == 700 && !row_700.empty()) return row_700;
+                  return concat("probe", i, separator, i % 2 == 0 ? "idle" : "busy", separator,
+                                40 + i % 20);
+                }));
+}
+
+TEST(Table, EverySeparatorGivesTheSameRows) {
+  const std::string commas = shown(readings(','));
+  EXPECT_THAT(commas, ::testing::StartsWith("sensor,state,value\nprobe0,idle,40\n"));
+  EXPECT_THAT(commas, HasSubstr("probe1999,busy,59\n"));
+  for (const char separator : {';', '\t', '|'}) {
+    std::string view = shown(readings(separator));
+    std::ranges::replace(view, separator, ',');
+    EXPECT_EQ(view, commas);
+  }
+}
+
+TEST(Table, KeepsRowsThatStandOut) {
+  for (const char* row : {"probe700,FAILED,41", "probe700,asleep,41", "probe700,idle,900",
+                          "probe700,idle,n/a", "subtotal of the first half"})
+    EXPECT_THAT(fold_text(readings(',', row)).body, HasSubstr(row));
+  EXPECT_THAT(shown(readings(',')), Not(HasSubstr("probe700,")));
+  EXPECT_THAT(shown(readings(','), {.query = text::Query("check probe700")}),
+              HasSubstr("probe700,"));
+}
+
+TEST(Table, AQuotedLineBreakStaysInItsRow) {
+  EXPECT_THAT(fold_text(readings(',', "probe700,\"error: \"\"hot\"\",\nsee log\",41")).body,
+              HasSubstr("\nprobe700,\"error: \"\"hot\"\",\nsee log\",41\n[… lines 704-"));
+}
+
+TEST(Table, KeepsATitleAndATotal) {
+  const std::string view =
+      fold_text(concat("Readings of May\n\n", readings(';'), "\n(2000 rows)\n")).body;
+  EXPECT_THAT(view, ::testing::StartsWith("Readings of May\n\nsensor;state;value\n"));
+  EXPECT_THAT(view, ::testing::EndsWith("(2000 rows)\n"));
+}
+
+TEST(Table, MarkdownLosesOnlyItsPadding) {
+  const Outcome outcome = fold_text(
+      "| Name       | Rule          |\n|:-----------|---------------|\n" +
+      lines(60, [](size_t i) { return concat("| rule", i, "      | `a \\| b`      |"); }));
+  EXPECT_FALSE(outcome.lossy);
+  EXPECT_THAT(outcome.body, ::testing::StartsWith("|Name|Rule|\n|-|-|\n|rule0|`a \\| b`|\n"));
+}
+
+TEST(Table, ReadsAlignedColumns) {
+  const Outcome outcome =
+      fold_text("NAME       READY   STATUS             AGE\n" + lines(400, [](size_t i) {
+                  return concat("web-", 1000 + i,
+                                i == 217 ? "   0/1     CrashLoopBackOff   4d"
+                                         : "   1/1     Running            4d");
+                }));
+  EXPECT_EQ(outcome.strategy, "table");
+  EXPECT_THAT(outcome.body, HasSubstr("web-1217   0/1     CrashLoopBackOff"));
+}
+
+TEST(Table, HonoursTheCap) {
+  EXPECT_LE(text::count_lines(shown(readings(','), {.settings = {.max_table_lines = 4}})), 10U);
+}
+
+TEST(Table, TurnsDownLinesThatOnlyHaveSeparators) {
+  for (const char* start : {"ok  \texample/pkg\t0.", "  OPCODE(add, 2, ", "result: ok; took 0.",
+                            "     1\treturn ", "src/a.c:12:f(a), "})
+    EXPECT_NE(fold_text(lines(300, [&](size_t i) { return concat(start, i, 's'); })).strategy,
+              "table")
+        << start;
+}
+
+}  // namespace
+}  // namespace ctxfold::fold

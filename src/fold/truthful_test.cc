@@ -1,0 +1,186 @@
+// Views are truthful, whichever strategy writes them and however damaged their input is.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "testing/samples.h"
+#include "testing/views.h"
+#include "text/strings.h"
+#include "text/utf8.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using testing::SampleKind;
+
+constexpr std::string_view kMarkOpening = "[… line";
+
+// Removes the mark that `text` starts with, and returns its lines.
+text::LineRange consume_mark(std::string_view& text) {
+  text::consume(text, kMarkOpening);
+  text::consume(text, "s");
+  text::consume(text, " ");
+  const size_t first = text::consume_number(text).value_or(0);
+  const size_t last = text::consume(text, "-") ? text::consume_number(text).value_or(0) : first;
+  // A log's mark may quote a line, brackets and all.
+  const size_t line_end = text.find('\n');
+  const bool quotes = text::contains(text.substr(0, text.find(']')), " like \"");
+  text.remove_prefix(std::min(text.size(), quotes ? line_end : text.find(']') + 1));
+  return {first - 1, last};
+}
+
+struct Reading {
+  std::vector<size_t> tracers;
+  std::vector<text::LineRange> marks;
+};
+
+Reading read(std::string_view text) {
+  Reading reading;
+  while (!text.empty()) {
+    if (text[0] == '[' && text.starts_with(kMarkOpening)) {
+      reading.marks.push_back(consume_mark(text));
+    } else if (text[0] == 'z' && text::consume(text, testing::kTracerPrefix)) {
+      const std::optional<size_t> tracer = text::consume_number(text);
+      // The cut of a long value may fall within a tracer.
+      if (tracer && !text.starts_with(kMarkOpening)) reading.tracers.push_back(*tracer);
+    } else {
+      text.remove_prefix(1);
+    }
+  }
+  return reading;
+}
+
+// All content is shown, in order, or lies in the lines of a mark.
+void expect_accounted_for(const Document& document, const Outcome& outcome) {
+  const Reading view = read(outcome.body);
+  ASSERT_TRUE(std::ranges::adjacent_find(view.tracers, std::greater_equal()) == view.tracers.end());
+  EXPECT_TRUE(outcome.lossy || view.marks.empty());
+  std::vector<bool> marked(document.size());
+  for (const text::LineRange mark : view.marks) {
+    ASSERT_LT(mark.begin, mark.end);
+    ASSERT_LE(mark.end, document.size());
+    for (size_t line = mark.begin; line < mark.end; ++line) marked[line] = true;
+  }
+  for (size_t line = 0; line < document.size(); ++line) {
+    if (marked[line]) continue;
+    for (const size_t tracer : read(document[line]).tracers)
+      ASSERT_TRUE(std::ranges::binary_search(view.tracers, tracer)) << document[line];
+  }
+}
+
+// Read from the top, the view's lines and marks give every line of the document once.
+void expect_verbatim_lines(const Document& document, const Outcome& outcome) {
+  const text::Lines view(outcome.body);
+  const bool has_prefix = outcome.strategy == "log" && view[0].starts_with('[') &&
+                          !view[0].starts_with(kMarkOpening) && view[0] != document[0];
+  size_t next = 0;
+  for (size_t i = has_prefix ? 1 : 0; i < view.size(); ++i) {
+    if (const size_t at = view[i].find(kMarkOpening); at != std::string_view::npos) {
+      std::string_view mark = view[i].substr(at);
+      const text::LineRange lines = consume_mark(mark);
+      ASSERT_EQ(lines.begin, next) << view[i];
+      next = lines.end;
+    } else if (next < document.size()) {
+      const std::string_view line = document[next++];
+      ASSERT_TRUE(has_prefix ? line.ends_with(view[i]) : line == view[i]) << line << '\n'
+                                                                          << view[i];
+    }
+  }
+  EXPECT_EQ(next, document.size());
+}
+
+void expect_truthful(const std::string& original, const Outcome& outcome) {
+  EXPECT_TRUE(outcome.is_stable());
+  if (!outcome.folded()) return;
+  SCOPED_TRACE(outcome.strategy);
+  const Document document(original);
+  EXPECT_LT(outcome.tokens_after, outcome.tokens_before);
+  EXPECT_TRUE(text::is_valid_utf8(outcome.body) || !text::is_valid_utf8(original));
+  expect_accounted_for(document, outcome);
+  if (outcome.lossy && text::is_one_of(outcome.strategy, "log table diff code"))
+    expect_verbatim_lines(document, outcome);
+}
+
+Request random_request(std::mt19937_64& random) {
+  Request request{.query = text::Query(text::concat("where is zq", 100 + random() % 200)),
+                  .strength = static_cast<Strength>(random() % 3),
+                  .failed = random() % 2 == 0};
+  if (random() % 3 != 0) return request;
+  Settings& caps = request.settings;
+  caps.max_rows = caps.max_table_lines = caps.max_log_lines = 1 + random() % 60;
+  caps.max_matches_per_file = 1 + random() % 5;
+  caps.max_cell_chars = caps.max_text_chars = 20 + random() % 900;
+  caps.text_strategy = static_cast<TextStrategy>(random() % 3);
+  return request;
+}
+
+// Drops some lines, or cuts off an end as `head` and `tail` do.
+std::string damage(std::string text, std::mt19937_64& random) {
+  const text::Lines lines(text);
+  const auto offset = [&](size_t line) { return lines.slice({0, line}).size(); };
+  const size_t line = random() % lines.size();
+  const size_t begin = random() % 3 == 0 ? 0 : offset(line);
+  const size_t end = random() % 2 == 0 ? text.size() : offset(std::min(line + 2, lines.size()));
+  return text.erase(begin, end - begin);
+}
+
+class Truthful : public ::testing::TestWithParam<size_t> {
+ protected:
+  const SampleKind& kind_ = testing::sample_kinds()[GetParam()];
+};
+
+TEST_P(Truthful, OnWholeOutput) {
+  for (uint64_t seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    const std::string original = kind_.generate(8'000 << (seed % 4), seed);
+    const Outcome outcome =
+        testing::fold_text(original, random_request(random), {.any_saving = true});
+    EXPECT_EQ(outcome.strategy, kind_.strategy);
+    EXPECT_NE(outcome.reason, "unsafe_view");
+    expect_truthful(original, outcome);
+  }
+}
+
+TEST_P(Truthful, OnDamagedOutput) {
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    const std::string original = damage(kind_.generate(16'000, seed), random);
+    expect_truthful(original,
+                    testing::fold_text(original, random_request(random), {.any_saving = true}));
+  }
+}
+
+TEST_P(Truthful, TheLosslessProfileHidesNothing) {
+  const std::string original = kind_.generate(20'000, 1);
+  const Outcome outcome = testing::fold_text(original, {}, {.allow_lossy = false});
+  EXPECT_FALSE(outcome.lossy);
+  expect_truthful(original, outcome);
+}
+
+TEST_P(Truthful, ByteOrderMarkAndCarriageReturnsChangeNothing) {
+  const std::string original = kind_.generate(30'000, 2);
+  std::string saved = "\xEF\xBB\xBF";
+  for (const char c : original) saved += c == '\n' ? "\r\n" : std::string(1, c);
+  const Outcome outcome = testing::fold_text(original);
+  ASSERT_TRUE(outcome.folded());
+  EXPECT_EQ(testing::fold_text(saved).body, outcome.body);
+}
+
+TEST_P(Truthful, LargeOutputFitsInAView) {
+  const std::string original = kind_.generate(kind_.strategy == "code" ? 50'000 : 400'000, 3);
+  const Outcome outcome = testing::fold_text(original);
+  EXPECT_EQ(outcome.reason, "folded");
+  expect_truthful(original, outcome);
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryKind, Truthful,
+                         ::testing::Range<size_t>(0, testing::sample_kinds().size()),
+                         [](const auto& kind) {
+                           return std::string(testing::sample_kinds()[kind.param].name);
+                         });
+
+}  // namespace
+}  // namespace ctxfold::fold
