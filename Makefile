@@ -12,6 +12,7 @@ build: node_modules/.installed
 	@$(CMAKE) -B $(BUILD) -DCTXFOLD_TESTS=$(if $(wildcard $(BUILD)/ctxfold_tests),ON,OFF)
 	@cmake --build $(BUILD) --target ctxfold
 	@node scripts/bundle.js
+	@cmake --install $(BUILD) --component engine --strip --prefix dist/$$(uname -s)-$$(uname -m) >/dev/null
 
 demo: build
 	@scripts/demo.sh

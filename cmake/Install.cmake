@@ -1,2 +1,3 @@
-install(TARGETS ctxfold ctxfold_library)
+install(TARGETS ctxfold COMPONENT engine)
+install(TARGETS ctxfold_library)
 install(DIRECTORY include/ctxfold TYPE INCLUDE)
