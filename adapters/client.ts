@@ -38,6 +38,8 @@ export class Client {
   readonly #reported = new Set<string>();
   readonly #preservedTools = new Set<string>();
   readonly #conversations = new Map<string, Conversation>();
+  /** Hosts do not wait for their event hooks, so `close` has to. */
+  #errands: Promise<unknown> = Promise.resolve();
 
   private constructor(supervisor: Supervisor, description: Description, report: Report) {
     this.#supervisor = supervisor;
@@ -116,17 +118,20 @@ export class Client {
   }
 
   /** Lets a subagent or fork and its parent retrieve each other's originals. */
-  async link(conversation: string, parent: string): Promise<void> {
-    await this.guard(() => this.#supervisor.call("link", { conversation, parent }));
+  link(conversation: string, parent: string): Promise<unknown> {
+    return this.#errand(() => this.#supervisor.call("link", { conversation, parent }));
   }
 
-  async forget(conversation: string): Promise<void> {
-    await this.#conversations.get(conversation)?.planning;
-    this.#conversations.delete(conversation);
-    await this.guard(() => this.#supervisor.call("forget", { conversation }));
+  forget(conversation: string): Promise<unknown> {
+    return this.#errand(async () => {
+      await this.#conversations.get(conversation)?.planning;
+      this.#conversations.delete(conversation);
+      await this.#supervisor.call("forget", { conversation });
+    });
   }
 
   async close(): Promise<void> {
+    await this.#errands;
     await Promise.all([...this.#conversations.values()].map(({ planning }) => planning));
     this.#conversations.clear();
     await this.#supervisor.close();
@@ -140,6 +145,10 @@ export class Client {
       this.#warnOnce(failOpenMessage(error));
       return undefined;
     }
+  }
+
+  #errand(work: () => Promise<unknown>): Promise<unknown> {
+    return (this.#errands = this.#errands.then(() => this.guard(() => this.#again(work))));
   }
 
   async #plan(conversation: string, state: Conversation, messages: Message[]): Promise<Views> {

@@ -109,7 +109,7 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
 
   return {
     tool: toolsOf(client),
-    "tool.execute.after": hook((call, result) => foldResult(client, call, result as ToolResult)),
+    "tool.execute.after": hook((call, result) => foldResult(client, call, result)),
     "chat.message": hook(({ sessionID }, { parts }) => {
       const texts = parts.flatMap((part) =>
         part.type === "text" && !part.synthetic ? [part.text] : [],

@@ -1,0 +1,115 @@
+// Runners for the real OpenCode v1 and v2.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Host, installed } from "./host.js";
+import { checkout } from "./sandbox.js";
+
+const PLATFORM = `${process.platform}-${process.arch}`;
+const OUTPUT_LIMIT = 2000;
+
+class OpenCode extends Host {
+  configFolder = join(this.home, ".config", "opencode");
+
+  constructor(t) {
+    super(t);
+    for (const feature of ["AUTOUPDATE", "MODELS_FETCH", "CLAUDE_CODE", "LSP_DOWNLOAD"])
+      this.env[`OPENCODE_DISABLE_${feature}`] = "1";
+  }
+
+  /**
+   * `plugin` is a folder or a package specifier, or null for the host alone; `options` are
+   * ctxfold's; `config` adds to the host's own file.
+   */
+  configure({ plugin = checkout, options = {}, contextLimit = 200_000, config = {} }) {
+    const limit = { context: contextLimit, output: OUTPUT_LIMIT };
+    const common = { share: "disabled", lsp: false, formatter: false, model: "mock/m1" };
+    const server = { baseURL: this.model.url, apiKey: "none" };
+    const own = this.ownConfig({ plugin, options, limit, server });
+    this.write(join(this.configFolder, "opencode.json"), { ...common, ...own, ...config });
+  }
+
+  /** One user's turn, in a new session or the one given. The result also names the `session`. */
+  async prompt(text, script, { session, fork } = {}) {
+    const args = ["run", "--format", "json", "--auto", "--print-logs", ...this.flags];
+    args.push(...(session ? ["--session", session] : ["--title", "test"]));
+    if (fork) args.push("--fork");
+    const run = await this.play(this.binary, [...args, text], script);
+    return { ...run, session: run.stdout.match(/"sessionID":"(\w+)"/)[1] };
+  }
+
+  async delete(session) {
+    await this.run(this.binary, ["session", "delete", ...this.flags, session]);
+  }
+
+  /** The text of the host's own export. It goes through a file, since a pipe may cut it short. */
+  async export(session) {
+    const file = join(this.root, "export.json");
+    const command = [this.binary, ...this.exportCommand, ...this.flags, session];
+    await this.run("sh", ["-c", '"$@" >"$0"', file, ...command]);
+    return this.read(file);
+  }
+}
+
+export class OpenCodeV1 extends OpenCode {
+  binary = installed(`programs/node_modules/opencode-${PLATFORM}/bin/opencode`);
+  flags = [];
+  exportCommand = ["export"];
+
+  constructor(t) {
+    super(t);
+    this.env.OPENCODE_DISABLE_DEFAULT_PLUGINS = "1";
+    // With these, the host does not fetch its plugin SDK.
+    mkdirSync(join(this.configFolder, "node_modules"), { recursive: true });
+    this.write(join(this.configFolder, "package-lock.json"), {
+      packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
+    });
+  }
+
+  ownConfig({ plugin, options, limit, server }) {
+    const cost = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 };
+    const models = { m1: { limit, cost } };
+    return {
+      autoupdate: false,
+      snapshot: false,
+      permission: "allow",
+      enabled_providers: ["mock"],
+      plugin: plugin ? [[plugin, options]] : [],
+      provider: { mock: { npm: "@ai-sdk/openai-compatible", options: server, models } },
+    };
+  }
+
+  // Tool calls, as [name, arguments], in this host's spelling.
+  shellCall = (command) => ["bash", { command }];
+  readCall = (filePath) => ["read", { filePath }];
+  subagentCall = (prompt) => ["task", { description: "Help", prompt, subagent_type: "general" }];
+}
+
+export class OpenCodeV2 extends OpenCode {
+  binary = installed(`programs/node_modules/@opencode/cli-${PLATFORM}/bin/opencode`);
+  flags = ["--standalone"];
+  exportCommand = ["session", "export"];
+
+  constructor(t) {
+    super(t);
+    this.env.OPENCODE_DISABLE_FREE_MODELS = "1";
+  }
+
+  ownConfig({ plugin, options, limit, server }) {
+    const cost = { input: 3, output: 15, cache: { read: 0.3, write: 3.75 } };
+    const models = { m1: { limit, cost } };
+    // The built-in providers would look for model servers on other ports.
+    const removed = ["-opencode.provider.*", "-opencode.websearch.*", "-opencode.wellknown"];
+    return {
+      update: "disable",
+      snapshots: false,
+      plugins: [...removed, ...(plugin ? [{ package: plugin, options }] : [])],
+      providers: {
+        mock: { package: "@opencode/ai/providers/openai-compatible", settings: server, models },
+      },
+    };
+  }
+
+  shellCall = (command) => ["shell", { command }];
+  readCall = (path) => ["read", { path }];
+  subagentCall = (prompt) => ["subagent", { description: "Help", prompt, agent: "general" }];
+}
