@@ -4,6 +4,9 @@
 #include "config/load.h"
 #include "engine/state.h"
 #include "engine/tools.h"
+#include "fold/marker.h"
+#include "store/inventory.h"
+#include "store/lock_wait.h"
 #include "store/retrieval.h"
 #include "text/digest.h"
 #include "text/strings.h"
@@ -44,6 +47,42 @@ std::string bare_hash(std::string_view given) {
   return text::lowercase(given);
 }
 
+std::optional<size_t> tokens_unfolded(Engine::State& state, const Part& result) {
+  const std::optional<fold::Marker> marker = fold::find_marker(result.text);
+  if (!marker || marker->hash.empty()) return std::nullopt;
+  try {
+    return state.store.use([&](store::Store& store) {
+      return store::tokens_before_folding(store.database(), marker->hash);
+    });
+  } catch (const Error&) {
+    return std::nullopt;  // a saving that cannot be checked is not claimed
+  }
+}
+
+// Counts alone never create a store, and a run that has only passed outputs on leaves it shut.
+void write_counts(Engine::State& state, std::chrono::milliseconds patience) {
+  engine::CountBuffer& counts = state.telemetry.unwritten();
+  const config::Storage& storage = state.options.storage;
+  if (counts.empty() || storage.in_memory) return;
+  if (state.store.if_open() == nullptr &&
+      !(counts.has_requests() && std::filesystem::exists(storage.path)))
+    return;
+  state.store.use([&](store::Store& store) {
+    const store::LockWait wait(store.database(), std::min(patience, storage.busy_timeout),
+                               storage.busy_timeout);
+    counts.write(store.database(), store::system_time());
+  });
+}
+
+// The next call that needs the store meets the same failure, and has someone to tell.
+template <typename Work>
+void ignoring_failure(Work work) {
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 }  // namespace
 
 Engine::State::State(const Setup& given)
@@ -57,6 +96,7 @@ Engine::State::State(const Setup& given)
     tokens += text::estimate_tokens(tool.name + tool.description + tool.parameters);
   }
   telemetry.set_definition_tokens(tokens);
+  telemetry.unwritten().set_host(setup.host);
 }
 
 Retrieved Engine::State::retrieve(const Retrieval& retrieval) {
@@ -79,20 +119,25 @@ Retrieved Engine::State::retrieve(const Retrieval& retrieval) {
   }
   Retrieved found{true, store::read_part(retrieval, lookup.entry, lookup.original),
                   lookup.entry.tool};
-  telemetry.retrieved(conversation, store::retrieval_mode(retrieval, lookup.entry),
+  telemetry.retrieved(conversation, lookup.entry.tool, lookup.entry.strategy,
+                      store::retrieval_mode(retrieval, lookup.entry),
                       text::estimate_tokens(found.text));
   return found;
 }
 
 Engine::Engine(const Setup& setup) : state_(std::make_unique<State>(setup)) {}
 
-Engine::~Engine() { tidy(); }
+Engine::~Engine() {
+  constexpr std::chrono::milliseconds kLastChance{250};
+  tidy();
+  ignoring_failure([&] { write_counts(*state_, kLastChance); });
+}
 
 Folded Engine::fold(const ToolOutput& output) {
   return measured(*state_, output.conversation, [&] {
     Folded folded = state_->folder.fold(output);
     if (folded.view) {
-      state_->telemetry.folded(output.conversation, folded.tokens_before - folded.tokens_after);
+      state_->telemetry.folded(output, folded);
     } else if (folded.reason == "strategy_error") {
       state_->telemetry.failed(output.conversation);
     } else {
@@ -104,8 +149,14 @@ Folded Engine::fold(const ToolOutput& output) {
 
 Plan Engine::plan(History history) {
   const std::string conversation = history.conversation;
-  return measured(*state_, conversation,
-                  [&] { return state_->conversations.plan(std::move(history)); });
+  return measured(*state_, conversation, [&] {
+    if (!state_->options.enabled) return state_->conversations.plan(std::move(history));
+    const auto unfolded = [&](const Part& result) { return tokens_unfolded(*state_, result); };
+    if (!state_->telemetry.planning(history, unfolded)) return Plan{.out_of_sync = true};
+    Plan plan = state_->conversations.plan(std::move(history));
+    if (!plan.out_of_sync) state_->telemetry.planned(conversation, plan);
+    return plan;
+  });
 }
 
 Retrieved Engine::retrieve(const Retrieval& retrieval) {
@@ -132,18 +183,19 @@ void Engine::forget(const std::string& conversation) {
   const std::scoped_lock lock(state_->mutex);
   state_->conversations.forget(conversation);
   state_->telemetry.forget(conversation);
+  store::forget_requests(state_->store.get().database(), conversation);
   state_->store.get().forget(conversation);
 }
 
 void Engine::tidy() {
   const std::scoped_lock lock(state_->mutex);
+  if (state_->telemetry.unwritten().is_due(store::system_time()))
+    ignoring_failure([&] { write_counts(*state_, {}); });
   if (state_->store.if_open() == nullptr) return;
-  try {
+  ignoring_failure([&] {
     state_->conversations.flush();
     state_->store.use([](store::Store& store) { store.tidy(); });
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // The next call that needs the store meets the same failure, and has someone to tell.
-  }
+  });
 }
 
 }  // namespace ctxfold

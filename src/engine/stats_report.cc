@@ -51,6 +51,7 @@ std::string stats_report(Engine::State& state, const std::optional<std::string>&
       "\nhistory batches: ", counters.batches, ", rewriting ", counters.rewritten_tokens,
       " cached tokens", "\nestimated tokens saved: ", counters.saved_tokens, " gross, ", net,
       " net of retrievals", "\nestimated bill saved: ", std::llround(counters.net_bill_saved),
+      " of ", std::llround(counters.bill_without),
       " input tokens, net of definitions, retrievals and rewrites",
       "\nlatency: ", text::counted(counters.calls, "call"), ", ", counters.total_latency.count(),
       " µs in all, ", counters.max_latency.count(), " µs at most");

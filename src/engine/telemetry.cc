@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/store.h"
+
 namespace ctxfold::engine {
 namespace {
 
@@ -19,11 +21,14 @@ Telemetry::Account& Telemetry::account(const std::string& conversation) {
   return found;
 }
 
-void Telemetry::folded(const std::string& conversation, size_t saved_tokens) {
-  count(conversation, [&](Counters& counters) {
+void Telemetry::folded(const ToolOutput& output, const Folded& folded) {
+  count(output.conversation, [&](Counters& counters) {
     ++counters.folded;
-    counters.saved_tokens += saved_tokens;
+    counters.saved_tokens +=
+        folded.tokens_before - std::min(folded.tokens_before, folded.tokens_after);
   });
+  unwritten_.add(output.tool, folded.strategy,
+                 fold_figures(folded.tokens_before, folded.tokens_after), store::system_time());
 }
 
 void Telemetry::skipped(const std::string& conversation, std::string_view reason, size_t outputs) {
@@ -33,42 +38,93 @@ void Telemetry::skipped(const std::string& conversation, std::string_view reason
 
 void Telemetry::failed(const std::string& conversation) {
   count(conversation, [](Counters& counters) { ++counters.errors; });
+  unwritten_.add("", "", {.errors = 1}, store::system_time());
+}
+
+void Telemetry::retrieved(const std::string& conversation, std::string_view tool,
+                          std::string_view strategy, std::string_view mode, size_t tokens) {
+  count(conversation, [&](Counters& counters) {
+    ++counters.retrievals[std::string(mode)];
+    counters.retrieved_tokens[std::string(mode)] += tokens;
+  });
+  unwritten_.add(tool, strategy,
+                 {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)},
+                 store::system_time());
+}
+
+void Telemetry::missed(const std::string& conversation) {
+  count(conversation, [](Counters& counters) { ++counters.misses; });
+  unwritten_.add("", "", {.misses = 1}, store::system_time());
+}
+
+void Telemetry::forget(const std::string& conversation) {
+  conversations_.erase(conversation);
+  unwritten_.forget(conversation);
+}
+
+bool Telemetry::planning(const History& history, const RequestMeter::Unfolded& unfolded) {
+  Account& own = account(history.conversation);
+  if (history.kept > own.meter.size()) return false;
+  own.event = {.prices = history::prices_of(history.model, false)};
+  own.meter.truncate(history.kept);
+  for (const Message& message : history.messages) own.meter.append(message, unfolded);
+  return true;
 }
 
 void Telemetry::requested(const std::string& conversation, const RequestEvent& event) {
-  Account& own = account(conversation);
-  const auto real = [](size_t tokens) { return static_cast<double>(tokens); };
-  const history::Prices& prices = event.prices;
-  const size_t saved = own.counters.saved_tokens + event.saved_tokens;
-  // A token that was never sent saves its write once, and a read in every later request.
-  const size_t unsent = saved - own.billed_saved_tokens - (event.batch ? event.saved_tokens : 0);
-  const size_t retrieved = own.retrieved_tokens - own.billed_retrieved_tokens;
-  const double surcharge = prices.write - prices.read;
-  double gain =
-      prices.read * (real(saved) - real(own.retrieved_tokens) - real(definition_tokens_)) +
-      surcharge * (real(unsent) - real(retrieved) - real(event.rewritten_tokens));
-  if (retrieved > 0) gain -= prices.read * real(event.context_tokens);  // the turn that asked
-  own.billed_saved_tokens = saved;
-  own.billed_retrieved_tokens = own.retrieved_tokens;
+  account(conversation).event = event;
   count(conversation, [&](Counters& counters) {
     counters.folded += event.folded_results;
     counters.saved_tokens += event.saved_tokens;
     counters.batches += event.batch ? 1 : 0;
     counters.rewritten_tokens += event.rewritten_tokens;
-    counters.net_bill_saved += gain;
   });
 }
 
-void Telemetry::retrieved(const std::string& conversation, std::string_view mode, size_t tokens) {
-  account(conversation).retrieved_tokens += tokens;
+void Telemetry::note_usage(Account& own, int64_t now) {
+  const Usage& usage = own.event.usage;
+  const size_t reported = usage.input + usage.cache_read + usage.cache_write;
+  if (reported == 0 || !own.meter.has_new_step()) return;
+  unwritten_.add("", "",
+                 {.reported_input = static_cast<int64_t>(reported),
+                  .reported_cached = static_cast<int64_t>(usage.cache_read)},
+                 now);
+  // What the provider counted beyond the messages is on both bills.
+  if (own.counted_tokens) own.prefix_tokens = reported - std::min(reported, *own.counted_tokens);
+}
+
+void Telemetry::planned(const std::string& conversation, const Plan& plan) {
+  Account& own = account(conversation);
+  const RequestEvent& event = own.event;
+  const int64_t now = store::system_time();
+  for (const Replacement& replacement : plan.replacements) own.meter.replace(replacement);
+  const bool resumed = !own.counted_tokens && own.meter.resume();
+  note_usage(own, now);
+  MeteredRequest request =
+      own.meter.send({event.prices, own.prefix_tokens, definition_tokens_}, now);
+  own.counted_tokens = request.with.tokens - own.prefix_tokens;
+
+  if (resumed && event.batch) {
+    // The meter took this batch for an old one, so the planner's own figures have to do.
+    request.with.rewritten_tokens = std::min(event.rewritten_tokens, request.with.cached_tokens);
+    request.with.bill += (event.prices.write - event.prices.read) *
+                         static_cast<double>(request.with.rewritten_tokens);
+    unwritten_.add("", "history",
+                   {.folds = static_cast<int64_t>(plan.batch_results),
+                    .tokens_before = static_cast<int64_t>(plan.batch_tokens)},
+                   now);
+  }
+  // Old decisions look new where the host has moved messages.
+  if (event.folded_results == 0) request.changes.clear();
+  for (const Change& change : request.changes) {
+    unwritten_.add(change.tool, change.strategy(),
+                   fold_figures(change.tokens_before, change.tokens_after), now);
+  }
+  unwritten_.add(conversation, request, event.batch, now);
   count(conversation, [&](Counters& counters) {
-    ++counters.retrievals[std::string(mode)];
-    counters.retrieved_tokens[std::string(mode)] += tokens;
+    counters.bill_without += request.without.bill;
+    counters.net_bill_saved += request.without.bill - request.with.bill;
   });
-}
-
-void Telemetry::missed(const std::string& conversation) {
-  count(conversation, [](Counters& counters) { ++counters.misses; });
 }
 
 void Telemetry::timed(const std::string& conversation, std::chrono::microseconds latency) {

@@ -7,6 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "ctxfold/ctxfold.h"
+#include "engine/count_buffer.h"
+#include "engine/request_meter.h"
 #include "history/prices.h"
 
 namespace ctxfold::engine {
@@ -27,6 +30,7 @@ struct Counters {
   std::chrono::microseconds total_latency{0};
   std::chrono::microseconds max_latency{0};
   // In uncached input tokens, over all requests so far.
+  double bill_without = 0;
   double net_bill_saved = 0;
 };
 
@@ -37,21 +41,32 @@ struct RequestEvent {
   size_t context_tokens = 0;
   bool batch = false;
   history::Prices prices;
+  Usage usage;  // of the last step, as the host reports it
 };
 
 class Telemetry {
  public:
   // What the tool definitions add to every request.
   void set_definition_tokens(size_t tokens) { definition_tokens_ = tokens; }
+  size_t definition_tokens() const { return definition_tokens_; }
 
-  void folded(const std::string& conversation, size_t saved_tokens);
+  void folded(const ToolOutput& output, const Folded& folded);
   void skipped(const std::string& conversation, std::string_view reason, size_t outputs = 1);
   void failed(const std::string& conversation);
-  void requested(const std::string& conversation, const RequestEvent& event);
-  void retrieved(const std::string& conversation, std::string_view mode, size_t tokens);
+  void retrieved(const std::string& conversation, std::string_view tool, std::string_view strategy,
+                 std::string_view mode, size_t tokens);
   void missed(const std::string& conversation);
   void timed(const std::string& conversation, std::chrono::microseconds latency);
-  void forget(const std::string& conversation) { conversations_.erase(conversation); }
+  void forget(const std::string& conversation);
+
+  // A request is told in three calls: before the planner sees it, by the planner, and after.
+  // The first is false if the history's kept messages are no longer known here.
+  bool planning(const History& history, const RequestMeter::Unfolded& unfolded);
+  void requested(const std::string& conversation, const RequestEvent& event);
+  void planned(const std::string& conversation, const Plan& plan);
+
+  // What `ctxfold stats` will show, once it is written.
+  CountBuffer& unwritten() { return unwritten_; }
 
   // Of one conversation, or of this process.
   Counters counters(const std::optional<std::string>& conversation) const;
@@ -59,20 +74,23 @@ class Telemetry {
  private:
   struct Account {
     Counters counters;
-    size_t billed_saved_tokens = 0;  // hidden from a request before, so now worth a cache read
-    size_t billed_retrieved_tokens = 0;
-    size_t retrieved_tokens = 0;
+    RequestMeter meter;
+    RequestEvent event;  // of the request being planned
+    size_t prefix_tokens = kUsualPrefixTokens;
+    std::optional<size_t> counted_tokens;  // of the last request, less the host's prefix
     size_t last_use = 0;
   };
 
   Account& account(const std::string& conversation);
-  template <typename Change>
-  void count(const std::string& conversation, Change change) {
-    change(total_);
-    change(account(conversation).counters);
+  void note_usage(Account& own, int64_t now);
+  template <typename Update>
+  void count(const std::string& conversation, Update update) {
+    update(total_);
+    update(account(conversation).counters);
   }
 
   Counters total_;
+  CountBuffer unwritten_;
   std::map<std::string, Account> conversations_;
   size_t definition_tokens_ = 0;
   size_t uses_ = 0;

@@ -29,6 +29,14 @@ CREATE TABLE ledger (
   chain TEXT NOT NULL, conversation TEXT NOT NULL, decisions BLOB NOT NULL,
   PRIMARY KEY (chain, conversation)) WITHOUT ROWID;
 CREATE TABLE departed (hash TEXT NOT NULL UNIQUE, cause TEXT NOT NULL);
+CREATE TABLE counts (
+  day TEXT NOT NULL, host TEXT NOT NULL, tool TEXT NOT NULL, strategy TEXT NOT NULL,
+  name TEXT NOT NULL, value INTEGER NOT NULL,
+  PRIMARY KEY (day, host, tool, strategy, name)) WITHOUT ROWID;
+CREATE TABLE requests (
+  at INTEGER NOT NULL, host TEXT NOT NULL, conversation TEXT NOT NULL,
+  context_with INTEGER NOT NULL, context_without INTEGER NOT NULL, bill_with INTEGER NOT NULL,
+  bill_without INTEGER NOT NULL, batch INTEGER NOT NULL, extra_turn INTEGER NOT NULL);
 CREATE TABLE usage (entries INTEGER NOT NULL, bytes INTEGER NOT NULL, swept_at INTEGER NOT NULL);
 INSERT INTO usage VALUES (0, 0, 0);
 CREATE TRIGGER count_original AFTER INSERT ON originals BEGIN
