@@ -1,6 +1,7 @@
 #include "fold/code/syntax.h"
 
 #include <array>
+#include <ctime>
 
 #include "text/word_table.h"
 
@@ -36,6 +37,10 @@ struct Allowance {
   bool stop_on_error;
   size_t checks_left = 20 + source.size() / 40;  // the parser checks in every 100 steps
   size_t reads_left = 400 + source.size() / 4;
+  // A single step of error recovery can take long too. Sound code needs a tenth of this time.
+  std::clock_t deadline =
+      std::clock() + static_cast<std::clock_t>((0.05 + 2e-6 * static_cast<double>(source.size())) *
+                                               CLOCKS_PER_SEC);
 
   static const char* read(void* payload, uint32_t offset, TSPoint /*position*/, uint32_t* size) {
     auto& self = *static_cast<Allowance*>(payload);
@@ -48,7 +53,7 @@ struct Allowance {
 
   static bool should_stop(TSParseState* state) {
     auto& self = *static_cast<Allowance*>(state->payload);
-    if (self.checks_left == 0 || self.reads_left == 0) return true;
+    if (self.checks_left == 0 || self.reads_left == 0 || std::clock() > self.deadline) return true;
     --self.checks_left;
     return self.stop_on_error && state->has_error;
   }

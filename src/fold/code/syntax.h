@@ -18,8 +18,7 @@ class SyntaxTree {
  public:
   enum class OnError { kRecover, kStop };
 
-  // The work is limited in proportion to the source, and by counting, so that the same source
-  // always gives the same tree.
+  // The work is limited in proportion to the source. A parse that passes the limit has no nodes.
   SyntaxTree(Language language, std::string_view source, OnError on_error);
 
   // Whether the source was parsed to its end and has no syntax error.

@@ -49,7 +49,9 @@ class Prose final : public Content {
     if (const auto most = request_.settings.max_text_chars)
       budget = std::min(budget, text::first_characters(whole, *most).size());
     if (budget >= whole.size()) return std::nullopt;
-    return choose_sentences(document_, request_.query, budget);
+    std::optional<Draft> draft = choose_sentences(document_, request_.query, budget);
+    return draft ? draft
+                 : head_and_tail(document_, text::count_characters(whole.substr(0, budget)));
   }
 
   const Document& document_;

@@ -40,14 +40,14 @@ size_t cell_end(const Grid& grid, std::string_view text) {
   return at;
 }
 
-// The lines of the delimited row that starts at `line`. A stray quote does not join lines.
+// The lines of the delimited row that starts at `line`. None if a quote is never closed.
 text::LineRange row_at(const Document& document, size_t line, char separator) {
   if (!text::contains(document[line], "\"")) return {line, line + 1};
   const std::string_view reach =
       document.lines().slice({line, std::min(document.size(), line + kMostLinesInRow)});
   for (size_t at = 0;; ++at) {
     const size_t length = delimited_cell_end(reach.substr(at), separator);
-    if (length == std::string_view::npos) return {line, line + 1};
+    if (length == std::string_view::npos) return {line, line};
     at += length;
     if (at == reach.size() || reach[at] == '\n') {
       return {line, line + 1 + static_cast<size_t>(std::ranges::count(reach.substr(0, at), '\n'))};
@@ -117,7 +117,7 @@ std::optional<Grid> read_rows(const Document& document, Grid grid) {
     const bool aligned = grid.format == Format::kAligned;
     const text::LineRange row =
         aligned ? text::LineRange{line, line + 1} : row_at(document, line, grid.separator);
-    line = row.end;
+    line = std::max(row.end, line + 1);
     if (!aligned) split_cells(grid, document.lines().slice(row), cells);
     const bool fits =
         aligned ? is_aligned_with(header, document[row.begin]) : cells.size() == names.size();
