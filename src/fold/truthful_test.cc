@@ -135,8 +135,9 @@ TEST_P(Truthful, OnWholeOutput) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
     const std::string original = kind_.generate(8'000 << (seed % 4), seed);
-    const Outcome outcome =
-        testing::fold_text(original, random_request(random), {.any_saving = true});
+    Request request = random_request(random);
+    request.failed = request.failed && kind_.strategy != "code";
+    const Outcome outcome = testing::fold_text(original, request, {.any_saving = true});
     EXPECT_EQ(outcome.strategy, kind_.strategy);
     EXPECT_NE(outcome.reason, "unsafe_view");
     expect_truthful(original, outcome);
@@ -167,6 +168,14 @@ TEST_P(Truthful, ByteOrderMarkAndCarriageReturnsChangeNothing) {
   const Outcome outcome = testing::fold_text(original);
   ASSERT_TRUE(outcome.folded());
   EXPECT_EQ(testing::fold_text(saved).body, outcome.body);
+}
+
+TEST(BareCarriageReturns, DoNotMakeRecordsProgressFrames) {
+  for (const char* line : {R"({"path":"/a/b","id":"zq)", "paid,1/2/31,5%,zq", "<li><b>5%</b> zq"}) {
+    std::string text;
+    for (size_t i = 1; i <= 50; ++i) text::append(text, line, i, "\"}\r");
+    EXPECT_EQ(read(Document(text).text()).tracers.size(), 50U) << line;
+  }
 }
 
 TEST_P(Truthful, LargeOutputFitsInAView) {

@@ -46,10 +46,24 @@ std::string_view first_word(std::string_view frame) {
   return {begin, std::find_if_not(begin, frame.end(), is_letter)};
 }
 
+// A line of JSON, markup or delimited values, which may well hold slashes and percentages.
+bool is_record(std::string_view frame) {
+  frame = trim_left(frame);
+  if (frame.starts_with("{\"") || frame.starts_with("</") ||
+      (frame.size() > 1 && frame[0] == '<' && is_letter(frame[1]))) {
+    return true;
+  }
+  const auto separators =
+      std::ranges::count_if(frame, [](char c) { return c == ',' || c == ';' || c == '\t'; });
+  return separators >= 2 && !contains(frame, "  ") && !contains(frame, "%, ") &&
+         !contains(frame, "), ");
+}
+
 // Some programs and files end their lines with a bare CR, so only a frame that looks like progress
 // is dropped: it has no words, or it measures something, or the next frame starts alike.
 bool is_progress(std::string_view frame, std::string_view next) {
   constexpr size_t kLookAhead = 80;
+  if (is_record(frame)) return false;
   const std::string_view word = first_word(frame);
   if (word.empty()) return std::ranges::count(frame, ',') < 2;
   if (is_one_of(lowercase(word), "error fatal warning fail failed")) return false;

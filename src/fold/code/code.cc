@@ -10,7 +10,8 @@
 namespace ctxfold::fold {
 namespace {
 
-constexpr size_t kFewestLines = 12;
+// Folding less code would save too little to be worth a parse.
+constexpr size_t kSmallestSource = 600;
 constexpr size_t kLongestKeptBody = 5;  // lines that are not empty
 // A view with a smaller share of the lines no longer shows what the code is.
 constexpr size_t kLeastPercentKept = 5;
@@ -70,7 +71,10 @@ class Code final : public Content {
 }  // namespace
 
 std::unique_ptr<Content> recognise_code(const Document& document, const Request& request) {
-  if (document.size() < kFewestLines || document.text().size() > kLargestSource) return nullptr;
+  if (document.text().size() < kSmallestSource || document.text().size() > kLargestSource)
+    return nullptr;
+  // What a failing command prints may quote code, but is a report.
+  if (request.failed) return nullptr;
   for (const Language language : guess_languages(document)) {
     SyntaxTree tree(language, document.text(), SyntaxTree::OnError::kStop);
     if (tree.is_clean())

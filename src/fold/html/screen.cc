@@ -111,6 +111,8 @@ std::optional<std::string> screen_html(std::string_view page) {
     }
     copy(tag.length);
   }
+  // The parser would count a bare CR as a line.
+  std::ranges::replace(screened, '\r', ' ');
   return screened;
 }
 

@@ -11,7 +11,7 @@
 namespace ctxfold::fold {
 namespace {
 
-constexpr size_t kLargestWholeText = 6'000;
+constexpr size_t kLargestWholeText = 8'000;
 constexpr size_t kMostKeptBytes = 24'000;
 constexpr size_t kLargestView = 40'000;
 constexpr size_t kHeadTailCharacters = 2'400;
