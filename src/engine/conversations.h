@@ -1,19 +1,35 @@
 #pragma once
 
-#include "config/options.h"
-#include "ctxfold/ctxfold.h"
-#include "engine/store_handle.h"
-#include "engine/telemetry.h"
+#include <list>
+#include <memory>
+#include <string>
+
+#include "engine/conversation.h"
+#include "engine/registry.h"
 
 namespace ctxfold::engine {
 
+// The conversations in use. One that is dropped to bound memory is rebuilt from the ledger.
 class Conversations {
  public:
-  Conversations(const Setup&, const config::Options&, StoreHandle&, Telemetry&) {}
-  Plan plan(const History&) { return {}; }
-  bool store_again(const std::string&, const std::string&) { return false; }
-  void forget(const std::string&) {}
-  void flush() {}
+  Conversations(const Setup& setup, const config::Options& options, StoreHandle& store,
+                Telemetry& telemetry);
+
+  Plan plan(History history);
+  // Null unless a request of this conversation has been planned lately.
+  const Conversation* find(const std::string& id) const;
+  Registry& registry() { return registry_; }
+
+  bool store_again(const std::string& id, const std::string& hash);
+  void forget(const std::string& id);
+  void flush();
+
+ private:
+  void drop_least_recent();
+
+  Surroundings around_;
+  Registry registry_;
+  std::list<Conversation> recent_;  // the latest first
 };
 
 }  // namespace ctxfold::engine

@@ -14,11 +14,18 @@ Document::Document(std::string_view original) {
   lines_ = text::Lines(resolved_ ? *resolved_ : body);
 }
 
+Document Document::verbatim(std::string_view text, int64_t first_number) {
+  Document document;
+  document.lines_ = text::Lines(text);
+  document.first_number_ = first_number;
+  return document;
+}
+
 Document Document::section(text::LineRange range) const {
   Document part;
   part.resolved_ = resolved_;
   part.lines_ = text::Lines(lines_.slice(range));
-  part.lines_before_ = lines_before_ + range.begin;
+  part.first_number_ = first_number_ + static_cast<int64_t>(range.begin);
   return part;
 }
 

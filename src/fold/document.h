@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,6 +17,9 @@ class Document {
   // `original` must outlive the document and its sections.
   explicit Document(std::string_view original);
 
+  // `text` byte for byte, for a file that must stay exact. Its first line has `first_number`.
+  static Document verbatim(std::string_view text, int64_t first_number);
+
   // Some lines as a document of their own, which still knows their numbers in the whole.
   Document section(text::LineRange range) const;
 
@@ -24,14 +29,16 @@ class Document {
   std::string_view operator[](size_t line) const { return lines_[line]; }
 
   // The number that a model passes to retrieval for this line.
-  size_t number(size_t line) const { return lines_before_ + line + 1; }
+  size_t number(size_t line) const {
+    return static_cast<size_t>(std::max<int64_t>(first_number_ + static_cast<int64_t>(line), 1));
+  }
 
  private:
   Document() = default;
 
   std::shared_ptr<const std::string> resolved_;
   text::Lines lines_;
-  size_t lines_before_ = 0;
+  int64_t first_number_ = 1;
 };
 
 }  // namespace ctxfold::fold

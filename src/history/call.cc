@@ -143,8 +143,8 @@ Call describe_call(std::string_view tool, std::string_view arguments_json,
   if (call.action == Action::kShell) {
     call.subject = call.command = command_of(arguments);
     const std::string_view workdir = arguments.text({"workdir", "cwd"});
-    add_shell_effects(
-        call, workdir.empty() ? std::string(directory) : normalise_path(workdir, directory));
+    call.directory = workdir.empty() ? std::string(directory) : normalise_path(workdir, directory);
+    add_shell_effects(call);
   }
   if (!path.empty()) call.paths.push_back(path);
   for (const FileRead& read : call.reads) call.paths.push_back(read.path);

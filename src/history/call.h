@@ -34,6 +34,7 @@ struct FileChange {
 struct Call {
   Action action = Action::kOther;
   std::string command;
+  std::string directory;  // where the command starts
   std::vector<FileRead> reads;
   std::vector<FileChange> changes;
   std::vector<std::string> paths;    // every path that the call names

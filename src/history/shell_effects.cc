@@ -108,9 +108,9 @@ void add_changes(Call& call, const SimpleCommand& command, std::string_view dire
 
 }  // namespace
 
-void add_shell_effects(Call& call, std::string_view directory) {
+void add_shell_effects(Call& call) {
   constexpr size_t kLongestDirectory = 1024;
-  std::string current(directory);
+  std::string current = call.directory;
   size_t pipeline_reads = 0;  // where the reads of the pipeline being walked begin
   bool pipeline_prints = false;
   const auto end_pipeline = [&] {

@@ -76,6 +76,10 @@ class Store {
   // Lets a conversation hold, from now, an original that its history names. False if it is gone.
   bool hold(std::string_view conversation, std::string_view hash);
 
+  bool has(std::string_view hash) {
+    return database_.number("SELECT count(*) FROM originals WHERE hash = ?", hash) > 0;
+  }
+
   void link(std::string_view conversation, std::string_view parent);
   // Erases a conversation's ledger, and the originals that only it holds.
   void forget(std::string_view conversation);

@@ -1,0 +1,81 @@
+#include "history/listing.h"
+
+#include "fold/marker.h"
+#include "text/strings.h"
+
+namespace ctxfold::history {
+namespace {
+
+constexpr size_t kWidestNumber = 9;
+constexpr size_t kMostFrameLines = 6;
+
+}  // namespace
+
+Listing::Listing(std::string_view text)
+    : document_(
+          fold::Document::verbatim(text.substr(0, fold::find_appended_instructions(text)), 1)),
+      body_{0, size()} {
+  if (read_numbers()) {
+    find_body();
+  } else if (text::contains(text, "\n@@ -")) {
+    read_signs();
+  }
+}
+
+// "12: a" (OpenCode, dsh), "  12→a" (Claude Code), "  12\ta" (cat -n, nl), "  12  a" (dsh's
+// editor).
+bool Listing::read_numbers() {
+  size_t in_sequence = 0;
+  for (size_t line = 0; line < size(); ++line) {
+    std::string_view rest = document_[line];
+    const size_t padding = rest.substr(0, kWidestNumber).find_first_not_of(' ');
+    if (padding == std::string_view::npos || !text::is_digit(rest[padding])) continue;
+    rest.remove_prefix(padding);
+    const auto number = text::consume_number(rest);
+    const size_t width = document_[line].size() - rest.size();
+    const bool separated =
+        text::consume(rest, ": ") || text::consume(rest, "→") || text::consume(rest, "\t") ||
+        (padding > 0 && text::consume(rest, "  ")) || text::consume(rest, "| ") || rest == ":";
+    if (!number || !separated || width > kWidestNumber) continue;
+    if (rest == ":" && width + 1 == document_[line].size()) rest = {};
+    prefixes_.resize(size());
+    prefixes_[line] = {static_cast<uint32_t>(*number),
+                       static_cast<uint8_t>(document_[line].size() - rest.size())};
+    in_sequence += line > 0 && prefixes_[line - 1].number + 1 == *number ? 1 : 0;
+  }
+  // A few numbered lines among many others are content, such as a list.
+  if (in_sequence == 0 || 3 * in_sequence < size() - std::min(size(), 2 * kMostFrameLines))
+    prefixes_.clear();
+  return !prefixes_.empty();
+}
+
+void Listing::read_signs() {
+  prefixes_.resize(size());
+  bool in_hunk = false;
+  for (size_t line = 0; line < size(); ++line) {
+    const std::string_view text = document_[line];
+    const char sign = text.empty() ? '\0' : text[0];
+    const bool opens_file =
+        text.starts_with("--- ") && line + 1 < size() && document_[line + 1].starts_with("+++ ");
+    in_hunk = in_hunk && !opens_file && (sign == '+' || sign == '-' || sign == ' ');
+    if (in_hunk) prefixes_[line] = {.length = 1, .sign = sign};
+    in_hunk = in_hunk || text.starts_with("@@ -");
+  }
+}
+
+void Listing::find_body() {
+  text::LineRange numbered{0, size()};
+  while (!numbered.empty() && file_line(numbered.begin) == 0) ++numbered.begin;
+  while (!numbered.empty() && file_line(numbered.end - 1) == 0) --numbered.end;
+  if (numbered.empty() || numbered.begin > kMostFrameLines ||
+      size() - numbered.end > kMostFrameLines)
+    return;
+  body_ = numbered;
+  for (size_t line = body_.begin + 1; line < body_.end; ++line) {
+    if (file_line(line) != file_line(line - 1) + 1) return;
+  }
+  first_number_ = static_cast<int64_t>(file_line(body_.begin)) - static_cast<int64_t>(body_.begin);
+  document_ = fold::Document::verbatim(document_.text(), first_number_);
+}
+
+}  // namespace ctxfold::history

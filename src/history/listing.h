@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "fold/document.h"
+
+namespace ctxfold::history {
+
+// A tool result or written text, line by line, with what a tool put before each line told apart
+// from the content. The same code then compares equal in a read, `nl`, a diff and an edit.
+class Listing {
+ public:
+  // `text` must outlive the listing. Instructions that a host appended are not part of it.
+  explicit Listing(std::string_view text);
+
+  const fold::Document& document() const { return document_; }
+  size_t size() const { return document_.size(); }
+
+  std::string_view content(size_t line) const {
+    return prefixes_.empty() ? document_[line] : document_[line].substr(prefixes_[line].length);
+  }
+  // The line's number in its file; 0 if it shows none.
+  size_t file_line(size_t line) const { return prefixes_.empty() ? 0 : prefixes_[line].number; }
+  // '+', '-' or ' ' within a diff's hunk; 0 elsewhere.
+  char sign(size_t line) const { return prefixes_.empty() ? '\0' : prefixes_[line].sign; }
+
+  // The lines between a tool's header and its footer.
+  text::LineRange body() const { return body_; }
+  // Where the body is one run of numbered lines, gaps and retrieval use the file's own numbers, and
+  // this is what that makes of the first line. Otherwise it is 1.
+  int64_t first_number() const { return first_number_; }
+
+ private:
+  struct Prefix {
+    uint32_t number = 0;
+    uint8_t length = 0;
+    char sign = 0;
+  };
+
+  bool read_numbers();
+  void read_signs();
+  void find_body();
+
+  fold::Document document_;
+  std::vector<Prefix> prefixes_;
+  text::LineRange body_;
+  int64_t first_number_ = 1;
+};
+
+}  // namespace ctxfold::history

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "history/transcript.h"
+
+namespace ctxfold::history {
+
+// Follows which results later calls have made out of date, and when each file was last worked on.
+class Liveness {
+ public:
+  // Only the tools that match `file_tools` make reads stale; all do if it is empty.
+  explicit Liveness(std::vector<std::string> file_tools) : file_tools_(std::move(file_tools)) {}
+
+  // Takes in the results that the transcript has gained, and sets the fate of earlier ones.
+  void catch_up(Transcript& transcript);
+
+  struct Activity {
+    bool edited = false;
+    size_t last_edit = 0;  // a step
+    size_t last_touch = 0;
+    std::optional<size_t> last_failed_edit;
+  };
+  // Over all the files that a result shows.
+  Activity activity_of(const Result& result) const;
+
+  // The last earlier result of the same call, if no file has been changed in between.
+  std::optional<size_t> asked_before(const Result& result) const {
+    return asked_before_[result.index];
+  }
+  size_t edits() const { return edits_; }
+  // The results whose fate has been set since the last call.
+  std::vector<size_t> take_newly_dead() { return std::exchange(newly_dead_, {}); }
+
+ private:
+  struct Read {
+    size_t result, first, last;
+  };
+  struct File {
+    Activity activity;
+    std::vector<Read> reads;  // not yet superseded
+  };
+  struct Run {
+    size_t result, edits;
+  };
+
+  size_t identify(const std::string& path, const std::string& directory);
+  void note_changes(Transcript& transcript, const Result& result);
+  void note_reads(Transcript& transcript, const Result& result);
+  void note_repeat(Transcript& transcript, const Result& result);
+  void settle(Transcript& transcript, size_t result, Fate fate);
+
+  std::vector<std::string> file_tools_;
+  std::vector<File> files_;
+  std::unordered_map<std::string, size_t> file_by_path_;
+  std::unordered_map<std::string, std::string> outside_path_by_name_;
+  std::vector<std::vector<size_t>> files_of_result_;
+  std::vector<std::optional<size_t>> asked_before_;
+  std::unordered_map<uint64_t, Run> last_run_;
+  std::vector<size_t> newly_dead_;
+  size_t edits_ = 0;
+};
+
+}  // namespace ctxfold::history

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace ctxfold::history {
+
+// The identifiers and file names of a conversation. An agent cannot guess these, so a line that
+// holds the last visible copy of one is a line that it may have to come back for.
+class Names {
+ public:
+  using Id = uint32_t;
+
+  struct Name {
+    uint32_t mentions = 0;  // in all results
+    uint32_t copies = 0;    // in the results as they are sent now
+    bool said = false;      // by the user or the agent, whose words are never folded
+    bool unlikely = false;  // has digits or no lower case: an id, a version or a constant
+  };
+
+  // Appends the names in `text`, in order and with repeats.
+  void find(std::string_view text, std::vector<Id>& found);
+
+  Name& operator[](Id id) { return names_[id]; }
+  const Name& operator[](Id id) const { return names_[id]; }
+  size_t size() const { return names_.size(); }
+
+ private:
+  Id intern(std::string_view word, bool unlikely);
+
+  boost::unordered_flat_map<uint64_t, Id> ids_;
+  std::vector<Name> names_;
+};
+
+}  // namespace ctxfold::history

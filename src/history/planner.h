@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "history/batch.h"
+#include "history/spans.h"
+
+namespace ctxfold::history {
+
+// The decisions taken for one request.
+struct Round {
+  std::vector<Change> changes;
+  size_t batch_results = 0;  // changed after they had been sent
+  size_t batch_tokens = 0;
+  size_t rewritten_tokens = 0;
+};
+
+// Decides what to send for each result of one conversation. It reads and writes nothing else.
+class Planner {
+ public:
+  // `settings` must outlive the planner.
+  Planner(const Settings& settings, std::string directory, Transcript::Exemption is_exempt);
+
+  void append(Message message);
+  // Applies decisions that were taken earlier. One that does not fit the transcript is ignored.
+  void replay(const std::vector<Change>& changes);
+
+  // Takes and applies the decisions for the next request. With `only_necessary`, these are just the
+  // folds that were asked for and the repair of pointers.
+  Round decide(const Moment& moment, bool only_necessary);
+  // Takes the last round back. A pointer that then dangles gives way to the original, and the
+  // result lists those changes.
+  Round undo();
+
+  // Whether this is the last word on a file: a read that no later one has replaced.
+  static bool is_live_view(const Result& result);
+
+  const Transcript& transcript() const { return transcript_; }
+  std::vector<Message> release_messages(size_t count) && {
+    return std::move(transcript_).release_messages(count);
+  }
+
+ private:
+  bool may_change(const Result& result, const Moment& moment) const;
+  bool may_fold(const Result& result, const Moment& moment) const;
+  bool wants_it_in_full(const Result& result) const;
+  bool dangles(const Result& result) const;
+  void set_view(size_t result, View view);
+  void apply(Change change);
+  void fold_requested(const Moment& moment, const Outlook& outlook, bool only_chosen);
+  void repair_pointers();
+  void point_at_arrivals(const Moment& moment);
+  Round close_round(const Moment& moment, const Outlook& outlook);
+
+  const Settings& settings_;
+  Transcript transcript_;
+  Liveness liveness_;
+  SpanIndex spans_;
+  Batcher batcher_;
+
+  struct Before {
+    View view;
+    size_t sent_tokens;
+    std::string reason;
+  };
+  std::map<size_t, Before> round_;
+  std::set<size_t> unchecked_pointers_;
+  std::set<size_t> dead_;  // waiting to be folded at once
+  double bill_ = 0;        // so far, had nothing been folded, in uncached input tokens
+  double balance_ = 0;     // what the decisions have saved of it, less their rewrites
+  size_t tokens_billed_ = 0;
+  size_t saved_tokens_billed_ = 0;
+  size_t steps_billed_ = 0;
+};
+
+}  // namespace ctxfold::history

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fold/marker.h"
+#include "history/prices.h"
+
+namespace ctxfold::history {
+
+struct Settings {
+  bool pointers = true;
+  bool batches = true;
+  bool fold_reads = true;
+  bool fold_dead_at_once = false;
+  bool fold_new_stale_reads = false;  // made stale within their own step
+  std::vector<std::string> file_tools;
+  size_t preserve_recent_messages = 0;
+  size_t preserve_oldest_messages = 0;
+  size_t min_messages = 0;
+  size_t min_context_tokens = 0;
+  fold::MarkerStyle marker_style = fold::MarkerStyle::kFull;
+};
+
+// What is known about the request being planned.
+struct Moment {
+  Prices prices;
+  size_t context_limit = 0;
+  size_t frozen_messages = 0;
+  bool last_step_is_unsent = false;
+  // The host itself has changed this message, so what follows it is no longer cached.
+  std::optional<size_t> changed_message;
+  // Results that the user or the agent has asked to fold.
+  std::vector<size_t> chosen;
+  // The stored original of a result that was folded on arrival.
+  std::function<std::optional<std::string>(const std::string& hash)> original_of;
+};
+
+}  // namespace ctxfold::history

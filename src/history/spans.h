@@ -1,0 +1,43 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "history/transcript.h"
+
+namespace ctxfold::history {
+
+// Finds runs of lines that the request already shows.
+class SpanIndex {
+ public:
+  struct Span {
+    Pointer pointer;
+    const Listing* target;
+  };
+
+  // The runs in a result that an earlier result shows, or that this or an earlier call wrote, in
+  // order. Time is linear in the result, and in the results that are new since the last call.
+  std::vector<Span> find_spans(const Transcript& transcript, const Result& result);
+
+ private:
+  struct Source {
+    const Result* result;
+    const Listing* listing;
+    bool is_input;
+  };
+  struct Place {
+    uint32_t source, line, earlier;  // `earlier`: the place before with the same key, plus one
+  };
+
+  void add(const Source& source);
+  Span longest_at(const Result& result, size_t line, size_t earliest) const;
+
+  std::vector<Source> sources_;
+  std::vector<Place> places_;
+  boost::unordered_flat_map<uint64_t, uint32_t> latest_place_;
+  size_t inputs_indexed_ = 0;
+  size_t outputs_indexed_ = 0;
+};
+
+}  // namespace ctxfold::history

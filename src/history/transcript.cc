@@ -1,0 +1,81 @@
+#include "history/transcript.h"
+
+#include "fold/marker.h"
+#include "text/digest.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+
+namespace ctxfold::history {
+
+void Transcript::append(Message added) {
+  const Message& message = messages_.emplace_back(std::move(added));
+  Weight& weight = weights_.emplace_back();
+  const bool by_agent = message.role == Message::Role::kAssistant;
+  if (by_agent) first_new_result_ = results_.size();
+  bool retrieves = false;
+  bool works = false;
+  for (size_t position = 0; position < message.parts.size(); ++position) {
+    const Part& part = message.parts[position];
+    bytes_ += part.text.size() + part.arguments.size();
+    if (part.type == Part::Type::kTool) {
+      add_result(part, position);
+      weight.tokens += results_.back().sent_tokens + text::estimate_tokens(part.arguments);
+      weight.blocks += 2;
+      (results_.back().call.action == Action::kRetrieval ? retrieves : works) = true;
+    } else if (!part.text.empty()) {
+      weight.tokens += text::estimate_tokens(part.text);
+      ++weight.blocks;
+    }
+  }
+  sent_tokens_ += weight.tokens;
+  if (by_agent && (works || (!retrieves && weight.blocks > 0))) ++steps_;
+}
+
+void Transcript::add_result(const Part& part, size_t position) {
+  Result& result = results_.emplace_back(
+      Result{results_.size(), messages_.size() - 1, position, steps_, part,
+             describe_call(part.tool, part.arguments, directory_), Listing(part.text)});
+  for (const std::string& text : result.call.written) result.written.emplace_back(text);
+  if (const auto marker = fold::find_marker(part.text);
+      marker && result.call.action != Action::kRetrieval) {
+    result.has_marker = true;
+    result.arrival_hash = marker->hash;
+  }
+  result.exempt = is_exempt_(part, result.call);
+  result.tokens = result.sent_tokens = part.cleared ? 0 : text::estimate_tokens(part.text);
+  chain_ = text::digest_of_fields({chain_, part.call_id, part.tool, part.arguments, part.text});
+}
+
+void Transcript::set_view(size_t index, View view) {
+  Result& result = results_[index];
+  for (const Pointer& pointer : result.view.pointers)
+    results_[pointer.target].pointed_from.erase(index);
+  result.view = std::move(view);
+  result.hidden.assign(result.view.pointers.empty() ? 0 : result.listing.size(), false);
+  for (const Pointer& pointer : result.view.pointers) {
+    if (!pointer.to_input) results_[pointer.target].pointed_from.insert(index);
+    for (size_t line = pointer.lines.begin; line < pointer.lines.end; ++line)
+      result.hidden[line] = true;
+  }
+  const size_t before = result.sent_tokens;
+  const bool original = result.part.cleared || result.view.kind == View::Kind::kOriginal;
+  result.sent_tokens =
+      original ? result.tokens : std::min(result.tokens, text::estimate_tokens(result.view.text));
+  weights_[result.message].tokens += result.sent_tokens - before;
+  sent_tokens_ += result.sent_tokens - before;
+  saved_tokens_ += before - result.sent_tokens;
+}
+
+std::vector<Message> Transcript::release_messages(size_t count) && {
+  return {std::make_move_iterator(messages_.begin()),
+          std::make_move_iterator(messages_.begin() + static_cast<std::ptrdiff_t>(count))};
+}
+
+std::string original_hash(const Result& result, int64_t first_number) {
+  if (!result.arrival_hash.empty()) return result.arrival_hash;
+  // The numbering is part of what is stored, and the same bytes may also be stored without it.
+  return first_number == 1 ? text::digest(result.part.text)
+                           : text::digest_of_fields({text::concat(first_number), result.part.text});
+}
+
+}  // namespace ctxfold::history

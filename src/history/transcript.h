@@ -1,0 +1,107 @@
+// A conversation with what the planner knows of each tool result. It only grows.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ctxfold/conversation.h"
+#include "history/call.h"
+#include "history/listing.h"
+#include "history/view.h"
+
+namespace ctxfold::history {
+
+// Why a result no longer says how things are.
+enum class Fate { kLive, kStale, kSuperseded, kRerun, kResolved };
+
+struct Result {
+  size_t index;
+  size_t message;
+  size_t position;  // among its message's parts
+  size_t step;
+  const Part& part;
+  Call call;
+  Listing listing;
+  std::vector<Listing> written;
+  std::string arrival_hash;  // set if the host's text is itself a view
+  bool has_marker = false;
+  bool exempt = false;  // by the user's policy
+  Fate fate = Fate::kLive;
+
+  size_t tokens = 0;  // of the host's text
+  size_t sent_tokens = 0;
+  View view;
+  std::vector<bool> hidden;       // the lines that its pointers stand for
+  std::set<size_t> pointed_from;  // the results that point at it
+
+  bool failed() const { return part.is_error || part.exit_code.value_or(0) != 0; }
+  std::string_view sent() const {
+    return view.kind == View::Kind::kOriginal ? part.text : view.text;
+  }
+  // Whether a pointer may lead to this line.
+  bool shows(size_t line) const {
+    return !part.cleared && view.kind != View::Kind::kFolded && (hidden.empty() || !hidden[line]);
+  }
+};
+
+class Transcript {
+ public:
+  using Exemption = std::function<bool(const Part&, const Call&)>;
+
+  Transcript(std::string directory, Exemption is_exempt)
+      : directory_(std::move(directory)), is_exempt_(std::move(is_exempt)) {}
+  Transcript(const Transcript&) = delete;
+  Transcript& operator=(const Transcript&) = delete;
+
+  void append(Message message);
+  void set_view(size_t result, View view);
+  void set_fate(size_t result, Fate fate) { results_[result].fate = fate; }
+  std::vector<Message> release_messages(size_t count) &&;
+
+  const std::deque<Message>& messages() const { return messages_; }
+  const std::deque<Result>& results() const { return results_; }
+  const std::string& directory() const { return directory_; }
+
+  // A digest of all tool calls and results so far; empty before the first.
+  const std::string& chain() const { return chain_; }
+  // The agent's steps. One that only retrieves belongs to the step after it.
+  size_t steps() const { return steps_; }
+  // How many steps came after this result's own.
+  size_t age(const Result& result) const { return steps_ - std::min(steps_, result.step + 1); }
+  // The first result of the agent's last message.
+  size_t first_new_result() const { return first_new_result_; }
+
+  size_t sent_tokens() const { return sent_tokens_; }
+  size_t saved_tokens() const { return saved_tokens_; }
+  size_t bytes() const { return bytes_; }
+
+  // What a message adds to a request as it is sent now, in tokens and in the provider's blocks.
+  struct Weight {
+    size_t tokens = 0;
+    size_t blocks = 0;
+  };
+  const Weight& weight(size_t message) const { return weights_[message]; }
+
+ private:
+  void add_result(const Part& part, size_t position);
+
+  std::string directory_;
+  Exemption is_exempt_;
+  std::deque<Message> messages_;
+  std::vector<Weight> weights_;
+  std::deque<Result> results_;
+  std::string chain_;
+  size_t steps_ = 0;
+  size_t first_new_result_ = 0;
+  size_t sent_tokens_ = 0;
+  size_t saved_tokens_ = 0;
+  size_t bytes_ = 0;
+};
+
+// The name of a result's original in the store.
+std::string original_hash(const Result& result, int64_t first_number);
+
+}  // namespace ctxfold::history

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "text/lines.h"
+
+namespace ctxfold::history {
+
+// Some lines of a result that stand for lines which are visible earlier in the request.
+struct Pointer {
+  text::LineRange lines;
+  size_t target = 0;        // a result's index
+  bool to_input = false;    // what that call wrote, which is always visible, and not its output
+  size_t target_begin = 0;  // the first line there
+};
+
+// What is sent for a result.
+struct View {
+  enum class Kind { kOriginal, kPointers, kFolded };
+  Kind kind = Kind::kOriginal;
+  std::string text;
+  std::string hash;
+  int64_t first_number = 1;  // of the stored original
+  std::vector<Pointer> pointers;
+};
+
+struct Change {
+  size_t result = 0;
+  View view;
+  std::string reason;
+};
+
+}  // namespace ctxfold::history
