@@ -48,7 +48,7 @@ bool is_furniture(const GumboNode& element) {
          std::ranges::any_of(text::split(attribute(element, "class"), ' '), names_furniture);
 }
 
-const GumboNode& find_main_content(const GumboNode& root) {
+const GumboNode* find_main_content(const GumboNode& root) {
   const size_t all = content_bytes(root);
   // A weaker sign has to be borne out by more of the text.
   for (const auto& [is_marked, least_percent] :
@@ -60,9 +60,9 @@ const GumboNode& find_main_content(const GumboNode& root) {
       if (100 * content_bytes(node) > least * all) found = &node;
       return false;
     });
-    if (found != nullptr) return *found;
+    if (found != nullptr) return found;
   }
-  return root;
+  return nullptr;
 }
 
 }  // namespace ctxfold::fold

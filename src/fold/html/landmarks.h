@@ -8,7 +8,7 @@ namespace ctxfold::fold {
 // Navigation, banners, footers, controls and hidden parts.
 bool is_furniture(const GumboNode& element);
 
-// The element that the page marks as its content, if that holds much of its text; else the root.
-const GumboNode& find_main_content(const GumboNode& root);
+// The element that the page marks as its content, if that holds much of its text; else null.
+const GumboNode* find_main_content(const GumboNode& root);
 
 }  // namespace ctxfold::fold

@@ -82,7 +82,8 @@ size_t number_in(const GumboNode& element, const char* name) {
 class Converter {
  public:
   explicit Converter(const GumboNode& root) : main_(find_main_content(root)) {
-    for (const GumboNode* node = &main_; node != nullptr; node = node->parent)
+    if (main_ == nullptr) main_ = &root;
+    for (const GumboNode* node = main_; node != nullptr; node = node->parent)
       around_main_.insert(node);
     convert(root);
   }
@@ -103,10 +104,10 @@ class Converter {
     if (!is_element(node)) return;
     if (depth_ == kDeepest) return out_.add_words(node, text_of(node));
     ++depth_;
-    if (&node == &main_) in_main_ = true;
+    if (&node == main_) in_main_ = true;
     const Role* role = role_of(node);
     role != nullptr ? convert_as(*role, node) : convert_children(node);
-    if (&node == &main_) in_main_ = false;
+    if (&node == main_) in_main_ = false;
     --depth_;
   }
 
@@ -214,7 +215,7 @@ class Converter {
       out_.enclose(start, "[", text::concat("](", target, ')'));
   }
 
-  const GumboNode& main_;
+  const GumboNode* main_;
   std::unordered_set<const GumboNode*> around_main_;
   std::unordered_set<std::string_view> targets_;  // a link's address is given once
   std::vector<std::optional<size_t>> list_numbers_;

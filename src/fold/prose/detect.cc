@@ -56,7 +56,8 @@ bool has_code_outside_blocks(const Document& document) {
     const bool is_code =
         numbered || line.starts_with("//") || line.starts_with("def ") ||
         line.starts_with("return ") || line.starts_with("self.") || line.starts_with(R"(""")") ||
-        line.starts_with("/*") || line.ends_with('{') || line.ends_with(");") ||
+        line.starts_with("/*") || line == "*/" || line == "*" || line.starts_with("#include") ||
+        line.starts_with("#define") || line.ends_with('{') || line.ends_with(");") ||
         line.ends_with("):") || line == "}" ||
         (!line.empty() && text::is_word(line[0]) && text::contains(line.substr(0, 40), " = "));
     code += is_code ? 1 : 0;

@@ -83,18 +83,18 @@ std::optional<Draft> kompress(const Document& document, const KompressSettings& 
   const size_t chunk_words = std::max<size_t>(1, settings.chunk_words);
   std::string out;
   size_t shown = 0;
-  const char* previous_end = nullptr;
+  size_t previous_end = 0;
   for (std::span rest(words); !rest.empty();) {
     const auto chunk = rest.first(std::min(chunk_words, rest.size()));
     rest = rest.subspan(chunk.size());
     const std::vector<bool> kept = choose_words(chunk, settings, scorer);
     for (size_t i = 0; i < chunk.size(); ++i) {
       if (!kept[i]) continue;
-      const std::string_view between(shown++ == 0 ? chunk[i].data() : previous_end,
-                                     chunk[i].data());
-      if (!between.empty()) out += text::contains(between, "\n") ? '\n' : ' ';
+      const auto begin = static_cast<size_t>(chunk[i].data() - document.text().data());
+      const std::string_view between = document.text().substr(previous_end, begin - previous_end);
+      if (shown++ > 0 && !between.empty()) out += text::contains(between, "\n") ? '\n' : ' ';
       out += chunk[i];
-      previous_end = chunk[i].data() + chunk[i].size();
+      previous_end = begin + chunk[i].size();
     }
   }
   if (shown == 0 || shown == words.size()) return std::nullopt;

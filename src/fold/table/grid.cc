@@ -26,7 +26,8 @@ size_t delimited_cell_end(std::string_view text, char separator) {
     do {
       at = text.find('"', at + 1);
       if (at == std::string_view::npos) return at;
-    } while (++at < text.size() && text[at] == '"');
+      ++at;
+    } while (text.substr(at).starts_with('"'));
   }
   while (at < text.size() && text[at] != separator && text[at] != '\n') ++at;
   return at;
@@ -85,7 +86,7 @@ bool is_like_header(const Cells& names, const Cells& cells) {
                           std::ranges::any_of(names[i], text::is_letter);
     if (measures && shape_of_text(names[i]) == shape_of_text(cells[i])) return true;
   }
-  return !names[0].empty() && cells[0] == names[0];
+  return cells[0] == names[0];
 }
 
 // Whether a row has a gap where the header has its wide ones, and something after the first.

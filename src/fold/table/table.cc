@@ -16,7 +16,7 @@ using Cells = std::vector<std::string_view>;
 // stays whole for longer.
 constexpr size_t kLargestWholeData = 4'000;
 constexpr size_t kLargestWholeListing = 8'000;
-constexpr size_t kSampleBytes = 3'000;
+constexpr size_t kSampleBytes = 4'000;
 constexpr size_t kEvidenceBytes = 10'000;
 constexpr size_t kFewestSampledRows = 8;
 constexpr size_t kMostMatchesOfATerm = 20;

@@ -78,6 +78,12 @@ TEST(Table, HonoursTheCap) {
   EXPECT_LE(text::count_lines(shown(readings(','), {.settings = {.max_table_lines = 4}})), 10U);
 }
 
+TEST(Table, IndentedAssemblyIsNoTable) {
+  const std::string source =
+      lines(300, [](size_t i) { return concat("\tcall\t", testing::word(i)); });
+  EXPECT_FALSE(fold_text(source, {}, {.data_only = true}).folded());
+}
+
 TEST(Table, TurnsDownLinesThatOnlyHaveSeparators) {
   for (const char* start : {"ok  \texample/pkg\t0.", "  OPCODE(add, 2, ", "result: ok; took 0.",
                             "     1\treturn ", "src/a.c:12:f(a), "})
