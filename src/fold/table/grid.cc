@@ -120,8 +120,11 @@ std::optional<Grid> read_rows(const Document& document, Grid grid) {
         aligned ? text::LineRange{line, line + 1} : row_at(document, line, grid.separator);
     line = std::max(row.end, line + 1);
     if (!aligned) split_cells(grid, document.lines().slice(row), cells);
-    const bool fits =
-        aligned ? is_aligned_with(header, document[row.begin]) : cells.size() == names.size();
+    // Indented lines are code, however regular their commas.
+    const char first = document[row.begin][0];
+    const bool indented = text::is_space(first) && first != grid.separator;
+    const bool fits = aligned ? is_aligned_with(header, document[row.begin])
+                              : cells.size() == names.size() && !indented;
     if (!fits && ++misfits > 2 + grid.rows.size() / 20) return std::nullopt;
     if (!fits) continue;
     if (!aligned && grid.rows.size() < kSampledRows && is_like_header(names, cells))

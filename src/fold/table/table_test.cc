@@ -82,6 +82,9 @@ TEST(Table, IndentedAssemblyIsNoTable) {
   const std::string source =
       lines(300, [](size_t i) { return concat("\tcall\t", testing::word(i)); });
   EXPECT_FALSE(fold_text(source, {}, {.data_only = true}).folded());
+  const std::string operands =
+      lines(600, [](size_t i) { return concat("\tMOV R", i % 9, ", R", i % 7); });
+  EXPECT_FALSE(fold_text("TEXT main(SB), NOSPLIT\n" + operands, {}, {.data_only = true}).folded());
 }
 
 TEST(Table, TurnsDownLinesThatOnlyHaveSeparators) {
