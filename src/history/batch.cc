@@ -32,22 +32,29 @@ void Batcher::view_changed(const Result& result) {
 
 void Batcher::count_names() {
   std::vector<Names::Id> found;
+  const auto mark = [&](std::string_view text, bool Names::Name::* flag) {
+    found.clear();
+    names_.find(text, found);
+    for (const Names::Id id : found) names_[id].said = names_[id].*flag = true;
+  };
   for (; messages_counted_ < transcript_.messages().size(); ++messages_counted_) {
     for (const Part& part : transcript_.messages()[messages_counted_].parts) {
-      if (part.type == Part::Type::kText) names_.find(part.text, found);
+      if (part.type == Part::Type::kText) mark(part.text, &Names::Name::discussed);
     }
   }
   while (sent_names_.size() < transcript_.results().size()) {
     const Result& result = transcript_.results()[sent_names_.size()];
-    names_.find(result.call.words, found);
-    names_.find(result.call.command, found);
-    for (const std::string& text : result.call.written) names_.find(text, found);
+    const Call& call = result.call;
+    const bool searches = call.reads.empty() && call.changes.empty();
+    mark(call.plans, &Names::Name::discussed);
+    mark(call.command.empty() ? call.words : call.command,
+         searches ? &Names::Name::searched : &Names::Name::said);
+    for (const std::string& text : call.written) mark(text, &Names::Name::said);
     names_.find(result.part.text, sent_names_.emplace_back());
     for (const Names::Id id : sent_names_.back()) ++names_[id].mentions;
     count_copies(result.index, 1);
     if (result.view.kind != View::Kind::kOriginal || result.part.cleared) view_changed(result);
   }
-  for (const Names::Id id : found) names_[id].said = true;
 }
 
 Dossier* Batcher::dossier_of(const Result& result, const Moment& moment) {
@@ -65,23 +72,23 @@ Dossier* Batcher::dossier_of(const Result& result, const Moment& moment) {
 
 Dossier::Terms Batcher::terms_for(const Result& result, const Outlook& outlook) const {
   const Liveness::Activity activity = liveness_.activity_of(result);
-  double chance = TUNE(P0, 0.012) * std::pow(30 / real(transcript_.steps() + 10), TUNE(PT, 0.7));
+  double chance = TUNE(P0, 0.001) * std::pow(30 / real(transcript_.steps() + 10), TUNE(PT, 0.7));
   chance *= std::pow(10 / real(transcript_.age(result) + 3), TUNE(PA, 0.3));
   if (!result.call.reads.empty()) chance *= activity.edited ? TUNE(PED, 1) : TUNE(PFILE, 2);
   if (result.call.action == Action::kReport) chance *= TUNE(PREP, 1);
   if (liveness_.edits() == 0) chance *= TUNE(PNOED, 1);
   return {.chance_of_name = chance,
+          .chance_of_edit = chance_of_edit(result),
           .tokens_per_need = TUNE(CAUT, 2) * outlook.retrieval_cost() / outlook.token_value(),
           .with_outline = result.fate != Fate::kSuperseded};
 }
 
-// That the agent will edit lines which only this result shows.
 double Batcher::chance_of_edit(const Result& result) const {
-  if (result.call.reads.empty() || result.fate == Fate::kSuperseded) return 0;
+  if (result.fate == Fate::kSuperseded) return 0;
   const Liveness::Activity activity = liveness_.activity_of(result);
-  const double idle = real(transcript_.steps() - activity.last_touch);
-  return (activity.edited ? TUNE(EED, 0.04) : TUNE(EFILE, 0.12)) *
-         std::exp(-idle / TUNE(EDEC, 30)) * (liveness_.edits() == 0 ? TUNE(ENOED, 1) : 1);
+  return TUNE(E0, 0.012) * (activity.edited ? TUNE(EED, 0.4) : 1) *
+         std::pow(10 / real(transcript_.age(result) + 3), TUNE(EA, 0.5)) *
+         std::pow(30 / real(transcript_.steps() + 10), TUNE(ET, 0.5));
 }
 
 std::vector<const Result*> Batcher::find_candidates(const Permits& permits) {
@@ -124,8 +131,7 @@ std::vector<Batcher::Fold> Batcher::weigh(const std::vector<const Result*>& cand
     count_copies(result->index, -1);
     Dossier::Choice choice = dossier->choose(names_, terms_for(*result, outlook));
     const double saved = real(result->sent_tokens) - real(choice.tokens) - restored;
-    const double risk =
-        (choice.chance_of_need + chance_of_edit(*result)) * outlook.retrieval_cost();
+    const double risk = choice.chance_of_need * outlook.retrieval_cost();
     // A result that is mostly pointers goes with its targets, or it would keep them all.
     const double frees = result->view.kind == View::Kind::kPointers
                              ? TUNE(FREES, 0.5) * real(result->tokens - result->sent_tokens)

@@ -108,6 +108,15 @@ void add_edit(Call& call, const std::string& path, const Arguments& arguments,
   }
 }
 
+void collect_strings(const json::value& value, std::string& strings) {
+  if (value.is_string()) text::append(strings, std::string_view(value.get_string()), '\n');
+  if (const json::array* items = value.if_array()) {
+    for (const json::value& item : *items) collect_strings(item, strings);
+  } else if (const json::object* members = value.if_object()) {
+    for (const auto& member : *members) collect_strings(member.value(), strings);
+  }
+}
+
 std::string command_of(const Arguments& arguments) {
   const json::value* command = arguments.find({"command", "cmd"});
   if (!command->is_array()) return std::string(arguments.text({"command", "cmd"}));
@@ -145,6 +154,10 @@ Call describe_call(std::string_view tool, std::string_view arguments_json,
     const std::string_view workdir = arguments.text({"workdir", "cwd"});
     call.directory = workdir.empty() ? std::string(directory) : normalise_path(workdir, directory);
     add_shell_effects(call);
+  }
+  if (call.action == Action::kTodo || call.action == Action::kDirective ||
+      call.action == Action::kReport || text::lowercase(tool).starts_with("task")) {
+    collect_strings(parsed, call.plans);
   }
   if (!path.empty()) call.paths.push_back(path);
   for (const FileRead& read : call.reads) call.paths.push_back(read.path);

@@ -40,6 +40,7 @@ struct Call {
   std::vector<std::string> paths;    // every path that the call names
   std::vector<std::string> written;  // text that the agent put into files
   std::string words;                 // its short arguments, for relevance
+  std::string plans;                 // the text of a to-do list, plan or brief
   std::string subject;               // the command, path or pattern: what a person would call it by
   bool prints_more = false;          // a shell command that also prints things other than files
 };

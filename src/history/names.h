@@ -14,9 +14,11 @@ class Names {
   using Id = uint32_t;
 
   struct Name {
-    uint32_t mentions = 0;  // in all results
-    uint32_t copies = 0;    // in the results as they are sent now
-    bool said = false;      // by the user or the agent, whose words are never folded
+    uint32_t mentions = 0;   // in all results
+    uint32_t copies = 0;     // in the results as they are sent now
+    bool said = false;       // by the user or the agent, whose words are never folded
+    bool discussed = false;  // in their prose or plans
+    bool searched = false;
     bool unlikely = false;  // has digits or no lower case: an id, a version or a constant
   };
 

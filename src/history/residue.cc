@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
+#include <span>
 
 #include "fold/render.h"
-#include "history/landmarks.h"
+#include "history/layout.h"
 #include "history/tune.h"
 #include "history/wording.h"
 #include "text/strings.h"
@@ -72,32 +73,76 @@ Dossier::Dossier(const Result& result, std::optional<std::string> original, Name
     lines_.push_back(
         {static_cast<uint32_t>(line), tokens, begin, static_cast<uint32_t>(names_.size())});
   }
+  Layout layout = find_layout(result, document_);
+  landmarks_ = std::move(layout.landmarks);
+  add_stretches(layout.regions, names);
+}
+
+void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
+  const auto names_from = [&](size_t number) -> size_t {
+    const auto line = std::ranges::lower_bound(lines_, number, {}, &Line::number);
+    return line == lines_.end() ? names_.size() : line->names_begin;
+  };
+  for (const Region& region : regions) {
+    const size_t tokens = text::estimate_tokens(document_.lines().slice(region.lines));
+    stretches_.push_back(
+        {region.lines, tokens, {}, names_from(region.lines.begin), names_from(region.lines.end)});
+    names.find(region.declared_name, stretches_.back().declared);
+  }
 }
 
 text::LineRange Dossier::body() const {
   return is_listing_ ? result_.listing.body() : text::LineRange{0, document_.size()};
 }
 
-Dossier::Choice Dossier::choose(const Names& names, const Terms& terms) {
-  Choice choice{.kept = std::vector<bool>(document_.size(), true),
-                .tokens = kMarkerTokens + kGapTokens};
+Dossier::Choice Dossier::choose(const Names& names, const Terms& terms) const {
+  Choice choice{.kept = std::vector<bool>(document_.size()), .tokens = kMarkerTokens + kGapTokens};
   for (size_t line = 0; line < document_.size(); ++line) {
     choice.kept[line] = line < body().begin || line >= body().end;
     if (choice.kept[line]) choice.tokens += text::estimate_tokens(document_[line]);
   }
-  size_t landmark_tokens =
-      std::max<size_t>(kFewestLandmarkTokens, result_.tokens * TUNE(OUTL, 0.04));
-  if (terms.with_outline && !landmarks_) landmarks_ = history::find_landmarks(result_, document_);
-  for (size_t i = 0; terms.with_outline && i < landmarks_->size(); ++i) {
-    const size_t line = (*landmarks_)[i];
+  keep_regions(names, terms, choice);
+  if (terms.with_outline) keep_landmarks(choice);
+  keep_names(names, terms, choice);
+  return choice;
+}
+
+// Agents go on to edit what they have talked about or searched for.
+void Dossier::keep_regions(const Names& names, const Terms& terms, Choice& choice) const {
+  for (const Stretch& stretch : stretches_) {
+    const std::span<const Names::Id> held(names_.data() + stretch.names_begin,
+                                          stretch.names_end - stretch.names_begin);
+    const auto any = [&](std::span<const Names::Id> ids, bool Names::Name::* flag) {
+      return std::ranges::any_of(ids, [&](Names::Id id) { return names[id].*flag; });
+    };
+    const double chance = terms.chance_of_edit *
+                          std::pow(static_cast<double>(stretch.tokens) / 250, TUNE(ELEN, 0.5)) *
+                          (any(stretch.declared, &Names::Name::discussed) ? TUNE(EDECL, 3) : 1) *
+                          (any(held, &Names::Name::discussed) ? TUNE(EDISC, 2.7) : 1) *
+                          (any(held, &Names::Name::searched) ? TUNE(ESRCH, 1.7) : 1);
+    if (chance * terms.tokens_per_need < static_cast<double>(stretch.tokens + kGapTokens)) {
+      choice.chance_of_need += chance;
+      continue;
+    }
+    for (size_t line = stretch.lines.begin; line < stretch.lines.end; ++line)
+      choice.kept[line] = true;
+    choice.tokens += stretch.tokens + kGapTokens;
+  }
+}
+
+void Dossier::keep_landmarks(Choice& choice) const {
+  size_t budget = std::max<size_t>(kFewestLandmarkTokens, result_.tokens * TUNE(OUTL, 0.04));
+  for (const size_t line : landmarks_) {
     const size_t tokens =
         text::estimate_tokens(document_[line].substr(0, kWidestLine)) + kGapTokens;
-    if (choice.kept[line] || (tokens > landmark_tokens && i > 0)) continue;
+    if (choice.kept[line] || (tokens > budget && line != landmarks_.front())) continue;
     choice.kept[line] = true;
     choice.tokens += tokens;
-    landmark_tokens -= std::min(tokens, landmark_tokens);
+    budget -= std::min(tokens, budget);
   }
+}
 
+void Dossier::keep_names(const Names& names, const Terms& terms, Choice& choice) const {
   boost::unordered_flat_set<Names::Id> covered;
   const auto worth = [&](const Line& line) {
     double weight = 0;
@@ -134,7 +179,6 @@ Dossier::Choice Dossier::choose(const Names& names, const Terms& terms) {
     choice.chance_of_need += worth(line);
     cover(line);
   }
-  return choice;
 }
 
 View Dossier::write(const Choice& choice, fold::MarkerStyle style) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fold/marker.h"
+#include "history/layout.h"
 #include "history/names.h"
 #include "history/transcript.h"
 
@@ -27,12 +28,13 @@ class Dossier {
 
   struct Terms {
     double chance_of_name = 0;   // that a name seen once is wanted again
+    double chance_of_edit = 0;   // that a region which nobody has spoken of is edited
     double tokens_per_need = 0;  // how many kept tokens cost as much as one retrieval
     bool with_outline = false;
   };
 
   // Picks the lines to keep. `names` must no longer count this result's copies.
-  Choice choose(const Names& names, const Terms& terms);
+  Choice choose(const Names& names, const Terms& terms) const;
 
   View write(const Choice& choice, fold::MarkerStyle style) const;
 
@@ -43,7 +45,18 @@ class Dossier {
     uint32_t names_begin, names_end;
   };
 
+  struct Stretch {
+    text::LineRange lines;
+    size_t tokens;
+    std::vector<Names::Id> declared;
+    size_t names_begin, names_end;
+  };
+
   text::LineRange body() const;
+  void add_stretches(const std::vector<Region>& regions, Names& names);
+  void keep_regions(const Names& names, const Terms& terms, Choice& choice) const;
+  void keep_landmarks(Choice& choice) const;
+  void keep_names(const Names& names, const Terms& terms, Choice& choice) const;
 
   const Result& result_;
   std::unique_ptr<const std::string> original_;
@@ -51,7 +64,8 @@ class Dossier {
   fold::Document document_;
   std::vector<Line> lines_;  // those that hold names
   std::vector<Names::Id> names_;
-  std::optional<std::vector<size_t>> landmarks_;  // declarations, headings, errors and totals
+  std::vector<size_t> landmarks_;
+  std::vector<Stretch> stretches_;
 };
 
 }  // namespace ctxfold::history
