@@ -1,7 +1,9 @@
 import { Refusal } from "./child.js";
+import { Conversations, type Conversation } from "./conversations.js";
 import { Mirror, type Views } from "./mirror.js";
 import {
   toJson,
+  type Call,
   type Description,
   type Folded,
   type Message,
@@ -14,18 +16,9 @@ import { Supervisor } from "./supervisor.js";
 /** Shows a message to the user, in the host's own way. */
 export type Report = (level: "info" | "warn", message: string) => void;
 
-const MOST_CONVERSATIONS = 32;
 const REQUEST_CHARS = 2000;
 const MOST_BYTES_PER_UNIT = 3;
 const LARGEST_OUTPUT = 64 * 1024 * 1024;
-
-interface Conversation {
-  mirror: Mirror;
-  planning: Promise<unknown>;
-  userRequest?: string;
-  model?: Model;
-  skipped?: Record<string, number>;
-}
 
 /**
  * The engine as adapters use it. No method throws or rejects: after a failure the host's output
@@ -37,7 +30,7 @@ export class Client {
   readonly #report: Report;
   readonly #reported = new Set<string>();
   readonly #preservedTools = new Set<string>();
-  readonly #conversations = new Map<string, Conversation>();
+  readonly #conversations = new Conversations();
   /** Hosts do not wait for their event hooks, so `close` has to. */
   #errands: Promise<unknown> = Promise.resolve();
 
@@ -67,18 +60,40 @@ export class Client {
 
   /** The user's latest words, which say what in an output is relevant. */
   setUserRequest(conversation: string, text: string): void {
-    this.#conversation(conversation).userRequest = text.slice(0, REQUEST_CHARS);
+    this.#conversations.get(conversation).userRequest = text.slice(0, REQUEST_CHARS);
   }
 
   setModel(conversation: string, model: Model): void {
-    this.#conversation(conversation).model = model;
+    this.#conversations.get(conversation).model = model;
+    if (model.provider) this.setProvider(conversation, model.provider);
   }
 
-  /** Undefined, or a result without a view, means: leave the output as it is. */
-  async fold(output: ToolOutput): Promise<Folded | undefined> {
-    const state = this.#conversation(output.conversation);
-    if (this.#preservedTools.has(output.tool)) return skip(state, "preserved");
-    if (this.#isSmall(output)) return skip(state, "too_small");
+  /** Nothing is changed for a provider that the options exclude. */
+  setProvider(conversation: string, provider: string): void {
+    this.#conversations.get(conversation).excluded =
+      this.description.excludeProviders.includes(provider);
+  }
+
+  /** Whether the result of this call must reach the model as it is. */
+  async keepsExact(conversation: string, { tool, arguments: args }: Call): Promise<boolean> {
+    if (this.#preservedTools.has(tool)) return true;
+    // The engine looks at the size only after it has found no reason to protect the result.
+    const request = { conversation, tool, arguments: toJson(args ?? {}), text: "" };
+    const reply = await this.guard(() => this.#supervisor.call("fold", request));
+    return reply?.reason !== "too_small";
+  }
+
+  /**
+   * Undefined, or a result without a view, means: leave the output as it is. A script's output is
+   * protected like any of the `innerCalls` that it made.
+   */
+  async fold(output: ToolOutput, innerCalls: Call[] = []): Promise<Folded | undefined> {
+    const state = this.#conversations.get(output.conversation);
+    if (state.excluded) return undefined;
+    if (this.#preservedTools.has(output.tool)) return state.skip("preserved");
+    if (this.#isSmall(output)) return state.skip("too_small");
+    for (const call of innerCalls)
+      if (await this.keepsExact(output.conversation, call)) return undefined;
     return this.guard(async () => {
       if ((output.whole ?? output.text).length > LARGEST_OUTPUT)
         throw new Error("an output is larger than the limit of 64 MiB");
@@ -95,12 +110,18 @@ export class Client {
 
   /** What to send in place of the parts of `messages`, the whole history of the next request. */
   plan(conversation: string, messages: Message[]): Promise<Views> {
-    const state = this.#conversation(conversation);
+    return this.tryPlan(conversation, messages).then((planned) => planned ?? []);
+  }
+
+  /** Like `plan`, but undefined where the engine gave no answer. */
+  tryPlan(conversation: string, messages: Message[]): Promise<Views | undefined> {
+    const state = this.#conversations.get(conversation);
+    if (state.excluded) return Promise.resolve(undefined);
     const views = state.planning.then(() =>
       this.guard(() => this.#plan(conversation, state, messages)),
     );
     state.planning = views;
-    return views.then((planned) => planned ?? []);
+    return views;
   }
 
   async callTool(conversation: string, name: string, args: unknown): Promise<string> {
@@ -109,7 +130,7 @@ export class Client {
         conversation,
         name,
         arguments: toJson(args ?? {}),
-        skipped: takeSkipped(this.#conversation(conversation)),
+        skipped: this.#conversations.get(conversation).takeSkipped(),
       };
       return (await this.#again(() => this.#supervisor.call("tool", request))).text;
     } catch (error) {
@@ -124,16 +145,14 @@ export class Client {
 
   forget(conversation: string): Promise<unknown> {
     return this.#errand(async () => {
-      await this.#conversations.get(conversation)?.planning;
-      this.#conversations.delete(conversation);
+      await this.#conversations.drop(conversation);
       await this.#supervisor.call("forget", { conversation });
     });
   }
 
   async close(): Promise<void> {
     await this.#errands;
-    await Promise.all([...this.#conversations.values()].map(({ planning }) => planning));
-    this.#conversations.clear();
+    await this.#conversations.dropAll();
     await this.#supervisor.close();
   }
 
@@ -155,7 +174,7 @@ export class Client {
     const mirror = state.mirror;
     state.mirror = new Mirror(); // stays if the call fails, so that the next one sends everything
     const changes = mirror.changesTo(messages);
-    const request = { conversation, model: state.model, skipped: takeSkipped(state), ...changes };
+    const request = { conversation, model: state.model, skipped: state.takeSkipped(), ...changes };
     const plan = await this.#again(() => this.#supervisor.call("plan", request));
     if (plan.outOfSync && changes.kept > 0) return this.#plan(conversation, state, messages);
     if (plan.warning) this.#warnOnce(failOpenMessage(plan.warning));
@@ -180,18 +199,6 @@ export class Client {
     return text.length * MOST_BYTES_PER_UNIT < fewestBytes || Buffer.byteLength(text) < fewestBytes;
   }
 
-  #conversation(id: string): Conversation {
-    const state = this.#conversations.get(id) ?? {
-      mirror: new Mirror(),
-      planning: Promise.resolve(),
-    };
-    this.#conversations.delete(id);
-    this.#conversations.set(id, state);
-    if (this.#conversations.size > MOST_CONVERSATIONS)
-      this.#conversations.delete(this.#conversations.keys().next().value!);
-    return state;
-  }
-
   #warnOnce(message: string): void {
     if (this.#reported.has(message)) return;
     this.#reported.add(message);
@@ -199,22 +206,10 @@ export class Client {
   }
 }
 
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
 function failOpenMessage(error: unknown): string {
   return `ctxfold: ${causeOf(error)}. Tool output passes through unchanged while this lasts.`;
-}
-
-function skip(state: Conversation, reason: string): undefined {
-  state.skipped ??= {};
-  state.skipped[reason] = (state.skipped[reason] ?? 0) + 1;
-  return undefined;
-}
-
-function takeSkipped(state: Conversation): Record<string, number> | undefined {
-  const { skipped } = state;
-  state.skipped = undefined;
-  return skipped;
 }

@@ -24,19 +24,36 @@ export interface ToolDefinition {
   parameters: JsonSchema;
 }
 
+/** A Headroom-compatible server that compresses in the engine's place. */
+export interface ProxySettings {
+  url: string;
+  allowRemote: boolean;
+  timeoutMs: number;
+  renameToolCalls: boolean;
+  minMessageChars: number;
+  minContextTokens: number;
+}
+
 export interface Description {
   version: string;
   enabled: boolean;
   /** Smaller outputs are never folded, so they need not be sent. */
   fewestBytes: number;
+  /** The options allow reading the files in which the host saves a shell's output. */
+  trustsShellSpills: boolean;
+  excludeProviders: string[];
   tools: ToolDefinition[];
+  proxy?: ProxySettings;
 }
 
-export interface ToolOutput {
-  conversation: string;
-  callId?: string;
+export interface Call {
   tool: string;
   arguments?: unknown;
+}
+
+export interface ToolOutput extends Call {
+  conversation: string;
+  callId?: string;
   /** What the host would send. */
   text: string;
   exitCode?: number;

@@ -23,7 +23,8 @@ function toPart(part: HostPart): Part {
   const { id, callID: callId, tool, state } = part;
   if (state.status === "error") {
     // For an interrupted call the host sends its partial output instead, which is not ours to change.
-    if (state.metadata?.interrupted) return NOTHING;
+    if (state.metadata?.interrupted === true && typeof state.metadata.output === "string")
+      return NOTHING;
     return {
       type: "tool",
       id,
@@ -52,8 +53,11 @@ export function toMessage({ info, parts }: HostMessage): Message {
   if (info.role === "user")
     return { role: "user", parts: parts.map(toPart), startedMs: info.time?.created };
   const { time, tokens, error } = info;
-  // The host leaves a failed step out of the request, unless the user merely interrupted it.
-  const dropped = error !== undefined && error.name !== "MessageAbortedError";
+  // The host leaves a failed step out of the request, unless the user cut it short after it had begun to act.
+  const dropped =
+    error !== undefined &&
+    (error.name !== "MessageAbortedError" ||
+      parts.every(({ type }) => type === "step-start" || type === "reasoning"));
   return {
     role: "assistant",
     parts: dropped ? [] : parts.map(toPart),

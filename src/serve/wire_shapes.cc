@@ -1,9 +1,12 @@
 #include "serve/wire_shapes.h"
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 
+#include "config/folders.h"
 #include "config/policy.h"
 #include "engine/state.h"
+#include "text/glob.h"
 
 namespace ctxfold::serve {
 namespace {
@@ -69,6 +72,28 @@ Message read_message(const json::object& object) {
   return message;
 }
 
+bool trusts_shell_spills(const Setup& setup, const config::Options& options) {
+  const auto is_allowed = [&](const std::string& folder) {
+    return std::ranges::any_of(options.allowed_roots,
+                               [&](const auto& root) { return config::is_inside(folder, root); });
+  };
+  return text::any_glob_matches(options.trusted_tools, "bash") &&
+         std::ranges::any_of(setup.spill_folders, is_allowed);
+}
+
+// A round trip to a server is dear, so its thresholds are not off by default as the engine's are.
+json::object write_proxy(const config::Options& options) {
+  constexpr size_t kMessageChars = 2000;
+  constexpr size_t kContextTokens = 10'000;
+  const size_t context_tokens = options.history.min_context_tokens;
+  return {{"url", options.proxy.url},
+          {"allowRemote", options.proxy.allow_remote},
+          {"timeoutMs", options.proxy.timeout_ms},
+          {"renameToolCalls", options.proxy.rename_tool_calls},
+          {"minMessageChars", options.min_chars > 0 ? options.min_chars : kMessageChars},
+          {"minContextTokens", context_tokens > 0 ? context_tokens : kContextTokens}};
+}
+
 }  // namespace
 
 std::string_view text_at(const json::object& object, std::string_view key) {
@@ -127,7 +152,11 @@ json::object write_description(Engine& engine) {
       {"version", CTXFOLD_VERSION},
       {"enabled", options.enabled},
       {"fewestBytes", options.debug.enabled ? 0 : config::fewest_foldable_bytes(options)},
+      {"trustsShellSpills", trusts_shell_spills(engine.state().setup, options)},
+      {"excludeProviders",
+       json::array(options.exclude_providers.begin(), options.exclude_providers.end())},
       {"tools", std::move(tools)}};
+  if (!options.proxy.url.empty()) description["proxy"] = write_proxy(options);
   return description;
 }
 

@@ -14,6 +14,8 @@ class OpenCode extends Host {
     super(t);
     for (const feature of ["AUTOUPDATE", "MODELS_FETCH", "CLAUDE_CODE", "LSP_DOWNLOAD"])
       this.env[`OPENCODE_DISABLE_${feature}`] = "1";
+    // The host installs a tarball with npm's library, which would otherwise ask for an audit.
+    Object.assign(this.env, { npm_config_offline: "true", npm_config_audit: "false" });
   }
 
   /**
@@ -107,6 +109,10 @@ export class OpenCodeV2 extends OpenCode {
         mock: { package: "@opencode/ai/providers/openai-compatible", settings: server, models },
       },
     };
+  }
+
+  log() {
+    return this.read(join(this.home, ".local/share/opencode/log/opencode.log"));
   }
 
   shellCall = (command) => ["shell", { command }];

@@ -1,5 +1,6 @@
 // Real commands with long output, and the model's side of a retrieval.
 import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
 
 export const BUILD_ERROR = /unit\.c:\d+:\d+: error: .*retry_limit/;
 
@@ -42,3 +43,10 @@ export async function retrieveAll(agent, hash) {
     if (!footer || footer[1] === footer[2]) return original;
   }
 }
+
+/** The command line of a server whose tool `logs` returns these two texts. */
+export const MCP_SERVER = [
+  process.execPath,
+  fileURLToPath(new URL("mcp-server.js", import.meta.url)),
+];
+export const MCP_LOGS = [serviceLog(200, "orders"), serviceLog(200, "billing")];

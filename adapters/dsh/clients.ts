@@ -1,0 +1,42 @@
+import { tmpdir } from "node:os";
+import { Client, type Report } from "../client.js";
+import { toJson } from "../protocol.js";
+import type { Session } from "./host.js";
+
+/** One host serves sessions in many folders, each with its own project file and relative paths. */
+export class Clients {
+  readonly #options: string;
+  readonly #report: Report;
+  readonly #byFolder = new Map<string, Promise<Client | undefined>>();
+  readonly #linked = new WeakSet<Session>();
+
+  constructor(config: unknown, report: Report) {
+    this.#options = toJson(config ?? {});
+    this.#report = report;
+  }
+
+  /** Never rejects: invalid configuration has been reported, and must not stop the host. */
+  inFolder(worktree = process.cwd()): Promise<Client | undefined> {
+    let client = this.#byFolder.get(worktree);
+    if (!client) {
+      const setup = { host: "dsh", worktree, options: this.#options, spillFolders: [tmpdir()] };
+      client = Client.open(setup, this.#report).catch(() => undefined);
+      this.#byFolder.set(worktree, client);
+    }
+    return client;
+  }
+
+  async of(session: Session): Promise<Client | undefined> {
+    const { id, cwd, parentSession } = session.header;
+    const client = await this.inFolder(cwd);
+    if (parentSession && !this.#linked.has(session)) {
+      this.#linked.add(session);
+      await client?.link(id, parentSession);
+    }
+    return client;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#byFolder.values()].map(async (client) => (await client)?.close()));
+  }
+}

@@ -1,0 +1,125 @@
+// The part of DeepSeek Harness that ctxfold uses, as in @deepseek-ai/dsh 0.1.0-rc.8. The plugin
+// imports none of its packages, which do not resolve from a linked folder.
+import type { JsonSchema } from "../protocol.js";
+
+export type Block =
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "tool-call"; id: string; name: string; arguments: string }
+  | ResultBlock
+  | { type: "image" };
+
+export interface ResultBlock {
+  type: "tool-result";
+  toolCallId: string;
+  content: Block[];
+  isError?: boolean;
+}
+
+export interface HostMessage {
+  content: Block[];
+  source: { kind: string };
+}
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+}
+
+interface EventOf<Type, Data> {
+  type: Type;
+  seq: number;
+  time: number;
+  data: Data;
+  surfaceOp?: "append" | { op: "replace"; start: number; end: number };
+  sourceEventSeqs?: number[];
+}
+
+export type ResultEvent = EventOf<"tool/result", { message: { content: [ResultBlock] } }>;
+
+/** The events that the model sees. The log holds other kinds too. */
+export type SurfaceEvent =
+  | EventOf<"user/message", HostMessage>
+  | EventOf<"assistant/message", { message: HostMessage; usage?: Usage }>
+  | ResultEvent;
+
+export interface Session {
+  header: { id: string; cwd?: string; parentSession?: string };
+  /** The whole log, indexed by `seq`. */
+  events: readonly { time: number }[];
+  /** The `seq` of each event that the next request holds. */
+  surface: { nodes: readonly number[]; replaceGeneration: number };
+  requestContext(): { provider: string; contextWindow?: number } | undefined;
+  append(type: string, data: object, placement?: object): unknown;
+}
+
+export interface Agent {
+  session: Session;
+  options: { provider?: string };
+}
+
+export interface Execution {
+  name: string;
+  arguments: unknown;
+  callId: string;
+  rootCallId: string;
+  agent?: Agent;
+  /** Set for a call that a script makes. */
+  parent?: unknown;
+}
+
+export interface Result {
+  isError: boolean;
+  content: Block[];
+  value?: unknown;
+}
+
+export interface Decision {
+  kind: "accept" | "block";
+  content?: Block[];
+  value?: unknown;
+}
+
+export interface Step {
+  agent: Agent;
+  /** They enter the log after the hook. */
+  messages: HostMessage[];
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+  output: { schema: { type: "string" }; render(args: unknown, value: string): Block[] };
+  execute(args: unknown, execution: Execution): Promise<string>;
+}
+
+export interface TokenMeter {
+  estimateMessage(message: object): number;
+}
+
+export interface Context {
+  tools: { register(tool: Tool): unknown };
+  logger: { info(message: string): void };
+  get(service: "tokenMeter"): TokenMeter | undefined;
+  effect(start: () => () => Promise<void>): unknown;
+  on(
+    event: "tools/post-execute",
+    run: (execution: Execution, result: Result, next: () => Promise<Decision>) => Promise<Decision>,
+  ): unknown;
+  on(
+    event: "agent/pre-step",
+    run: <T>(step: Step, next: () => Promise<T>) => Promise<T>,
+    options: { prepend: true },
+  ): unknown;
+}
+
+/** As the host joins them for the model. */
+export function textOf(blocks: Block[]): string {
+  return blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
+}
+
+export function withText(blocks: Block[], text: string): Block[] {
+  return [{ type: "text", text }, ...blocks.filter(({ type }) => type !== "text")];
+}

@@ -1,0 +1,131 @@
+import type { Client, Report } from "../client.js";
+import { underLimit, type Limit } from "../host-limit.js";
+import type { Call, ToolDefinition } from "../protocol.js";
+import { Clients } from "./clients.js";
+import { History } from "./history.js";
+import {
+  textOf,
+  withText,
+  type Block,
+  type Context,
+  type Execution,
+  type Result,
+  type Step,
+  type Tool,
+} from "./host.js";
+import { outputOf } from "./output.js";
+
+export const name = "ctxfold";
+export const inject = ["tools"];
+
+const SPILL_LIMIT: Limit = { bytes: 50_000 };
+
+/** The host's logger has no output by default, so a warning goes to the terminal. */
+function reporterFor(context: Context): Report {
+  const warned = new Set<string>();
+  return (level, message) => {
+    if (level === "info") return context.logger.info(message);
+    if (!warned.has(message)) console.error(message);
+    warned.add(message);
+  };
+}
+
+function toolOf(clients: Clients, definition: ToolDefinition): Tool {
+  return {
+    ...definition,
+    output: { schema: { type: "string" }, render: (_args, text) => [{ type: "text", text }] },
+    async execute(args, { agent }) {
+      const client = agent && (await clients.of(agent.session));
+      if (!client) return "ctxfold is not active in this session.";
+      return client.callTool(agent.session.header.id, definition.name, args);
+    },
+  };
+}
+
+async function foldResult(
+  client: Client,
+  call: Call & { conversation: string; callId: string },
+  { content, value, isError }: Result,
+  innerCalls: Call[] | undefined,
+): Promise<Block[] | undefined> {
+  const { trustsShellSpills } = client.description;
+  const output = await outputOf(call.tool, textOf(content), value, trustsShellSpills);
+  if (!output) return undefined;
+  const { exitCode, status } = output;
+  const request = { ...call, ...underLimit(output, SPILL_LIMIT), exitCode, isError };
+  const view = (await client.fold(request, innerCalls))?.view;
+  if (view === undefined) return undefined;
+  return withText(content, status ? `${view.trimEnd()}\n${status.trimStart()}` : view);
+}
+
+function foldResults(context: Context, clients: Clients): void {
+  // A script gets its calls' values, not their text: only its own result reaches the model.
+  const scripts = new Map<string, Call[]>();
+  const keyOf = (id: string, { rootCallId }: Execution): string => `${id} ${rootCallId}`;
+
+  context.on("tools/post-execute", async (execution, result, next) => {
+    const decision = await next();
+    const { agent, name: tool, callId } = execution;
+    if (!agent) return decision;
+    const conversation = agent.session.header.id;
+    const call = { conversation, callId, tool, arguments: execution.arguments };
+    const key = keyOf(conversation, execution);
+    const innerCalls = scripts.get(key);
+    if (execution.parent) {
+      if (innerCalls) innerCalls.push(call);
+      else scripts.set(key, [call]);
+      return decision;
+    }
+    scripts.delete(key);
+    if (decision.kind !== "accept" || "value" in decision) return decision;
+    const client = await clients.of(agent.session);
+    const shown = { ...result, content: decision.content ?? result.content };
+    const content = await client?.guard(() => foldResult(client, call, shown, innerCalls));
+    return content ? { ...decision, content } : decision;
+  });
+}
+
+async function planStep(context: Context, client: Client, step: Step): Promise<void> {
+  const { session, options } = step.agent;
+  const conversation = session.header.id;
+  const request = step.messages.filter(({ source }) => source.kind === "user").at(-1);
+  if (request) client.setUserRequest(conversation, textOf(request.content));
+  const route = session.requestContext();
+  client.setModel(conversation, {
+    provider: route?.provider ?? options.provider,
+    contextLimit: route?.contextWindow,
+  });
+  const history = new History(session, step.messages);
+  // With no answer the log stays as it is: to restore every result could overflow the context.
+  const views = await client.tryPlan(conversation, history.messages);
+  if (views) history.apply(views, context.get("tokenMeter"));
+}
+
+function planSteps(context: Context, clients: Clients): void {
+  context.on(
+    "agent/pre-step",
+    async (step, next) => {
+      const { session } = step.agent;
+      const client = await clients.of(session);
+      const plan = async (): Promise<void> => client?.guard(() => planStep(context, client, step));
+      // Before the host's compaction, which a batch may make needless, and again after one, which
+      // may have removed what a pointer names.
+      await plan();
+      const planned = session.surface.replaceGeneration;
+      const decision = await next();
+      if (session.surface.replaceGeneration !== planned) await plan();
+      return decision;
+    },
+    { prepend: true },
+  );
+}
+
+export async function apply(context: Context, config: unknown): Promise<void> {
+  const clients = new Clients(config, reporterFor(context));
+  context.effect(() => () => clients.close());
+  const client = await clients.inFolder();
+  if (!client) return;
+  for (const tool of client.description.tools) context.tools.register(toolOf(clients, tool));
+  foldResults(context, clients);
+  planSteps(context, clients);
+}

@@ -1,0 +1,89 @@
+import type { Views } from "../mirror.js";
+import type { Message, Part } from "../protocol.js";
+import { textOf, withText } from "./blocks.js";
+import type { Block, RequestMessage, ResultPart, StoredMessage } from "./host.js";
+
+interface Failure {
+  error?: { message?: unknown };
+}
+
+/** A command that did not succeed has a second block, which says how it ended. */
+function exitCodeOf([, ending]: readonly Block[]): number | undefined {
+  const code = ending?.type === "text" && /^Exited with code (\d+)$/.exec(ending.text)?.[1];
+  return code ? Number(code) : undefined;
+}
+
+function readResult({ name, result }: ResultPart): Omit<Part, "type"> | undefined {
+  const isShell = name === "shell";
+  if (result.type === "content")
+    return {
+      text: textOf(name, result.value),
+      exitCode: isShell ? exitCodeOf(result.value) : undefined,
+    };
+  const isError = result.type === "error";
+  const text = isError ? (result.value as Failure | undefined)?.error?.message : result.value;
+  if (typeof text !== "string") return undefined;
+  return isError ? { text, isError } : { text, exitCode: isShell ? 0 : undefined };
+}
+
+function rewrite({ name, result }: ResultPart, text: string): ResultPart["result"] {
+  if (result.type === "content") return { ...result, value: withText(name, result.value, text) };
+  if (result.type !== "error") return { ...result, value: text };
+  const failure = result.value as Failure;
+  return { ...result, value: { ...failure, error: { ...failure.error, message: text } } };
+}
+
+function startMessage({ role }: RequestMessage, stored: StoredMessage | undefined): Message {
+  const tokens = stored?.tokens;
+  return {
+    role: role === "assistant" ? role : "user",
+    parts: [],
+    startedMs: stored?.time.created,
+    endedMs: stored?.time.completed,
+    usage: tokens && {
+      input: tokens.input,
+      cacheRead: tokens.cache.read,
+      cacheWrite: tokens.cache.write,
+      output: tokens.output,
+    },
+  };
+}
+
+/** A request's messages as the planner sees them: each result joins the step that asked for it. */
+export class History {
+  readonly messages: Message[] = [];
+  readonly #results = new Map<Part, ResultPart>();
+
+  /** Only the `stored` messages have times and token counts. */
+  constructor(request: RequestMessage[], stored: StoredMessage[] = []) {
+    const storedById = new Map(stored.map((message) => [message.id, message]));
+    const inputs = new Map<string, unknown>();
+    for (const message of request) {
+      if (message.role !== "tool" || this.messages.length === 0)
+        this.messages.push(startMessage(message, storedById.get(message.id ?? "")));
+      const { parts } = this.messages.at(-1)!;
+      for (const part of message.content) {
+        if (part.type === "text" || part.type === "reasoning")
+          parts.push({ type: part.type, text: part.text });
+        if (part.type === "tool-call") inputs.set(part.id, part.input);
+        // A result inside an assistant's message is the provider's, and has to go back as it came.
+        if (part.type !== "tool-result" || message.role !== "tool") continue;
+        const result = readResult(part);
+        if (!result) continue;
+        const call = { id: part.id, callId: part.id, tool: part.name };
+        parts.push({ type: "tool", ...call, arguments: inputs.get(part.id), ...result });
+        this.#results.set(parts.at(-1)!, part);
+      }
+    }
+  }
+
+  /** The host builds these parts anew for each request, so they can change in place. */
+  apply(views: Views): void {
+    views.forEach((texts, message) => {
+      texts?.forEach((text, index) => {
+        const part = this.#results.get(this.messages[message]!.parts[index]!);
+        if (part && text !== undefined) part.result = rewrite(part, text);
+      });
+    });
+  }
+}

@@ -1,0 +1,94 @@
+// The part of OpenCode v2's plugin API that ctxfold uses, as in @opencode/plugin 2.3. That package
+// brings 175 MB of dependencies, so the shapes are restated here.
+import type { JsonSchema } from "../protocol.js";
+
+export type Block = { type: "text"; text: string } | { type: "file" };
+
+export interface ToolResult {
+  readonly content?: string | readonly Block[];
+  readonly metadata?: Readonly<Record<string, unknown>>;
+}
+
+/** The calls that a script makes have the ids of the `execute` call that runs it. */
+export interface ToolCall {
+  readonly tool: string;
+  readonly sessionID: string;
+  readonly messageID: string;
+  readonly id: string;
+  readonly input: unknown;
+}
+
+export type ToolOutcome = ToolCall &
+  ({ status: "completed"; result: ToolResult } | { status: "error"; error: { message: string } });
+
+export interface Tool {
+  name: string;
+  description: string;
+  input: JsonSchema;
+  options: { codemode: false };
+  execute(input: unknown, context: { sessionID: string }): Promise<ToolResult>;
+}
+
+export interface ResultPart {
+  type: "tool-result";
+  id: string;
+  name: string;
+  result:
+    | { type: "text" | "json" | "error"; value: unknown }
+    | { type: "content"; value: readonly Block[] };
+}
+
+export type RequestPart =
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "tool-call"; id: string; input: unknown }
+  | ResultPart
+  | { type: "media" };
+
+export interface RequestMessage {
+  id?: string;
+  role: "system" | "user" | "assistant" | "tool";
+  content: readonly RequestPart[];
+}
+
+export interface ModelRef {
+  id: string;
+  providerID: string;
+}
+
+export interface Request {
+  readonly sessionID: string;
+  readonly model: ModelRef;
+  messages: RequestMessage[];
+}
+
+export interface StoredMessage {
+  id: string;
+  time: { created: number; completed?: number };
+  tokens?: { input: number; output: number; cache: { read: number; write: number } };
+}
+
+export interface ModelInfo extends ModelRef {
+  cost: { tier?: object; input: number; output: number; cache: { read: number; write: number } }[];
+  limit: { context: number; input?: number };
+}
+
+type Hook<Name, Event> = (name: Name, run: (event: Event) => Promise<void>) => Promise<unknown>;
+
+export interface Context {
+  options: unknown;
+  location: { directory: string; project: { directory: string } };
+  tool: {
+    hook: Hook<"execute.before", ToolCall> & Hook<"execute.after", ToolOutcome>;
+    transform(edit: (tools: { add(tool: Tool): void }) => void): Promise<unknown>;
+  };
+  session: {
+    hook: Hook<"prompt", { sessionID: string; prompt: { text: string } }> &
+      Hook<"context" | "compaction" | "generate", Request>;
+    get(input: { sessionID: string }): Promise<{ parentID?: string; fork?: { sessionID: string } }>;
+    context(input: { sessionID: string }): Promise<StoredMessage[]>;
+  };
+  model: { list(): Promise<{ data: ModelInfo[] }> };
+  event: {
+    subscribe(options: { signal: AbortSignal }): AsyncIterable<{ type: string; data?: unknown }>;
+  };
+}

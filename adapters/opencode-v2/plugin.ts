@@ -1,0 +1,124 @@
+import { appendFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Client, type Report } from "../client.js";
+import { dataFolder } from "../opencode.js";
+import { toJson, type ProxySettings, type ToolDefinition } from "../protocol.js";
+import { ProxyPlanner } from "../proxy/planner.js";
+import { ProxyServer, RETRIEVE_TOOL } from "../proxy/server.js";
+import { History } from "./history.js";
+import type { Context, Request, Tool } from "./host.js";
+import { Requests } from "./requests.js";
+import { Results } from "./results.js";
+
+/** Who compresses: the engine, or the server at `proxyUrl`. */
+interface Mode {
+  tools: ToolDefinition[];
+  callTool(session: string, name: string, input: unknown): Promise<string>;
+  plan(request: Request): Promise<void>;
+  results?: Results;
+}
+
+/** Plugins have no logger, and nobody reads the background service's standard error. */
+const report: Report = (level, message) => {
+  const fields = `level=${level.toUpperCase()} message=${JSON.stringify(message)}`;
+  const line = `timestamp=${new Date().toISOString()} ${fields}`;
+  console.error(line);
+  appendFile(join(dataFolder(), "log", "opencode.log"), line + "\n").catch(() => undefined);
+};
+
+function engineMode(context: Context, client: Client): Mode {
+  const requests = new Requests(context, client);
+  return {
+    tools: client.description.tools,
+    callTool: (session, name, input) => client.callTool(session, name, input),
+    plan: (request) => requests.plan(request),
+    results: new Results(client),
+  };
+}
+
+function proxyMode(settings: ProxySettings, client: Client): Mode {
+  const server = new ProxyServer(settings);
+  const planner = new ProxyPlanner(settings, server, client);
+  return {
+    tools: [RETRIEVE_TOOL],
+    callTool: (_session, _name, input) => server.retrieve((input as { hash: string }).hash),
+    async plan({ sessionID, model, messages }) {
+      if (client.description.excludeProviders.includes(model.providerID)) return;
+      const history = new History(messages);
+      history.apply(await planner.plan(sessionID, model.id, history.messages));
+    },
+  };
+}
+
+function toolOf(mode: Mode, { name, description, parameters }: ToolDefinition): Tool {
+  return {
+    name,
+    description,
+    input: parameters,
+    options: { codemode: false },
+    // Replies are already bounded, and a cut would break a page.
+    execute: async (input, { sessionID }) => ({
+      content: await mode.callTool(sessionID, name, input),
+      metadata: { truncated: false },
+    }),
+  };
+}
+
+async function forgetDeleted(context: Context, client: Client, signal: AbortSignal): Promise<void> {
+  for await (const { type, data } of context.event.subscribe({ signal }))
+    if (type === "session.deleted") await client.forget((data as { sessionID: string }).sessionID);
+}
+
+async function register(context: Context, client: Client, mode: Mode): Promise<void> {
+  const { tool, session } = context;
+  const { results } = mode;
+  const hook =
+    <Event>(work: (event: Event) => unknown) =>
+    async (event: Event): Promise<void> =>
+      void (await client.guard(() => work(event)));
+
+  await tool.transform((tools) => mode.tools.forEach((each) => tools.add(toolOf(mode, each))));
+  // These requests all start with the conversation, and so share its cache.
+  for (const name of ["context", "compaction", "generate"] as const)
+    await session.hook(
+      name,
+      hook((request) => mode.plan(request)),
+    );
+  if (!results) return;
+  await tool.hook(
+    "execute.before",
+    hook((call) => results.before(call)),
+  );
+  await tool.hook(
+    "execute.after",
+    hook((outcome) => results.after(outcome)),
+  );
+  await session.hook(
+    "prompt",
+    hook(({ sessionID, prompt }) => client.setUserRequest(sessionID, prompt.text)),
+  );
+}
+
+/** Runs once for each directory that the host serves. A throw makes it list the plugin as failed. */
+export async function setup(context: Context): Promise<(() => Promise<void>) | undefined> {
+  if (!context.tool) return undefined; // v1 calls this too, with less
+  const { directory, project } = context.location;
+  const client = await Client.open(
+    {
+      host: "opencode-v2",
+      worktree: project.directory === "/" ? directory : project.directory,
+      options: toJson(context.options ?? {}),
+      spillFolders: ["shell", "tool-output"].map((name) => join(dataFolder(), name)),
+    },
+    report,
+  );
+  if (!client) return undefined;
+  const { proxy } = client.description;
+  await register(context, client, proxy ? proxyMode(proxy, client) : engineMode(context, client));
+  const closing = new AbortController();
+  void client.guard(() => forgetDeleted(context, client, closing.signal));
+  return async () => {
+    closing.abort();
+    await client.close();
+  };
+}

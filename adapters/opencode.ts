@@ -1,0 +1,24 @@
+// What OpenCode v1 and v2 have in common.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Limit } from "./host-limit.js";
+import type { Folded } from "./protocol.js";
+
+export const OUTPUT_LIMIT: Limit = { bytes: 50 * 1024, lines: 2000 };
+
+export function dataFolder(): string {
+  return join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode");
+}
+
+/** Some models take less input than their context holds. */
+export function contextLimitOf(limit: { context: number; input?: number }): number {
+  return limit.input || limit.context;
+}
+
+/** What is stored with a result, and not sent to the model. */
+export function metadataOf(folded: Folded): { ctxfold: object } | undefined {
+  const { hash, strategy, tokensBefore, tokensAfter, trace } = folded;
+  const fold = hash && { hash, strategy, tokensBefore, tokensAfter };
+  // v2 stores only JSON values, which `undefined` is not.
+  return fold || trace ? { ctxfold: { ...fold, ...(trace ? { trace } : {}) } } : undefined;
+}

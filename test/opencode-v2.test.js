@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { HOST_TEST } from "./support/host.js";
+import { checkEngineKill, checkMainJob } from "./support/main-job.js";
+import { OpenCodeV2 } from "./support/opencode.js";
+import { pack } from "./support/tarball.js";
+import { hashIn, MCP_LOGS, MCP_SERVER, retrieveAll } from "./support/workload.js";
+
+/** The host connects to MCP servers while the conversation is already running. */
+async function waitForTool(agent, code) {
+  const probe = `try { await ${code}; return "ready" } catch { return "not yet" }`;
+  while ((await agent.call("execute", { code: probe })) !== "ready");
+}
+
+test("OpenCode v2, with the packed tarball", HOST_TEST, async (t) => {
+  const host = await OpenCodeV2.start(t);
+  const server = { type: "local", command: MCP_SERVER };
+  const rules = [{ tools: ["exports_*"], action: "preserve" }];
+  host.configure({
+    plugin: `ctxfold@file:${await pack(host)}`,
+    options: { toolPolicy: { rules }, pointers: false },
+    config: { mcp: { servers: { service: server, exports: server } } },
+  });
+  let hash;
+
+  const { session } = await host.prompt("Fix the build", async (agent) => {
+    let view;
+    ({ hash, view } = await checkMainJob(t, host, agent));
+
+    await t.test("keeps the exit status", () => {
+      assert.match(view, /\]\s+Exited with code 1$/);
+    });
+
+    await t.test("folds an MCP result that a script returns", async () => {
+      await waitForTool(agent, "tools.service.logs({})");
+      const view = await agent.call("execute", { code: "return tools.service.logs({})" });
+      assert.match(view, /ERROR billing: connection to the ledger was refused/);
+      assert.equal(await retrieveAll(agent, hashIn(view)), MCP_LOGS.join("\n"));
+    });
+
+    await t.test("protects a script's result as the tool that it called", async () => {
+      await waitForTool(agent, "tools.exports.logs({})");
+      const result = await agent.call("execute", { code: "return tools.exports.logs({})" });
+      assert.equal(result, MCP_LOGS.join("\n"));
+    });
+  });
+
+  await t.test("retrieves in a fork, and goes on after the engine is killed", async () => {
+    const engines = host.watchEngines();
+    const script = (agent) => checkEngineKill(agent, engines, hash);
+    await host.prompt("Go on", script, { session, fork: true });
+    assert.equal(host.log().match(/ctxfold: the engine stopped/g)?.length, 1);
+  });
+});

@@ -1,0 +1,73 @@
+// A runner for the real DeepSeek Harness, in its headless profile.
+import { readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { Host, installed } from "./host.js";
+import { checkout } from "./sandbox.js";
+
+export class Dsh extends Host {
+  dshHome = join(this.home, ".dsh");
+  #script = installed("dsh/node_modules/@deepseek-ai/dsh/lib/bin.js");
+
+  /**
+   * `plugin` is a tarball to install, the checkout (the default), or null for the host alone;
+   * `options` are ctxfold's; `rows` add to the user's patch file.
+   */
+  async configure({ plugin = checkout, options = {}, contextLimit = 200_000, rows = [] }) {
+    Object.assign(this.env, {
+      PATH: installed("programs/node_modules/.bin") + delimiter + process.env.PATH,
+      DSH_HOME: this.dshHome,
+      DSH_TELEMETRY_DISABLED: "1",
+      // The host's sandbox needs kernel features that containers often lack.
+      DSH_PERMISSION_MODE: "danger-full-access",
+      DEEPSEEK_API_KEY: "none",
+      DEEPSEEK_BASE_URL: this.model.url,
+    });
+    const own = [];
+    if (plugin === checkout)
+      own.push({ insert: [{ id: "ctxfold", name: join(checkout, "dist", "dsh.js") }] });
+    else if (plugin) await this.dsh("plugin", "--profile", "headless", "add", "--offline", plugin);
+    if (plugin) own.push({ id: "ctxfold", config: options });
+    const models = [{ id: "deepseek-v4-flash", contextWindow: contextLimit, maxTokens: 2000 }];
+    const sessions = { root: join(this.dshHome, "sessions"), compression: "none" };
+    // JSON is YAML.
+    this.write(join(this.dshHome, "cordis.patch.yml"), [
+      ...["tool-web", "web-search-deepseek"].map((id) => ({ id, disabled: true })),
+      { id: "llm-deepseek", config: { models } },
+      { id: "session-persistence-jsonl", config: sessions },
+      ...own,
+      ...rows,
+    ]);
+  }
+
+  dsh(...args) {
+    return this.run("node", [this.#script, ...args]);
+  }
+
+  /** One user's turn, in a new session. The result also names the `session`. */
+  async prompt(text, script) {
+    const earlier = this.#logs();
+    const run = await this.play("node", [this.#script, "--profile", "headless", text], script);
+    const log = this.#logs().find((path) => !earlier.includes(path) && /session-/.test(path));
+    return { ...run, session: log.match(/session-[\w-]+/)[0] };
+  }
+
+  /** The text of the session's log, one JSON value a line. */
+  async export(session) {
+    const log = this.#logs().find((path) => path.includes(session));
+    return this.read(join(this.dshHome, log));
+  }
+
+  #logs() {
+    const paths = readdirSync(this.dshHome).includes("sessions")
+      ? readdirSync(join(this.dshHome, "sessions"), { recursive: true })
+      : [];
+    return paths.filter((path) => path.endsWith(".jsonl")).map((path) => join("sessions", path));
+  }
+
+  shellCall = (command) => ["bash", { command, description: "Run a command" }];
+  readCall = (file_path) => ["read", { file_path }];
+  subagentCall = (prompt) => [
+    "subagent",
+    { description: "Help", prompt, run_in_background: false },
+  ];
+}
