@@ -63,15 +63,11 @@ export class Client {
     this.#conversations.get(conversation).userRequest = text.slice(0, REQUEST_CHARS);
   }
 
-  setModel(conversation: string, model: Model): void {
-    this.#conversations.get(conversation).model = model;
-    if (model.provider) this.setProvider(conversation, model.provider);
-  }
-
   /** Nothing is changed for a provider that the options exclude. */
-  setProvider(conversation: string, provider: string): void {
-    this.#conversations.get(conversation).excluded =
-      this.description.excludeProviders.includes(provider);
+  setModel(conversation: string, model: Model): void {
+    const state = this.#conversations.get(conversation);
+    state.model = model;
+    state.excluded = this.description.excludeProviders.includes(model.provider ?? "");
   }
 
   /** Whether the result of this call must reach the model as it is. */

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import { test } from "node:test";
-import { HOST_TEST } from "./support/host.js";
+import { HOST_TEST, until } from "./support/host.js";
 import { checkEngineKill, checkMainJob } from "./support/main-job.js";
 import { OpenCodeV2 } from "./support/opencode.js";
 import { pack } from "./support/tarball.js";
-import { hashIn, MCP_LOGS, MCP_SERVER, retrieveAll } from "./support/workload.js";
+import { hashIn, MCP_LOGS, MCP_SERVER, retrieveAll, serviceLog } from "./support/workload.js";
 
 /** The host connects to MCP servers while the conversation is already running. */
 async function waitForTool(agent, code) {
@@ -50,5 +51,31 @@ test("OpenCode v2, with the packed tarball", HOST_TEST, async (t) => {
     const script = (agent) => checkEngineKill(agent, engines, hash);
     await host.prompt("Go on", script, { session, fork: true });
     assert.equal(host.log().match(/ctxfold: the engine stopped/g)?.length, 1);
+  });
+});
+
+test("OpenCode v2, as one server for two directories", HOST_TEST, async (t) => {
+  const host = await OpenCodeV2.start(t);
+  const log = serviceLog(300);
+  const command = `sh ${host.write("run.sh", `cat <<END\n${log}END\n`)}`;
+  const other = dirname(host.write("../other/.ctxfold.json", { excludeTools: ["shell"] }));
+  await host.serve();
+  let view, unfolded;
+
+  const { session } = await host.prompt("Check", async (agent) => {
+    const script = async (second) => (unfolded = await second.call(...host.shellCall(command)));
+    await host.prompt("Check", script, { cwd: other });
+    view = await agent.call(...host.shellCall(command));
+  });
+
+  await t.test("each directory has its own options", async () => {
+    assert.equal(unfolded, log);
+    assert.equal((await host.ctxfold("retrieve", hashIn(view))).stdout, log);
+  });
+
+  await t.test("erases a session's originals with it", async () => {
+    await host.delete(session);
+    await until(async () => (await host.ctxfold("retrieve", hashIn(view))).status !== 0);
+    assert.match((await host.ctxfold("retrieve", hashIn(view))).stderr, /deleted/);
   });
 });

@@ -1,9 +1,10 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import { join } from "node:path";
 import { Client, type Report } from "../client.js";
-import { contextLimitOf, dataFolder } from "../opencode.js";
+import { dataFolder } from "../opencode.js";
 import { toJson } from "../protocol.js";
 import { applyViews, toMessage } from "./history.js";
+import { Models, toModel } from "./models.js";
 import { foldResult } from "./results.js";
 import { toolsOf } from "./tools.js";
 
@@ -30,6 +31,7 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
   };
   const client = await Client.open(setup, reporterFor(input));
   if (!client) return {};
+  const models = new Models(input.client);
   const hook =
     <Args extends unknown[]>(work: (...args: Args) => unknown) =>
     async (...args: Args): Promise<void> =>
@@ -38,24 +40,16 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
   return {
     tool: toolsOf(client),
     "tool.execute.after": hook((call, result) => foldResult(client, call, result)),
-    "chat.message": hook(({ sessionID }, { message, parts }) => {
+    "chat.message": hook(async ({ sessionID }, { message, parts }) => {
       const texts = parts.flatMap((part) =>
         part.type === "text" && !part.synthetic ? [part.text] : [],
       );
       client.setUserRequest(sessionID, texts.join("\n"));
-      // "chat.params" names the provider only after the history hook has run.
-      if (message?.model) client.setProvider(sessionID, message.model.providerID);
+      // "chat.params" comes after the history hook, too late for the first request after a restart.
+      if (message.model) client.setModel(sessionID, await models.find(message.model));
     }),
-    "chat.params": hook(({ sessionID, agent, model: { cost, limit, providerID } }) => {
-      if (SIDE_AGENTS.has(agent)) return;
-      client.setModel(sessionID, {
-        inputPrice: cost?.input,
-        outputPrice: cost?.output,
-        cacheReadPrice: cost?.cache?.read,
-        cacheWritePrice: cost?.cache?.write,
-        contextLimit: limit && contextLimitOf(limit),
-        provider: providerID,
-      });
+    "chat.params": hook(({ sessionID, agent, model }) => {
+      if (!SIDE_AGENTS.has(agent)) client.setModel(sessionID, toModel(model));
     }),
     "experimental.chat.messages.transform": hook(async (_input, { messages }) => {
       const conversation = messages.at(-1)?.info.sessionID;

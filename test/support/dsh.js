@@ -1,12 +1,13 @@
-// A runner for the real DeepSeek Harness, in its headless profile.
+// Runners for the real DeepSeek Harness, in its headless and web profiles.
 import { readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { Host, installed } from "./host.js";
+import { Host, installed, until } from "./host.js";
 import { checkout } from "./sandbox.js";
 
 export class Dsh extends Host {
   dshHome = join(this.home, ".dsh");
-  #script = installed("dsh/node_modules/@deepseek-ai/dsh/lib/bin.js");
+  profile = "headless";
+  script = installed("dsh/node_modules/@deepseek-ai/dsh/lib/bin.js");
 
   /**
    * `plugin` is a tarball to install, the checkout (the default), or null for the host alone;
@@ -25,7 +26,8 @@ export class Dsh extends Host {
     const own = [];
     if (plugin === checkout)
       own.push({ insert: [{ id: "ctxfold", name: join(checkout, "dist", "dsh.js") }] });
-    else if (plugin) await this.dsh("plugin", "--profile", "headless", "add", "--offline", plugin);
+    else if (plugin)
+      await this.dsh("plugin", "--profile", this.profile, "add", "--offline", plugin);
     if (plugin) own.push({ id: "ctxfold", config: options });
     const models = [{ id: "deepseek-v4-flash", contextWindow: contextLimit, maxTokens: 2000 }];
     const sessions = { root: join(this.dshHome, "sessions"), compression: "none" };
@@ -40,13 +42,13 @@ export class Dsh extends Host {
   }
 
   dsh(...args) {
-    return this.run("node", [this.#script, ...args]);
+    return this.run("node", [this.script, ...args]);
   }
 
   /** One user's turn, in a new session. The result also names the `session`. */
   async prompt(text, script) {
     const earlier = this.#logs();
-    const run = await this.play("node", [this.#script, "--profile", "headless", text], script);
+    const run = await this.play("node", [this.script, "--profile", this.profile, text], script);
     const log = this.#logs().find((path) => !earlier.includes(path) && /session-/.test(path));
     return { ...run, session: log.match(/session-[\w-]+/)[0] };
   }
@@ -70,4 +72,33 @@ export class Dsh extends Host {
     "subagent",
     { description: "Help", prompt, run_in_background: false },
   ];
+}
+
+/** The web profile can resume a session. Its server runs in another folder than the session. */
+export class DshWeb extends Dsh {
+  profile = "web";
+
+  /** Starts the server, plays one turn in a new session or the one given, and stops the server. */
+  async prompt(text, script, { session } = {}) {
+    const args = [this.script, "--profile", this.profile, "--port", "0", "--no-open"];
+    const { address, stop } = await this.listen("node", args, { cwd: this.home });
+    const call = async (method, payload = {}) => {
+      const response = await fetch(`${address}/api/${method}`, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify({ type: "client-request", rpcId: method, method, payload }),
+      });
+      const { result } = await response.json();
+      if (!result.ok) throw new Error(`${method}: ${JSON.stringify(result)}`);
+      return result.value;
+    };
+    const sessionId = session ?? (await call("session.create", { cwd: this.project })).sessionId;
+    const started = this.model.nextAgent();
+    await call("session.prompt", { sessionId, mode: "queue", content: [{ type: "text", text }] });
+    const agent = await started;
+    await script(agent);
+    agent.finish();
+    await until(async () => !(await call("session.list")).items.some(({ running }) => running));
+    return { ...(await stop()), requests: agent.requests, session: sessionId };
+  }
 }

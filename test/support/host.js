@@ -1,6 +1,7 @@
 // What the runners of the real hosts have in common.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ScriptedModel } from "./model.js";
 import { checkout, Sandbox } from "./sandbox.js";
 
@@ -11,6 +12,11 @@ export function installed(path) {
   const file = join(checkout, "test", "hosts", path);
   if (!existsSync(file)) throw new Error(`${file} is missing; run scripts/install-hosts.sh`);
   return file;
+}
+
+/** Waits for something that gives no signal. The sandbox's end or the test's timeout stops it. */
+export async function until(holds) {
+  while (!(await holds())) await sleep(50, undefined, { ref: false });
 }
 
 export class Host extends Sandbox {
@@ -30,9 +36,9 @@ export class Host extends Sandbox {
    * Runs the host to its end, with `script(agent)` playing the model. Resolves to the host's
    * output and the conversation's `requests`.
    */
-  async play(program, args, script) {
+  async play(program, args, script, options) {
     const started = this.model.nextAgent();
-    const running = this.run(program, args);
+    const running = this.run(program, args, options);
     const endedEarly = running.then(({ stdout, stderr }) => {
       throw new Error(`the host ended before the script:\n${stdout.slice(-2000)}\n${stderr}`);
     });

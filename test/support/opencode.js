@@ -31,11 +31,11 @@ class OpenCode extends Host {
   }
 
   /** One user's turn, in a new session or the one given. The result also names the `session`. */
-  async prompt(text, script, { session, fork } = {}) {
+  async prompt(text, script, { session, fork, cwd } = {}) {
     const args = ["run", "--format", "json", "--auto", "--print-logs", ...this.flags];
     args.push(...(session ? ["--session", session] : ["--title", "test"]));
     if (fork) args.push("--fork");
-    const run = await this.play(this.binary, [...args, text], script);
+    const run = await this.play(this.binary, [...args, text], script, { cwd });
     return { ...run, session: run.stdout.match(/"sessionID":"(\w+)"/)[1] };
   }
 
@@ -109,6 +109,14 @@ export class OpenCodeV2 extends OpenCode {
         mock: { package: "@opencode/ai/providers/openai-compatible", settings: server, models },
       },
     };
+  }
+
+  /** Starts one server, which every later command uses. */
+  async serve() {
+    this.env.OPENCODE_SERVER_PASSWORD = "test";
+    const args = ["serve", "--hostname", "127.0.0.1", "--port", "0"];
+    const { address } = await this.listen(this.binary, args, { cwd: this.home });
+    this.flags = ["--server", address];
   }
 
   log() {

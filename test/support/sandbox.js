@@ -40,8 +40,8 @@ export class Sandbox {
   }
 
   /** Resolves to `{ status, stdout, stderr }`, and has the process as `child`. */
-  spawn(program, args) {
-    const options = { cwd: this.project, env: this.env, maxBuffer: LARGEST_OUTPUT };
+  spawn(program, args, { cwd = this.project } = {}) {
+    const options = { cwd, env: this.env, maxBuffer: LARGEST_OUTPUT };
     let child;
     const ended = new Promise((resolve) => {
       child = execFile(program, args, options, (error, stdout, stderr) => {
@@ -55,10 +55,25 @@ export class Sandbox {
   }
 
   /** Like `spawn`, but throws unless the program succeeds. */
-  async run(program, args) {
-    const { status, stdout, stderr } = await this.spawn(program, args);
+  async run(program, args, options) {
+    const { status, stdout, stderr } = await this.spawn(program, args, options);
     if (status === 0) return { stdout, stderr };
     throw new Error(`${program} ended with ${status}:\n${stdout.slice(-2000)}\n${stderr}`);
+  }
+
+  /** Starts a server, and waits until it prints its loopback address. */
+  async listen(program, args, options) {
+    const ended = this.spawn(program, args, options);
+    const address = await new Promise((resolve, reject) => {
+      let printed = "";
+      const read = (chunk) => {
+        const found = (printed += chunk).match(/http:\/\/127\.0\.0\.1:\d+(?=\D)/);
+        if (found) resolve(found[0]);
+      };
+      for (const stream of [ended.child.stdout, ended.child.stderr]) stream.on("data", read);
+      ended.then(() => reject(new Error(`${program} ended before it listened:\n${printed}`)));
+    });
+    return { address, stop: () => (ended.child.kill(), ended) };
   }
 
   ctxfold(...args) {

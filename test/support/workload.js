@@ -50,3 +50,10 @@ export const MCP_SERVER = [
   fileURLToPath(new URL("mcp-server.js", import.meta.url)),
 ];
 export const MCP_LOGS = [serviceLog(200, "orders"), serviceLog(200, "billing")];
+
+/** About 3,000 tokens of C that repeat nothing in another `part`. */
+export function sourceFile(part) {
+  const body = (i) => `  total = total * ${part + 3} + weights[${i}] - offsets[${part * 200 + i}];`;
+  const lines = Array.from({ length: 160 }, (_, i) => body(i));
+  return [`int part${part}(int total) {`, ...lines, "  return total;", "}", ""].join("\n");
+}
