@@ -54,7 +54,14 @@ target_include_directories(ctxfold_library PUBLIC include src)
 target_compile_definitions(ctxfold_library PUBLIC CTXFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ctxfold_library PUBLIC ctxfold_dependencies)
 
-add_library(ctxfold_frontends OBJECT ${sources})
+# The page of --html, with its script, styles and chart library, as C strings.
+file(GLOB page_sources CONFIGURE_DEPENDS src/report/page/*)
+add_custom_command(
+  OUTPUT page_assets.c
+  COMMAND node ${PROJECT_SOURCE_DIR}/src/report/page/embed.js page_assets.c
+  DEPENDS ${page_sources} node_modules/uplot/package.json)
+
+add_library(ctxfold_frontends OBJECT ${sources} page_assets.c)
 target_link_libraries(ctxfold_frontends PUBLIC ctxfold_library)
 
 add_executable(ctxfold src/cli/main.cc)

@@ -31,7 +31,8 @@ bool is_own_call(const Part& part) {
 }  // namespace
 
 RequestMeter::RequestMeter()
-    : source_names_{"(system prompt)", "(ctxfold's tools)", "(user)", "(agent)"} {}
+    : source_names_{"(system prompt)", std::string(kOwnSource), "(user's text)",
+                    "(agent's text and calls)"} {}
 
 size_t RequestMeter::source_number(std::string_view tool) {
   std::string name(text::first_bytes(tool, kLongestName));

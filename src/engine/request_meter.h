@@ -18,6 +18,8 @@ namespace ctxfold::engine {
 // OpenCode's system prompt and built-in tools: the guess where a host's own is unknown.
 inline constexpr size_t kUsualPrefixTokens = 6700;
 
+inline constexpr std::string_view kOwnSource = "(ctxfold's tools)";
+
 struct Tariff {
   history::Prices prices;
   size_t prefix_tokens = kUsualPrefixTokens;

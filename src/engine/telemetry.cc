@@ -67,7 +67,10 @@ bool Telemetry::planning(const History& history, const RequestMeter::Unfolded& u
   if (history.kept > own.meter.size()) return false;
   own.event = {.prices = history::prices_of(history.model, false)};
   own.meter.truncate(history.kept);
-  for (const Message& message : history.messages) own.meter.append(message, unfolded);
+  for (const Message& message : history.messages) {
+    own.meter.append(message, unfolded);
+    if (message.role == Message::Role::kAssistant) own.usage = message.usage;
+  }
   return true;
 }
 
@@ -82,7 +85,7 @@ void Telemetry::requested(const std::string& conversation, const RequestEvent& e
 }
 
 void Telemetry::note_usage(Account& own, int64_t now) {
-  const Usage& usage = own.event.usage;
+  const Usage& usage = own.usage;
   const size_t reported = usage.input + usage.cache_read + usage.cache_write;
   if (reported == 0 || !own.meter.has_new_step()) return;
   unwritten_.add("", "",

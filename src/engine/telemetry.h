@@ -41,7 +41,6 @@ struct RequestEvent {
   size_t context_tokens = 0;
   bool batch = false;
   history::Prices prices;
-  Usage usage;  // of the last step, as the host reports it
 };
 
 class Telemetry {
@@ -76,6 +75,7 @@ class Telemetry {
     Counters counters;
     RequestMeter meter;
     RequestEvent event;  // of the request being planned
+    Usage usage;         // of the last step, as the host reports it
     size_t prefix_tokens = kUsualPrefixTokens;
     std::optional<size_t> counted_tokens;  // of the last request, less the host's prefix
     size_t last_use = 0;

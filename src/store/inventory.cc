@@ -2,6 +2,10 @@
 
 namespace ctxfold::store {
 
+size_t count_originals(Database& database) {
+  return static_cast<size_t>(database.number("SELECT entries FROM usage"));
+}
+
 std::vector<Listed> list_originals(Database& database, const Selection& selection) {
   Query row = database.query(
       "SELECT hash, tool, strategy, conversation, bytes, tokens_before, tokens_after, "

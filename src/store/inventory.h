@@ -26,6 +26,8 @@ struct Listed {
   int64_t used_at = 0;
 };
 
+size_t count_originals(Database& database);
+
 // The most recently used first. Expired originals are listed until they are erased.
 std::vector<Listed> list_originals(Database& database, const Selection& selection);
 

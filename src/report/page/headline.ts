@@ -1,0 +1,78 @@
+// The verdict, and the few figures behind it.
+import { element } from "./dom.js";
+import { counted, percent, savedPercent, short, whole, type Format } from "./format.js";
+import type { Report } from "./report.js";
+
+function tile(name: string, value: Node | string, detail: string): HTMLElement {
+  const parts = [
+    element("dt", "", name),
+    element("dd", "", value),
+    element("dd", "detail", detail),
+  ];
+  return element("div", "tile", ...parts);
+}
+
+function change(name: string, without: number, withCtxfold: number, format: Format): HTMLElement {
+  const saving = savedPercent(without, withCtxfold);
+  const signed = `${saving < 0 ? "+" : "−"}${percent(Math.abs(saving))}`;
+  const value = element("span", saving < 0 ? "loss" : "gain", signed);
+  return tile(name, value, `${format(without)} → ${format(withCtxfold)}`);
+}
+
+function tiles(report: Report, bill: Format): HTMLElement[] {
+  const retrievals = tile(
+    "Retrievals",
+    whole(report.retrievals),
+    `in ${counted(report.extraTurns, "extra turn")}`,
+  );
+  const folds = tile(
+    "Folds",
+    whole(report.folds),
+    `${short(report.tokensBefore)} → ${short(report.tokensAfter)} tokens`,
+  );
+  if (report.requests === 0) return [folds, retrievals];
+  const input = change("Input bill", report.inputBillWithout, report.inputBillWith, bill);
+  const sent = change("Tokens sent", report.tokensSentWithout, report.tokensSentWith, short);
+  const rewrites = tile(
+    "Cache rewrites",
+    whole(report.cacheRewritesWith),
+    `${whole(report.cacheRewritesWithout)} without ctxfold`,
+  );
+  if (report.kind === "stats") {
+    const hits = tile("Cache hits", percent(report.cacheHitPct), "as the provider reports");
+    return [input, sent, folds, hits, rewrites, retrievals];
+  }
+  const all = change("Whole bill", report.wholeBillWithout, report.wholeBillWith, bill);
+  const peak = change(
+    report.conversations > 1 ? "Mean peak context" : "Peak context",
+    report.peakContextWithout,
+    report.peakContextWith,
+    short,
+  );
+  return [input, all, sent, peak, rewrites, retrievals];
+}
+
+function verdict({ kind, inputBillSavedPct: saving, folds }: Report): (Node | string)[] {
+  if (saving === null) return [folds > 0 ? "No requests seen, so no bill" : "Nothing counted yet"];
+  const amount = `${percent(Math.abs(saving))} ${saving < 0 ? "higher" : "lower"}`;
+  return [
+    kind === "replay" ? "The input bill would have been " : "The input bill was ",
+    element("span", saving < 0 ? "loss" : "gain", amount),
+  ];
+}
+
+export function headline(report: Report, bill: Format): HTMLElement {
+  const scope =
+    report.kind === "replay"
+      ? `in ${counted(report.conversations, "recorded conversation")}`
+      : `since ${report.since}`;
+  const lead = `An estimate for ${counted(report.requests, "request")} ${scope}, net of markers, tool definitions, retrievals and cache rewrites.`;
+  return element(
+    "header",
+    "headline",
+    element("p", "product", element("b", "", "ctxfold"), ` ${report.kind}`),
+    element("h1", "", ...verdict(report)),
+    report.requests > 0 && element("p", "lead", lead),
+    element("dl", "tiles", ...tiles(report, bill)),
+  );
+}
