@@ -1,0 +1,101 @@
+#include "replay/context.h"
+
+#include <algorithm>
+
+#include "text/tokens.h"
+
+namespace ctxfold::replay {
+
+const std::string& Entry::original(size_t part) const {
+  return results[part].unfolded ? *results[part].unfolded : message.parts[part].text;
+}
+
+const std::string& Entry::sent(size_t part) const {
+  return results[part].planned ? *results[part].planned : message.parts[part].text;
+}
+
+void Context::show(size_t number) {
+  const Entry& entry = entries_[number];
+  for (size_t index = 0; index < entry.results.size(); ++index) {
+    const Part& part = entry.message.parts[index];
+    if (part.type == Part::Type::kTool) hindsight_.show_arguments(part.arguments);
+    hindsight_.show(entry.sent(index));
+    if (entry.results[index].unfolded || entry.results[index].planned)
+      hindsight_.hide({number, index}, entry.original(index));
+  }
+}
+
+void Context::append(size_t turn, Entry entry) {
+  entries_[turn] = std::move(entry);
+  show(order_.emplace_back(turn));
+}
+
+void Context::add_before(size_t turn, Entry entry) {
+  added_before_[turn] = entries_.size();
+  entries_.push_back(std::move(entry));
+  show(order_.emplace_back(entries_.size() - 1));
+}
+
+void Context::edit(const HostEdit& edit) {
+  Part& part = entries_[edit.place.turn].message.parts[edit.place.part];
+  Result& result = entries_[edit.place.turn].results[edit.place.part];
+  // A host shortens only what is long, which a view may no longer be.
+  if (edit.text && result.unfolded && part.text.size() <= edit.text->size()) {
+    result.unfolded = edit.text;
+    result.tokens_unfolded = text::estimate_tokens(*edit.text);
+  } else {
+    part.text = edit.text.value_or("");
+    part.cleared = !edit.text;
+    result = {};
+  }
+  const auto position = std::ranges::find(order_, edit.place.turn) - order_.begin();
+  known_ = std::min(known_, static_cast<size_t>(position));
+}
+
+void Context::follow_host(const Turn& turn) {
+  if (!turn.context && turn.edits.empty()) return;
+  if (turn.context) {
+    std::vector<size_t> order;
+    for (const size_t kept : *turn.context) {
+      if (added_before_[kept]) order.push_back(*added_before_[kept]);
+      order.push_back(kept);
+    }
+    const auto same = std::ranges::mismatch(order, order_).in1 - order.begin();
+    known_ = std::min(known_, static_cast<size_t>(same));
+    order_ = std::move(order);
+  }
+  for (const HostEdit& change : turn.edits) edit(change);
+  hindsight_ = {};
+  for (const size_t entry : order_) show(entry);
+}
+
+void Context::take_news(History& history, bool all) {
+  history.kept = all ? 0 : known_;
+  history.messages.clear();
+  meter_.truncate(history.kept);
+  for (size_t position = history.kept; position < order_.size(); ++position) {
+    const Entry& entry = entries_[order_[position]];
+    history.messages.push_back(entry.message);
+    meter_.append(entry.message, [&](const Part& part) {
+      return entry.results[static_cast<size_t>(&part - entry.message.parts.data())].tokens_unfolded;
+    });
+    // The plan names every replacement that still stands in these messages.
+    for (size_t part = 0; part < entry.results.size(); ++part) {
+      if (entry.results[part].planned) apply({position, part});
+    }
+  }
+  known_ = order_.size();
+}
+
+void Context::apply(const Replacement& replacement) {
+  const size_t number = order_.at(replacement.message);
+  Entry& entry = entries_[number];
+  const size_t part = replacement.part;
+  hindsight_.withdraw(entry.sent(part));
+  entry.results[part].planned = replacement.text;
+  hindsight_.show(entry.sent(part));
+  if (replacement.text) hindsight_.hide({number, part}, entry.original(part));
+  meter_.replace(replacement);
+}
+
+}  // namespace ctxfold::replay

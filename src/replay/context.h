@@ -1,0 +1,63 @@
+// The history of a replayed conversation, as the host alone has it and as ctxfold sends it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/request_meter.h"
+#include "replay/hindsight.h"
+#include "replay/recording.h"
+
+namespace ctxfold::replay {
+
+struct Result {
+  std::optional<std::string> unfolded;  // the host's own text, where it keeps a view instead
+  std::optional<size_t> tokens_unfolded;
+  std::optional<std::string> planned;  // sent in place of what the host keeps
+  std::string strategy;                // of the last change
+  size_t tokens_after = 0;             // that change
+};
+
+struct Entry {
+  Message message;              // as the host keeps it
+  std::vector<Result> results;  // one for each part
+
+  const std::string& original(size_t part) const;
+  const std::string& sent(size_t part) const;
+};
+
+// Entries have the numbers of their turns; those that a replay adds come after all of these.
+class Context {
+ public:
+  explicit Context(size_t turns) : entries_(turns), added_before_(turns) {}
+
+  Entry& operator[](size_t entry) { return entries_[entry]; }
+  size_t entry_at(size_t position) const { return order_[position]; }
+  Hindsight& hindsight() { return hindsight_; }
+  engine::RequestMeter& meter() { return meter_; }
+
+  void append(size_t turn, Entry entry);
+  // A step that only ctxfold's side has. It stays for as long as `turn` does.
+  void add_before(size_t turn, Entry entry);
+  // Does what the host did to its history before this turn.
+  void follow_host(const Turn& turn);
+
+  // Puts into `history`, and on the meter, the messages that are new or changed since the last
+  // call.
+  void take_news(History& history, bool all);
+  void apply(const Replacement& replacement);
+
+ private:
+  void show(size_t entry);
+  void edit(const HostEdit& edit);
+
+  std::vector<Entry> entries_;
+  std::vector<std::optional<size_t>> added_before_;
+  std::vector<size_t> order_;
+  size_t known_ = 0;  // leading messages that the engine has as they are
+  Hindsight hindsight_;
+  engine::RequestMeter meter_;
+};
+
+}  // namespace ctxfold::replay
