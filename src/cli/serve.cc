@@ -1,0 +1,76 @@
+#include <cstdlib>
+
+#include "cli/command.h"
+#include "config/folders.h"
+#include "serve/http/server.h"
+#include "serve/http/service.h"
+#include "text/strings.h"
+
+namespace ctxfold::cli {
+namespace {
+
+constexpr size_t kHeadroomPort = 8787;
+
+std::chrono::nanoseconds to_duration(double seconds, std::string_view name) {
+  constexpr double kDay = 86'400;
+  if (!(seconds > 0 && seconds <= kDay))
+    throw Error(text::concat(name, " must be a number of seconds above 0 and at most 86400"));
+  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+http::Guard guard_from_environment() {
+  http::Guard guard{.token = config::environment("HEADROOM_PROXY_TOKEN").value_or("")};
+  const std::string origins = config::environment("HEADROOM_CORS_ORIGINS").value_or("");
+  for (const std::string_view origin : text::split(origins, ',')) {
+    if (!text::is_blank(origin)) guard.origins.emplace_back(text::trim(origin));
+  }
+  return guard;
+}
+
+class Serve final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.count("--port", port_, 0, "8787 by default; 0 takes any free port");
+    arguments.text("--host", host_, "An address to listen on instead of 127.0.0.1 and ::1");
+    arguments.number("--client-timeout", patience_,
+                     "Seconds for a client to send its headers or its body, or to take the reply");
+    arguments.setup(setup_);
+  }
+
+  int run() override {
+    if (port_ > UINT16_MAX) throw Error("--port must be at most 65535");
+    setup_.host = "http";
+    http::Service service(setup_);
+    service.guard = guard_from_environment();
+    service.warn = warn;
+    constexpr const char* kTimeout = "HEADROOM_COMPRESSION_TIMEOUT_SECONDS";
+    if (const auto seconds = config::environment(kTimeout)) {
+      char* end = nullptr;
+      const double number = std::strtod(seconds->c_str(), &end);
+      service.compression_timeout = to_duration(*end == '\0' ? number : 0, kTimeout);
+    }
+    http::run({.host = host_,
+               .port = static_cast<uint16_t>(port_.value_or(kHeadroomPort)),
+               .patience = to_duration(patience_, "--client-timeout"),
+               .guard = service.guard,
+               .on_listening =
+                   [](const std::vector<std::string>& urls) {
+                     std::string line = "Listening on";
+                     for (const std::string& url : urls) text::append(line, ' ', url);
+                     print(line + '\n');
+                   },
+               .handle = [&](http::Request& request) { return service.handle(request); }});
+    return 0;
+  }
+
+ private:
+  Setup setup_;
+  std::string host_ = "localhost";
+  std::optional<size_t> port_;
+  double patience_ = 30;
+};
+
+const Registration serve_command("serve", "Serve Headroom's HTTP API on this machine", make<Serve>);
+
+}  // namespace
+}  // namespace ctxfold::cli

@@ -1,0 +1,147 @@
+#include <boost/json/serialize.hpp>
+#include <set>
+
+#include "config/fields.h"
+#include "engine/state.h"
+#include "fold/marker.h"
+#include "serve/http/body.h"
+#include "serve/http/service.h"
+#include "serve/json_members.h"
+#include "serve/json_spans.h"
+#include "text/strings.h"
+#include "text/utf8.h"
+
+namespace ctxfold::http {
+namespace {
+
+namespace json = boost::json;
+using serve::ChatSettings;
+using serve::FoldedChat;
+using serve::JsonSpan;
+
+constexpr size_t kLongestSessionId = 256;
+
+ChatSettings read_settings(const json::value& body) {
+  config::Fields fields(body, "");
+  if (!serve::member_of(body, "messages").is_array()) fields.refuse("messages", "a list");
+  if (!fields.text("model")) fields.refuse("model", "given");
+  ChatSettings settings{.context_limit = fields.count("token_budget", 0).value_or(0)};
+  if (!serve::member_of(body, "config").is_object()) return settings;
+
+  config::Fields given = *fields.object("config");
+  const auto mode = given.word("mode", "ccr lossless lossy_inline lossless_then_lossy");
+  settings.lossless = mode == "lossless";
+  // The other modes are for models that cannot retrieve, so no result may be hidden whole.
+  settings.plan_history = mode.value_or("ccr") == "ccr";
+  config::assign(settings.frozen, given.count("frozen_message_count", 0));
+  if (const auto session = given.text("session_id")) {
+    if (session->empty() || text::count_characters(*session) > kLongestSessionId)
+      given.refuse("session_id", "1 to 256 characters");
+    if (given.flag("compress_user_messages") == true)
+      given.refuse("compress_user_messages", "false with a session_id");
+    settings.session = *session;
+  }
+  return settings;
+}
+
+// The client's own bytes but for the changed results: parsing and writing would round its numbers.
+std::string splice_messages(const JsonBody& body, const FoldedChat& folded) {
+  constexpr size_t kLevelsToResult = 5;  // messages, message, content, block, content
+  const JsonSpan root = serve::locate_json(body.mended, kLevelsToResult);
+  const JsonSpan& messages = *root.find("messages");
+  const json::array& list = body.value.at("messages").get_array();
+  std::string out;
+  size_t copied = messages.begin;
+  for (const auto& [result, view, label] : folded.changes) {
+    const JsonSpan* content = messages.children[result.source].find("content");
+    if (result.block) content = content->children[*result.block].find("content");
+    out.append(body.text, copied, content->begin - copied);
+    out += serialize(serve::content_with_text(list, result, view));
+    copied = content->end;
+  }
+  return out.append(body.text, copied, messages.end - copied);
+}
+
+json::object summarise(const FoldedChat& folded) {
+  json::array labels;
+  json::array hashes;
+  std::map<std::string_view, size_t> counts;
+  std::set<std::string_view> listed;
+  for (const FoldedChat::Change& change : folded.changes) {
+    labels.emplace_back(change.label);
+    ++counts[change.label];
+    const auto marker = fold::find_marker(change.text);
+    if (marker && listed.insert(marker->hash).second) hashes.emplace_back(marker->hash);
+  }
+  const auto before = static_cast<int64_t>(folded.tokens_before);
+  const auto after = static_cast<int64_t>(folded.tokens_after);
+  json::object summary{
+      {"tokens_before", before},
+      {"tokens_after", after},
+      {"tokens_saved", before - after},
+      {"compression_ratio",
+       before == 0 ? 1.0 : static_cast<double>(after) / static_cast<double>(before)},
+      {"transforms_applied", std::move(labels)},
+      {"ccr_hashes", std::move(hashes)}};
+  if (before == 0) return summary;
+  json::object& by_label = summary["transforms_summary"].emplace_object();
+  for (const auto& [label, count] : counts) by_label[label] = count;
+  return summary;
+}
+
+Response reply(const JsonBody& body, const FoldedChat& folded, const json::object& more = {}) {
+  json::object members = summarise(folded);
+  members.insert(more.begin(), more.end());
+  return {200, text::concat(R"({"messages":)", splice_messages(body, folded), ',',
+                            std::string_view(serialize(members)).substr(1))};
+}
+
+std::optional<FoldedChat> fold_in_turn(Service& service, serve::Chat chat,
+                                       const ChatSettings& settings) {
+  const std::unique_lock lock(service.engine_mutex, settings.deadline);
+  if (!lock) return std::nullopt;
+  std::optional<FoldedChat> folded = service.folder.fold(std::move(chat), settings);
+  service.folder.engine().tidy();
+  if (folded && !folded->warning.empty() && folded->warning != service.warned)
+    service.warn(service.warned = folded->warning);
+  return folded;
+}
+
+}  // namespace
+
+Response compress(Service& service, Request& request) {
+  const JsonBody body(request);
+  ChatSettings settings;
+  serve::Chat chat;
+  try {
+    settings = read_settings(body.value);
+    const bool bypass = text::lowercase(request.header("x-headroom-bypass")) == "true";
+    if (bypass || !service.folder.engine().state().options.enabled) return reply(body, {});
+    chat = serve::read_chat(body.value.at("messages").get_array());
+  } catch (const Error& error) {
+    throw invalid_request(error.what());
+  }
+
+  settings.deadline = request.arrived + service.compression_timeout;
+  const std::optional<FoldedChat> folded = fold_in_turn(service, std::move(chat), settings);
+  if (!folded) {
+    // In a session, sending the raw list would quietly cost the client its cache.
+    if (!settings.session.empty())
+      throw Refusal(503, "compression_timeout", "compression ran out of time; try again");
+    service.traffic.failed();
+    return reply(body, {}, {{"compression_skipped", true}, {"skip_reason", "compression_timeout"}});
+  }
+  json::object more;
+  if (!settings.session.empty()) {
+    const size_t frozen = std::min(settings.frozen, body.value.at("messages").get_array().size());
+    more["session"] = json::object{{"id", settings.session},
+                                   {"frozen_message_count", std::max(frozen, folded->replayed)},
+                                   {"cached_prefix_replayed", folded->replayed > 0}};
+  }
+  Response response = reply(body, *folded, more);
+  service.traffic.compressed(serve::string_of(body.value, "model"), folded->tokens_before,
+                             folded->tokens_after, folded->replayed > 0);
+  return response;
+}
+
+}  // namespace ctxfold::http

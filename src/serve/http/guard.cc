@@ -1,0 +1,97 @@
+#include "serve/http/guard.h"
+
+#include <arpa/inet.h>
+#include <sodium.h>
+
+#include <algorithm>
+
+#include "ctxfold/ctxfold.h"
+#include "text/strings.h"
+
+namespace ctxfold::http {
+namespace {
+
+// "host", "host:80", "[::1]" or "[::1]:80".
+bool is_loopback_authority(std::string_view authority) {
+  const size_t colon = authority.rfind(':');
+  if (colon != std::string_view::npos && !authority.ends_with(']')) {
+    if (!std::ranges::all_of(authority.substr(colon + 1), text::is_digit)) return false;
+    authority = authority.substr(0, colon);
+  }
+  if (authority.ends_with(']') && text::consume(authority, "[")) authority.remove_suffix(1);
+  return is_loopback(authority);
+}
+
+bool is_token(std::string_view given, std::string_view token) {
+  return !token.empty() && given.size() == token.size() &&
+         sodium_memcmp(given.data(), token.data(), token.size()) == 0;
+}
+
+}  // namespace
+
+bool is_loopback(std::string_view host) {
+  constexpr uint8_t kLoopbackNetwork = 127;
+  const std::string name = text::lowercase(host);
+  in6_addr address{};
+  if (inet_pton(AF_INET, name.c_str(), &address) == 1)
+    return address.s6_addr[0] == kLoopbackNetwork;
+  if (inet_pton(AF_INET6, name.c_str(), &address) != 1) return name == "localhost";
+  return IN6_IS_ADDR_LOOPBACK(&address) ||
+         (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == kLoopbackNetwork);
+}
+
+void Guard::check_bind(std::string_view host) const {
+  if (token.empty() && !is_loopback(host))
+    throw Error(text::concat(host,
+                             " is not a loopback address; to listen on it, set "
+                             "HEADROOM_PROXY_TOKEN to a secret that clients must send"));
+}
+
+bool Guard::trusts(const Request& request) const {
+  // A page whose own name has been pointed at 127.0.0.1 still sends that name as its Host.
+  if (request.from_loopback && is_loopback_authority(request.header("host"))) return true;
+  const std::string_view authorization = request.header("authorization");
+  constexpr std::string_view kScheme = "bearer ";
+  return is_token(request.header("x-headroom-proxy-token"), token) ||
+         (text::lowercase(authorization).starts_with(kScheme) &&
+          is_token(authorization.substr(kScheme.size()), token));
+}
+
+std::optional<Response> Guard::intercept(const Request& request) const {
+  const std::string_view origin = request.header("origin");
+  // A browser sends some requests without asking first, so withholding CORS headers is not enough.
+  if (!origin.empty() && !admits_origin(origin)) return detail_response(404, "Not Found");
+  if (request.method == "OPTIONS" && !origin.empty()) {
+    return Response{204,
+                    "",
+                    {{"access-control-allow-methods", "GET, POST"},
+                     {"access-control-allow-headers",
+                      "authorization, content-encoding, content-type, x-headroom-bypass, "
+                      "x-headroom-proxy-token, x-headroom-stack"}}};
+  }
+  const bool health =
+      request.method == "GET" && text::is_one_of(request.path, "/livez /readyz /health");
+  if (health || trusts(request)) return std::nullopt;
+  if (request.from_loopback) return detail_response(404, "Not Found");
+  Response unauthorized{401, R"({"error":"unauthorized"})"};
+  unauthorized.headers["www-authenticate"] = "Bearer";
+  return unauthorized;
+}
+
+void Guard::add_cors(const Request& request, Response& response) const {
+  const std::string_view origin = request.header("origin");
+  if (origin.empty() || !admits_origin(origin)) return;
+  response.headers["access-control-allow-origin"] = origin;
+  response.headers["vary"] = "Origin";
+}
+
+bool Guard::admits_origin(std::string_view origin) const {
+  if (!origins.empty()) {
+    return std::ranges::any_of(origins,
+                               [&](const std::string& one) { return one == origin || one == "*"; });
+  }
+  return (text::consume(origin, "http://") || text::consume(origin, "https://")) &&
+         is_loopback_authority(origin);
+}
+
+}  // namespace ctxfold::http

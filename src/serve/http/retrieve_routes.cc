@@ -1,0 +1,123 @@
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "engine/state.h"
+#include "serve/http/body.h"
+#include "serve/http/service.h"
+#include "serve/json_members.h"
+#include "text/lines.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+#include "text/utf8.h"
+
+namespace ctxfold::http {
+namespace {
+
+namespace json = boost::json;
+using serve::member_of;
+using serve::string_of;
+
+int64_t ttl_seconds(Engine& engine) {
+  return engine.state().options.storage.ttl / std::chrono::seconds(1);
+}
+
+// The whole original with its counts, or "error" with the cause of the miss.
+json::object look_up(Service& service, std::string_view given) {
+  const std::string hash = text::lowercase(given);
+  const std::scoped_lock lock(service.engine_mutex);
+  Engine& engine = service.folder.engine();
+  const Retrieved original =
+      engine.retrieve({.hash = hash, .mode = "full", .max_chars = SIZE_MAX, .paged = false});
+  const store::Lookup lookup = engine.state().store.get().get(std::nullopt, hash);
+  if (!original.found) {
+    const bool expired = lookup.status == store::Lookup::Status::kExpired;
+    return {{"error", text::concat(original.text, " An original is kept for ", ttl_seconds(engine),
+                                   " seconds after its last use.")},
+            {"hash", hash},
+            {"status", expired ? "expired" : "missing"},
+            {"ttl_seconds", ttl_seconds(engine)}};
+  }
+  const size_t tokens = text::estimate_tokens(original.text);
+  const std::string tool = text::to_valid_utf8(original.tool);
+  return {{"hash", hash},
+          {"original_content", text::to_valid_utf8(original.text)},
+          {"original_tokens", tokens},
+          {"original_item_count", text::count_lines(original.text)},
+          {"compressed_item_count", text::count_lines(lookup.entry.view)},
+          {"tool_name", tool},
+          {"retrieval_count", service.traffic.retrieved(hash, tool, tokens)}};
+}
+
+std::string hash_in_call(const json::value& call, std::string_view provider) {
+  const json::value& function = provider == "openai"   ? member_of(call, "function")
+                                : provider == "google" ? member_of(call, "functionCall")
+                                                       : call;
+  // The npm client turns every key of a request into snake case.
+  const json::value& named = function.is_object() ? function : member_of(call, "function_call");
+  json::error_code error;
+  const json::value arguments = provider == "openai"
+                                    ? json::parse(string_of(named, "arguments"), error)
+                                    : member_of(named, provider == "google" ? "args" : "input");
+  const std::string hash = text::lowercase(string_of(arguments, "hash"));
+  const bool hex = hash.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (string_of(named, "name") != "headroom_retrieve" || !hex ||
+      (hash.size() != 12 && hash.size() != 24))
+    throw invalid_request(
+        "tool_call must call headroom_retrieve with a hash of 12 or 24 hex digits");
+  return hash;
+}
+
+json::object tool_result(const json::value& call, std::string_view provider,
+                         const std::string& content) {
+  const std::string_view id = string_of(call, "id");
+  if (provider == "openai") return {{"role", "tool"}, {"tool_call_id", id}, {"content", content}};
+  if (provider == "anthropic")
+    return {{"type", "tool_result"}, {"tool_use_id", id}, {"content", content}};
+  return {{"functionResponse", json::object{{"name", "headroom_retrieve"},
+                                            {"response", json::object{{"content", content}}}}}};
+}
+
+}  // namespace
+
+Response retrieve(Service& service, Request& request) {
+  const std::string hash = request.method == "GET"
+                               ? request.path.substr(request.path.rfind('/') + 1)
+                               : std::string(string_of(JsonBody(request).value, "hash"));
+  if (hash.empty()) throw invalid_request("hash must be given, as a string");
+  const json::object found = look_up(service, hash);
+  if (found.contains("error")) return detail_response(404, found.at("error").get_string());
+  return {200, serialize(found)};
+}
+
+Response retrieve_tool_call(Service& service, Request& request) {
+  const JsonBody body(request);
+  const bool named = !member_of(body.value, "provider").is_null();
+  const std::string_view provider = named ? string_of(body.value, "provider") : "anthropic";
+  if (provider != "anthropic" && provider != "openai" && provider != "google")
+    throw invalid_request("provider must be one of anthropic, openai, google");
+  const json::value& call = member_of(body.value, "tool_call");
+  const json::object data = look_up(service, hash_in_call(call, provider));
+  return {200, serialize(json::object{{"tool_result", tool_result(call, provider, serialize(data))},
+                                      {"success", !data.contains("error")},
+                                      {"data", data}})};
+}
+
+Response retrieve_stats(Service& service, Request& /*request*/) {
+  const std::scoped_lock lock(service.engine_mutex);
+  Engine& engine = service.folder.engine();
+  const config::Storage& storage = engine.state().options.storage;
+  const store::Totals totals = engine.state().store.get().totals(std::nullopt);
+  const json::object retrievals = service.traffic.retrievals();
+  const json::object store{{"entry_count", totals.entries},
+                           {"max_entries", storage.max_entries},
+                           {"default_ttl_seconds", ttl_seconds(engine)},
+                           {"total_original_tokens", totals.tokens_before},
+                           {"total_compressed_tokens", totals.tokens_after},
+                           {"total_retrievals", retrievals.at("total")},
+                           {"event_count", retrievals.at("recent").get_array().size()},
+                           {"backend", storage.in_memory ? "memory" : "sqlite"}};
+  return {200, serialize(
+                   json::object{{"store", store}, {"recent_retrievals", retrievals.at("recent")}})};
+}
+
+}  // namespace ctxfold::http

@@ -1,0 +1,241 @@
+#include "serve/http/server.h"
+
+#include <csignal>
+#include <list>
+#include <utility>  // Asio 1.81 needs it first
+
+// clang-format off
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+// clang-format on
+
+#include "ctxfold/ctxfold.h"
+#include "text/strings.h"
+
+namespace ctxfold::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace wire = boost::beast::http;
+using asio::awaitable;
+using asio::use_awaitable;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Parser = wire::request_parser<wire::string_body>;
+
+constexpr uint32_t kLargestHeaders = 64 * 1024;
+constexpr size_t kMostConnections = 128;
+constexpr size_t kReadBytes = 64 * 1024;
+constexpr std::chrono::seconds kLinger{2};
+constexpr std::chrono::milliseconds kAcceptPause{20};
+
+struct Connection : std::enable_shared_from_this<Connection> {
+  explicit Connection(tcp::socket accepted)
+      : socket(std::move(accepted)), timer(socket.get_executor()) {}
+
+  void close() {
+    error_code ignored;
+    std::ignore = socket.close(ignored);
+  }
+  void close_after(std::chrono::nanoseconds wait) {
+    timer.expires_after(wait);
+    timer.async_wait([weak = weak_from_this()](error_code cancelled) {
+      if (const auto self = weak.lock(); self && !cancelled) self->close();
+    });
+  }
+
+  tcp::socket socket;
+  asio::steady_timer timer;
+  boost::beast::flat_buffer buffer;
+  bool idle = true;
+};
+
+Request describe(const Parser& parser, const tcp::socket& socket) {
+  const std::string_view target = parser.get().target();
+  Request request{.method = parser.get().method_string(),
+                  .path = std::string(target.substr(0, target.find('?'))),
+                  .from_loopback = is_loopback(socket.remote_endpoint().address().to_string())};
+  for (const auto& field : parser.get()) {
+    std::string& value = request.headers[text::lowercase(field.name_string())];
+    text::append(value, value.empty() ? "" : ", ", std::string_view(field.value()));
+  }
+  return request;
+}
+
+// Throws where the client has gone or run out of time, and there is nobody to tell.
+Response explain(error_code error) {
+  if (error == wire::error::body_limit) return error_response(body_too_large());
+  if (error == wire::error::header_limit)
+    return error_response({431, "invalid_request", "the headers are larger than 64 KiB"});
+  if (error == wire::error::end_of_stream ||
+      error.category() != make_error_code(wire::error::end_of_stream).category())
+    throw boost::system::system_error(error);
+  return error_response(invalid_request("this is not an HTTP request: " + error.message()));
+}
+
+// Sockets live on the calling thread; only `handle` runs on others.
+class Loop {
+ public:
+  explicit Loop(const Server& server) : server_(server) {}
+
+  void run() {
+    listen();
+    signals_.async_wait([this](error_code /*error*/, int /*signal*/) { stop(); });
+    std::vector<std::string> urls;
+    for (tcp::acceptor& acceptor : acceptors_) {
+      const tcp::endpoint bound = acceptor.local_endpoint();
+      const std::string address = bound.address().to_string();
+      urls.push_back(text::concat(
+          "http://", bound.address().is_v6() ? "[" + address + "]" : address, ':', bound.port()));
+      co_spawn(io_, accept(acceptor), asio::detached);
+    }
+    server_.on_listening(urls);
+    io_.run();
+  }
+
+ private:
+  error_code listen_on(const std::string& host, uint16_t port) {
+    try {
+      acceptors_.emplace_back(io_, tcp::endpoint(asio::ip::make_address(host), port));
+      return {};
+    } catch (const boost::system::system_error& failure) {
+      return failure.code();
+    }
+  }
+
+  void listen(int tries_left = 10) {
+    const bool both = text::lowercase(server_.host) == "localhost";
+    error_code error = listen_on(both ? "127.0.0.1" : server_.host, server_.port);
+    if (both && !error) {
+      error = listen_on("::1", acceptors_.front().local_endpoint().port());
+      // A system without IPv6 is fine; another program on ::1 would get our clients.
+      if (error != asio::error::address_in_use) return;
+      acceptors_.clear();
+      if (server_.port == 0 && tries_left > 0) return listen(tries_left - 1);
+    }
+    if (error == asio::error::invalid_argument)
+      throw Error("the host must be localhost or an IP address, not " + server_.host);
+    if (error)
+      throw Error(text::concat("cannot listen on ", server_.host, " port ", server_.port, ": ",
+                               error.message()));
+  }
+
+  void stop() {
+    stopping_ = true;
+    signals_.clear();  // a second signal ends the process at once
+    for (tcp::acceptor& acceptor : acceptors_) acceptor.close();
+    for (const auto& connection : connections_) {
+      if (connection->idle) connection->close();
+    }
+  }
+
+  awaitable<void> accept(tcp::acceptor& acceptor) {
+    asio::steady_timer pause(io_);
+    while (!stopping_) {
+      error_code error;
+      if (connections_.size() < kMostConnections) {
+        tcp::socket socket = co_await acceptor.async_accept(redirect_error(use_awaitable, error));
+        if (!error && !stopping_) {
+          const auto entry = connections_.insert(connections_.end(),
+                                                 std::make_shared<Connection>(std::move(socket)));
+          co_spawn(io_, converse(**entry), [this, entry](const std::exception_ptr& /*gone*/) {
+            connections_.erase(entry);
+          });
+          continue;
+        }
+      }
+      pause.expires_after(kAcceptPause);  // until a connection or a descriptor is free
+      co_await pause.async_wait(use_awaitable);
+    }
+  }
+
+  awaitable<void> converse(Connection& connection) {
+    connection.socket.set_option(tcp::no_delay(true));
+    connection.buffer.reserve(kReadBytes);
+    for (bool again = true; again && !stopping_;) again = co_await exchange(connection);
+    // Closing with input unread would reset the connection, and could lose the response.
+    connection.socket.shutdown(tcp::socket::shutdown_send);
+    connection.close_after(kLinger);
+    for (;;)
+      co_await connection.socket.async_read_some(connection.buffer.prepare(1024), use_awaitable);
+  }
+
+  // One request and its response. False if the connection cannot take another.
+  awaitable<bool> exchange(Connection& connection) {
+    Parser parser;
+    parser.header_limit(kLargestHeaders);
+    parser.body_limit(kLargestBody);
+    error_code error;
+    auto into_error = redirect_error(use_awaitable, error);
+    connection.idle = true;
+    connection.close_after(server_.patience);
+    co_await async_read_header(connection.socket, connection.buffer, parser, into_error);
+    connection.idle = false;
+
+    Request request;
+    std::optional<Response> response;
+    if (!error) {
+      request = describe(parser, connection.socket);
+      response = server_.guard.intercept(request);
+    }
+    if (!error && !response) {
+      connection.close_after(server_.patience);
+      constexpr std::string_view kGoOn = "HTTP/1.1 100 Continue\r\n\r\n";
+      if (text::lowercase(request.header("expect")) == "100-continue")
+        co_await asio::async_write(connection.socket, asio::buffer(kGoOn), use_awaitable);
+      co_await async_read(connection.socket, connection.buffer, parser, into_error);
+    }
+    if (error) response = explain(error);
+    if (!response) {
+      connection.timer.cancel();
+      request.body = std::move(parser.get().body());
+      request.arrived = std::chrono::steady_clock::now();
+      response = co_await co_spawn(request.method == "POST" ? posts_ : gets_, handle(request),
+                                   use_awaitable);
+    }
+    server_.guard.add_cors(request, *response);
+
+    wire::response<wire::string_body> reply;
+    reply.result(response->status);
+    for (const auto& [name, value] : response->headers) reply.set(name, value);
+    reply.body() = std::move(response->body);
+    reply.keep_alive(!error && !stopping_ && parser.is_done() && parser.keep_alive());
+    if (reply.result() != wire::status::no_content) reply.prepare_payload();
+    if (request.method == "HEAD") reply.body().clear();
+    connection.close_after(server_.patience);
+    co_await async_write(connection.socket, reply, use_awaitable);
+    co_return reply.keep_alive();
+  }
+
+  awaitable<Response> handle(Request& request) const { co_return server_.handle(request); }
+
+  const Server& server_;
+  asio::io_context io_{1};
+  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  // Apart, so that a health check never queues behind long compressions.
+  asio::thread_pool posts_{4};
+  asio::thread_pool gets_{4};
+  std::list<tcp::acceptor> acceptors_;
+  std::list<std::shared_ptr<Connection>> connections_;
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+void run(const Server& server) {
+  server.guard.check_bind(server.host);
+  Loop(server).run();
+}
+
+}  // namespace ctxfold::http
