@@ -14,6 +14,24 @@ namespace ctxfold::serve {
 
 namespace json = boost::json;
 
+namespace {
+
+// No model is offered this tool. It gives the JavaScript API a whole original, unpaged, as JSON.
+constexpr std::string_view kOriginalTool = "original";
+
+std::string read_original(Engine& engine, std::string_view arguments,
+                          const std::string& conversation) {
+  const Retrieved original =
+      engine.retrieve({.hash = std::string(text_at(json::parse(arguments).as_object(), "hash")),
+                       .conversation = conversation,
+                       .mode = "full",
+                       .max_chars = SIZE_MAX,
+                       .paged = false});
+  return serialize(json::object{{"found", original.found}, {"text", original.text}});
+}
+
+}  // namespace
+
 json::object WireSession::dispatch(const json::value& frame) {
   const json::object& request = frame.as_object();
   const std::string_view op = text_at(request, "op");
@@ -32,6 +50,8 @@ json::object WireSession::dispatch(const json::value& frame) {
         state.telemetry.skipped(conversation, reason, count->to_number<size_t>());
     }
   }
+  if (op == "fold" || request.contains("skipped")) hooks_.fired(Hook::kToolResult);
+  if (op == "plan") hooks_.fired(Hook::kHistory);
   if (op == "fold") {
     const ToolOutput output = read_output(request);
     const Folded folded = engine_->fold(output);
@@ -41,6 +61,8 @@ json::object WireSession::dispatch(const json::value& frame) {
     return reply;
   }
   if (op == "plan") return write_plan(engine_->plan(read_history(request)));
+  if (op == "tool" && text_at(request, "name") == kOriginalTool)
+    return {{"text", read_original(*engine_, text_at(request, "arguments"), conversation)}};
   if (op == "tool")
     return {{"text", engine_->call_tool(text_at(request, "name"), text_at(request, "arguments"),
                                         conversation)}};
@@ -74,7 +96,10 @@ std::string WireSession::answer(std::string_view frame) {
 }
 
 void WireSession::tidy() {
-  if (engine_) engine_->tidy();
+  if (!engine_) return;
+  engine_->tidy();
+  const Engine::State& state = engine_->state();
+  if (!state.options.storage.in_memory) hooks_.flush(state.setup.host);
 }
 
 void serve_stdio() {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "ctxfold/ctxfold.h"
+#include "serve/hook_log.h"
 
 namespace ctxfold::serve {
 
@@ -23,6 +24,7 @@ class WireSession {
   boost::json::object dispatch(const boost::json::value& request);
 
   std::unique_ptr<Engine> engine_;
+  HookLog hooks_;
 };
 
 // Answers the frames of standard input on standard output, until either is closed.

@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "install/host.h"
+#include "install/package.h"
+#include "text/strings.h"
+
+namespace ctxfold::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using install::Host;
+
+// What install and uninstall have in common: a choice of hosts, each tried on its own.
+class HostCommand : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.choice("HOST", host_, {"opencode", "dsh"}, "By default, each one that is found");
+    arguments.flag("--project", order.project,
+                   "Change OpenCode's configuration in this folder, not the user's");
+    arguments.text("--profile", profile_, "One dsh profile; by default, all");
+    arguments.flag("--dry-run", order.dry_run, "Say what would change, and change nothing");
+  }
+
+ protected:
+  template <typename Action>
+  int for_each_host(Action act) {
+    if (!profile_.empty()) order.profiles = {profile_};
+    const std::vector<const Host*> hosts = chosen_hosts();
+    if (hosts.empty())
+      throw Error("neither OpenCode nor dsh was found; name one to go ahead without it");
+    int status = 0;
+    for (const Host* host : hosts) {
+      order.say = [host](const std::string& line) {
+        print(text::concat(host->name, ": ", line, '\n'));
+      };
+      try {
+        act(*host);
+      } catch (const std::exception& error) {
+        warn(text::concat(host->name, ": ", error.what()));
+        status = 1;
+      }
+    }
+    return status;
+  }
+
+  install::Order order;
+
+ private:
+  std::vector<const Host*> chosen_hosts() const {
+    std::string named = host_;
+    if (named.empty() && !profile_.empty()) named = "dsh";
+    if (named.empty() && order.project) named = "opencode";
+    std::vector<const Host*> hosts{&install::opencode, &install::dsh};
+    std::erase_if(hosts, [&](const Host* host) {
+      return named.empty() ? !host->is_present() : named != host->name;
+    });
+    return hosts;
+  }
+
+  std::string host_;
+  std::string profile_;
+};
+
+class Install final : public HostCommand {
+ public:
+  void declare(Arguments& arguments) override {
+    HostCommand::declare(arguments);
+    arguments.text("--package", package_,
+                   "ctxfold's clone or installed package, if this program is not inside it");
+  }
+
+  int run() override {
+    const auto package = package_.empty() ? install::own_package() : fs::absolute(package_);
+    if (!package)
+      throw Error("hosts load a clone or an installed package of ctxfold; name it with --package");
+    if (install::package_name(*package) != "ctxfold" || !fs::exists(*package / "dist/plugin.js"))
+      throw Error(package->string() + " is not a built ctxfold package; in a clone, run make");
+    order.package = fs::canonical(*package);
+    const int status = for_each_host([&](const Host& host) { host.install(order); });
+    if (status == 0 && !order.dry_run) print("Restart the host, then check with: ctxfold doctor\n");
+    return status;
+  }
+
+ private:
+  std::string package_;
+};
+
+class Uninstall final : public HostCommand {
+ public:
+  int run() override {
+    return for_each_host([&](const Host& host) { host.uninstall(order); });
+  }
+};
+
+const Registration install_command("install", "Add ctxfold to OpenCode and DeepSeek Harness",
+                                   make<Install>);
+const Registration uninstall_command("uninstall", "Take ctxfold out of those hosts again",
+                                     make<Uninstall>);
+
+}  // namespace
+}  // namespace ctxfold::cli

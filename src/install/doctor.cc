@@ -1,0 +1,161 @@
+#include "install/doctor.h"
+
+#include <unistd.h>
+
+#include <map>
+#include <set>
+
+#include "config/folders.h"
+#include "config/load.h"
+#include "engine/store_handle.h"
+#include "install/host.h"
+#include "install/package.h"
+#include "serve/hook_log.h"
+#include "text/strings.h"
+
+namespace ctxfold::install {
+namespace {
+
+namespace fs = std::filesystem;
+using Level = Finding::Level;
+
+std::string age(std::optional<std::chrono::seconds> since) {
+  if (!since) return "never";
+  const auto minutes = static_cast<size_t>(std::max<int64_t>(since->count(), 0) / 60);
+  if (minutes < 2) return "just now";
+  if (minutes < 120) return text::counted(minutes, "minute") + " ago";
+  const size_t hours = minutes / 60;
+  return (hours < 48 ? text::counted(hours, "hour") : text::counted(hours / 24, "day")) + " ago";
+}
+
+class Doctor {
+ public:
+  explicit Doctor(Setup setup) : setup_(std::move(setup)) {}
+
+  std::vector<Finding> examine() {
+    check("engine", [&] { say(Level::kOk, CTXFOLD_VERSION " at " + own_executable().string()); });
+    check("config", [&] { check_config(); });
+    for (const Host* host : {&opencode, &dsh}) check(host->name, [&] { check_host(*host); });
+    for (const auto& entry : stores_) check("store", [&] { check_store(entry.second); });
+    return std::move(findings_);
+  }
+
+ private:
+  template <typename Check>
+  void check(std::string subject, Check run) {
+    subject_ = std::move(subject);
+    try {
+      run();
+    } catch (const std::exception& error) {
+      say(Level::kFailure, error.what());
+    }
+  }
+
+  void say(Level level, std::string words) {
+    findings_.push_back({level, subject_, std::move(words)});
+  }
+
+  // The options in a host's entry may name a store of their own.
+  config::Options load(const Setup& setup) {
+    config::Options options = config::load_options(setup);
+    stores_.try_emplace(options.storage.in_memory ? "" : options.storage.path, options.storage);
+    return options;
+  }
+
+  void check_config() {
+    const config::Options options = load(setup_);
+    config_is_valid_ = true;
+    std::string files;
+    for (const fs::path& file :
+         {config::user_config_file(), config::project_config_file(fs::current_path())}) {
+      if (fs::exists(file)) text::append(files, files.empty() ? "" : " and ", file.string());
+    }
+    say(Level::kOk, files.empty() ? "the defaults; there is no config file" : "valid: " + files);
+    if (!options.enabled)
+      say(Level::kWarning, "switched off by \"enabled\", CTXFOLD_DISABLE or HEADROOM_ENABLED");
+  }
+
+  void check_store(const config::Storage& storage) {
+    if (storage.in_memory) return say(Level::kNote, "in memory, where hooks leave no record");
+    const std::string path = storage.path;
+    fs::path existing = storage.path;
+    while (!fs::exists(existing)) existing = existing.parent_path();
+    if (access(existing.c_str(), W_OK) != 0 || (existing != path && !fs::is_directory(existing)))
+      throw Error(text::concat(path, " cannot be written, because of ", existing.string()));
+    if (existing != path) return say(Level::kOk, path + " will be created on first use");
+
+    engine::StoreHandle handle(storage);
+    store::Store& store = handle.get();
+    if (store.database().number("SELECT quick_check = 'ok' FROM pragma_quick_check") == 0)
+      throw Error(path + " is damaged; delete it to start afresh");
+    say(Level::kOk, path + " holds " + text::counted(store.totals({}).entries, "original"));
+    const fs::perms others = fs::perms::group_all | fs::perms::others_all;
+    if ((fs::status(path).permissions() & others) != fs::perms::none)
+      say(Level::kWarning, "other users may read it; run chmod 600 on it");
+  }
+
+  void check_host(const Host& host) {
+    std::map<std::string, std::set<fs::path>> copies;
+    const std::vector<Wiring> wirings = host.wirings();
+    for (const Wiring& wiring : wirings) {
+      if (wiring.name == "ctxfold") {
+        check(host.name, [&] { check_wiring(host, wiring); });
+        std::set<fs::path>& folders = copies[wiring.scope];
+        if (folders.insert(fs::weakly_canonical(wiring.folder)).second && folders.size() == 2)
+          say(Level::kWarning, "two copies of ctxfold are installed; keep one");
+      } else if (const std::string_view old = replaced_plugin(wiring.name); !old.empty()) {
+        say(Level::kWarning,
+            text::concat(old, " is active in ", wiring.source.string(),
+                         "; remove it, since both would rewrite the same results"));
+      }
+    }
+    if (copies.empty() && host.is_present()) {
+      say(Level::kWarning, text::concat("not installed; run: ctxfold install ", host.name));
+    } else if (copies.empty()) {
+      say(Level::kNote, "not found on this machine");
+    }
+    if (!report_hooks(host) && !copies.empty())
+      say(Level::kWarning, "no hook has fired yet; restart the host and have it run a tool");
+  }
+
+  void check_wiring(const Host& host, const Wiring& wiring) {
+    const std::string source = wiring.source;
+    const char* adapter = &host == &dsh ? "dist/dsh.js" : "dist/plugin.js";
+    if (!wiring.folder.empty() && !fs::exists(wiring.folder / adapter)) {
+      throw Error(text::concat(source, " names ", wiring.folder.string(), ", which has no ",
+                               adapter, "; build it there, or run ctxfold install again"));
+    }
+    try {
+      if (config_is_valid_ && !wiring.options.empty()) load({.options = wiring.options});
+    } catch (const Error& error) {
+      throw Error(text::concat(source, ": ", error.what()));
+    }
+    say(Level::kOk,
+        text::concat("installed in ", source, wiring.caveat.empty() ? "" : "; ", wiring.caveat));
+  }
+
+  bool report_hooks(const Host& host) {
+    bool fired = false;
+    for (const std::string_view adapter : serve::kLoggedHosts) {
+      const auto results = serve::since_hook_fired(adapter, serve::Hook::kToolResult);
+      const auto history = serve::since_hook_fired(adapter, serve::Hook::kHistory);
+      if (!adapter.starts_with(host.name) || (!results && !history)) continue;
+      say(Level::kOk, text::concat(adapter, " hooks last fired: tool result ", age(results),
+                                   ", history ", age(history)));
+      fired = true;
+    }
+    return fired;
+  }
+
+  Setup setup_;
+  std::string subject_;
+  std::vector<Finding> findings_;
+  std::map<fs::path, config::Storage> stores_;
+  bool config_is_valid_ = false;
+};
+
+}  // namespace
+
+std::vector<Finding> examine(const Setup& setup) { return Doctor(setup).examine(); }
+
+}  // namespace ctxfold::install

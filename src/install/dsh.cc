@@ -1,0 +1,115 @@
+// DeepSeek Harness keeps plugins by profile, and only its own command keeps a profile consistent.
+#include <algorithm>
+
+#include "config/folders.h"
+#include "config/load.h"
+#include "install/host.h"
+#include "install/package.h"
+#include "serve/json_members.h"
+#include "text/strings.h"
+
+namespace ctxfold::install {
+namespace {
+
+namespace fs = std::filesystem;
+namespace json = boost::json;
+using serve::member_of;
+
+fs::path profiles_folder() {
+  const std::string home = config::environment("DSH_HOME").value_or("~/.dsh");
+  return config::resolve_path(home, fs::current_path()) / "profiles";
+}
+
+std::vector<std::string> existing_profiles() {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(profiles_folder(), error)) {
+    if (fs::exists(entry.path() / "package.json", error)) names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<Wiring> bundles_of(const std::string& profile) {
+  const fs::path file = profiles_folder() / profile / "package.json";
+  json::value manifest;
+  try {
+    manifest = config::read_json_file(file).value_or(nullptr);
+  } catch (const Error& error) {
+    throw Error(text::concat(file.string(), ": ", error.what()));
+  }
+  const json::value& names = member_of(member_of(member_of(manifest, "dsh"), "profile"), "bundles");
+  std::vector<Wiring> bundles;
+  for (size_t i = 0; names.is_array() && i < names.get_array().size(); ++i) {
+    if (const json::string* name = names.get_array()[i].if_string()) {
+      bundles.push_back({.source = file,
+                         .name = std::string(*name),
+                         .folder = file.parent_path() / "node_modules" / name->c_str(),
+                         .scope = profile});
+    }
+  }
+  return bundles;
+}
+
+std::optional<fs::path> installed_folder(const std::string& profile) {
+  const std::vector<Wiring> bundles = bundles_of(profile);
+  const auto own = std::ranges::find(bundles, "ctxfold", &Wiring::name);
+  return own == bundles.end() ? std::nullopt : std::optional(own->folder);
+}
+
+void run_plugin_command(const Order& order, const std::string& profile, const char* verb,
+                        const std::string& package) {
+  std::vector<std::string> command{"dsh", "plugin", "--profile", profile, verb, package};
+  // Where dsh links itself for those who start it through npx.
+  const fs::path script = profiles_folder() / "node_modules/@deepseek-ai/dsh/lib/bin.js";
+  if (!is_on_path("dsh") && fs::exists(script)) {
+    command[0] = script;
+    command.insert(command.begin(), "node");
+  }
+  std::string line = order.dry_run ? "would run" : "running";
+  for (const std::string& word : command) text::append(line, ' ', word);
+  order.say(line);
+  if (!order.dry_run) run_program(std::move(command));
+}
+
+std::vector<std::string> chosen_profiles(const Order& order) {
+  if (order.project) throw Error("it has no configuration by project; leave out --project");
+  return order.profiles.empty() ? existing_profiles() : order.profiles;
+}
+
+void install(const Order& order) {
+  std::vector<std::string> profiles = chosen_profiles(order);
+  if (profiles.empty()) profiles = {"web"};
+  for (const std::string& profile : profiles) {
+    std::error_code error;
+    if (fs::equivalent(installed_folder(profile).value_or(""), order.package, error)) {
+      order.say("already installed in profile " + profile);
+    } else {
+      // A copy would miss upgrades, and an engine that is built later.
+      run_plugin_command(order, profile, "add", "link:" + order.package.string());
+    }
+  }
+}
+
+void uninstall(const Order& order) {
+  std::vector<std::string> profiles = chosen_profiles(order);
+  std::erase_if(profiles, [](const std::string& profile) { return !installed_folder(profile); });
+  if (profiles.empty()) order.say("not installed");
+  for (const std::string& profile : profiles)
+    run_plugin_command(order, profile, "remove", "ctxfold");
+}
+
+std::vector<Wiring> wirings() {
+  std::vector<Wiring> found;
+  for (const std::string& profile : existing_profiles())
+    std::ranges::move(bundles_of(profile), std::back_inserter(found));
+  return found;
+}
+
+bool is_present() { return is_on_path("dsh") || fs::exists(profiles_folder()); }
+
+}  // namespace
+
+const Host dsh{"dsh", is_present, install, uninstall, wirings};
+
+}  // namespace ctxfold::install
