@@ -7,7 +7,7 @@ CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.
 
 all: build
 
-build: node_modules/.installed
+build: node_modules/.installed dist/types/api.d.ts
 	@scripts/system-packages.sh build
 	@$(CMAKE) -B $(BUILD) -DCTXFOLD_TESTS=$(if $(wildcard $(BUILD)/ctxfold_tests),ON,OFF)
 	@cmake --build $(BUILD) --target ctxfold
@@ -48,3 +48,7 @@ node_modules/.installed: package-lock.json
 	@scripts/system-packages.sh build
 	npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
+
+dist/types/api.d.ts: adapters/api.ts adapters/protocol.ts node_modules/.installed
+	@node_modules/.bin/tsc adapters/api.ts --declaration --emitDeclarationOnly --noCheck \
+		--target es2022 --module nodenext --strict --types node --outDir dist/types

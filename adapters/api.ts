@@ -1,0 +1,133 @@
+// ctxfold for a program with its own agent loop. docs/api.md has an example.
+import { resolve } from "node:path";
+import { Client } from "./client.js";
+import {
+  toJson,
+  type Message,
+  type Model,
+  type ToolDefinition,
+  type ToolOutput,
+} from "./protocol.js";
+
+export type { JsonSchema, Message, Model, Part, ToolDefinition } from "./protocol.js";
+
+export interface Settings {
+  /** As in docs/configuration.md. They outrank the config files. */
+  options?: Record<string, unknown>;
+  /** The base of relative paths. By default the current folder. */
+  worktree?: string;
+  /** By default, warnings go to standard error and the rest nowhere. */
+  report?: (level: "info" | "warn", message: string) => void;
+}
+
+export type Output = Omit<ToolOutput, "conversation">;
+
+export interface FoldResult {
+  /** What to give the model: a view, or the output as it was. */
+  text: string;
+  /** Names the original. Present only for a view. */
+  hash?: string;
+  strategy?: string;
+  tokensBefore?: number;
+  tokensAfter?: number;
+}
+
+export interface Retrieved {
+  found: boolean;
+  /** The original, or why there is none. */
+  text: string;
+}
+
+/** No method rejects over a failure of the engine: text comes back unchanged, with one warning. */
+export interface Conversation {
+  /** Call it once for each tool result, and keep the text in your history. */
+  fold(output: Output, userRequest?: string): Promise<FoldResult>;
+  /**
+   * Call it before each request, with the whole history. Send what it returns, but go on with your
+   * own list, which is not changed.
+   */
+  plan(history: Message[], model?: Model): Promise<Message[]>;
+  /** Answers the model's call of one of `Ctxfold.tools`. */
+  callTool(name: string, args: unknown): Promise<string>;
+  /** The whole original, unpaged. */
+  retrieve(hash: string): Promise<Retrieved>;
+  /** Lets this subagent or fork and its parent retrieve each other's originals. */
+  link(parentId: string): Promise<void>;
+  /** Erases all that is stored for this conversation alone. */
+  forget(): Promise<void>;
+}
+
+export interface Ctxfold {
+  /** False where ctxfold is switched off or has no engine, and so changes nothing. */
+  readonly active: boolean;
+  /** To offer to the model. */
+  readonly tools: ToolDefinition[];
+  /** The same id is the same conversation, after a restart too. */
+  conversation(id: string): Conversation;
+  /** Ends the engine's process. An idle one does not keep the program alive. */
+  close(): Promise<void>;
+}
+
+const INACTIVE = "ctxfold is not active, so it holds no originals.";
+
+function warnOnConsole(level: string, message: string): void {
+  if (level === "warn") console.warn(message);
+}
+
+function conversationOf(client: Client | undefined, id: string): Conversation {
+  if (typeof id !== "string" || id === "")
+    throw new TypeError("a conversation's id must be a string that is not empty");
+  const callTool = async (name: string, args: unknown): Promise<string> =>
+    client ? client.callTool(id, name, args) : INACTIVE;
+
+  return {
+    async fold(output, userRequest) {
+      if (typeof output?.text !== "string" || typeof output.tool !== "string")
+        throw new TypeError("an output must have a tool and a text, both strings");
+      if (userRequest !== undefined) client?.setUserRequest(id, userRequest);
+      const folded = await client?.fold({ ...output, conversation: id });
+      if (folded?.view === undefined) return { text: output.text };
+      const { view, hash, strategy, tokensBefore, tokensAfter } = folded;
+      return { text: view, hash, strategy, tokensBefore, tokensAfter };
+    },
+
+    async plan(history, model) {
+      if (model) client?.setModel(id, model);
+      const messages = [...history];
+      const views = (await client?.plan(id, messages)) ?? [];
+      return messages.map((message, index) => {
+        const texts = views[index];
+        if (!texts) return message;
+        const parts = message.parts.map((part, at) => ({ ...part, text: texts[at] ?? part.text }));
+        return { ...message, parts };
+      });
+    },
+
+    callTool,
+
+    async retrieve(hash) {
+      const reply = await callTool("original", { hash });
+      return reply.startsWith("{")
+        ? (JSON.parse(reply) as Retrieved)
+        : { found: false, text: reply };
+    },
+
+    link: async (parentId) => void (await client?.link(id, parentId)),
+    forget: async () => void (await client?.forget(id)),
+  };
+}
+
+/** Rejects for invalid configuration, with the key and the allowed values. */
+export async function open(settings: Settings = {}): Promise<Ctxfold> {
+  const { options = {}, worktree = ".", report = warnOnConsole } = settings;
+  const client = await Client.open(
+    { host: "api", worktree: resolve(worktree), options: toJson(options), spillFolders: [] },
+    report,
+  );
+  return {
+    active: client !== undefined,
+    tools: client?.description.tools ?? [],
+    conversation: (id) => conversationOf(client, id),
+    close: async () => client?.close(),
+  };
+}

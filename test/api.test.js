@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { open } from "ctxfold/api";
+import { example } from "./helpers/manual.js";
+import { checkout, Sandbox } from "./support/sandbox.js";
+import { pack } from "./support/tarball.js";
+import { serviceLog } from "./support/workload.js";
+
+/** The engine inherits this process's environment. */
+async function openIn(t, settings = {}, env = {}) {
+  const sandbox = new Sandbox(t);
+  const before = process.env;
+  process.env = { ...sandbox.env, ...env };
+  t.after(() => (process.env = before));
+  const options = { storage: { kind: "memory" }, ...settings.options };
+  const ctxfold = await open({ ...settings, options, worktree: sandbox.project });
+  t.after(() => ctxfold.close());
+  return ctxfold;
+}
+
+test("the manual's example compiles against the tarball's types, and runs", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.write("package.json", { type: "module" });
+  await sandbox.run("npm", ["install", "--offline", "--ignore-scripts", await pack(sandbox)]);
+  sandbox.write("example.ts", example("api.md", "ts"));
+  const misuse = `// @ts-expect-error\nvoid (await open()).conversation("c").fold({ text: 1 });`;
+  sandbox.write("misuse.ts", `import { open } from "ctxfold/api";\n${misuse}`);
+  const flags = ["--strict", "--module", "nodenext", "--target", "es2022", "--skipDefaultLibCheck"];
+  await sandbox.run(join(checkout, "node_modules/.bin/tsc"), [...flags, "example.ts", "misuse.ts"]);
+  const { stdout, stderr } = await sandbox.run(process.execPath, ["example.js"]);
+  assert.match(stdout, /hash=\w{24}\]\n[^]*INFO request 450 served/);
+  assert.equal(stderr, "");
+});
+
+test("an original belongs to its conversation and those linked to it", async (t) => {
+  const ctxfold = await openIn(t);
+  const [parent, child] = ["parent", "child"].map(ctxfold.conversation);
+  const log = serviceLog(5000);
+  const { hash } = await parent.fold({ tool: "logs", text: log });
+  assert.deepEqual(await parent.retrieve(hash), { found: true, text: log });
+  assert.deepEqual(await parent.fold({ tool: "read", text: log }), { text: log });
+  assert.match((await child.retrieve(hash)).text, /another conversation/);
+  await child.link("parent");
+  assert.equal((await child.retrieve(hash)).found, true);
+  await Promise.all([parent.forget(), child.forget()]);
+  assert.equal((await parent.retrieve(hash)).found, false);
+  await assert.rejects(parent.fold({ tool: "logs" }), TypeError);
+});
+
+test("plan replaces a repeated read, and leaves the caller's history alone", async (t) => {
+  const conversation = (await openIn(t)).conversation("c");
+  const text = serviceLog(200);
+  const read = (callId) => ({
+    role: "assistant",
+    parts: [{ type: "tool", callId, tool: "read", arguments: { path: "a.txt" }, text }],
+  });
+  const history = [{ role: "user", parts: [{ type: "text", text: "Go" }] }, read("1")];
+  assert.deepEqual(await conversation.plan(history), history);
+  history.push(read("2"));
+  const planned = await conversation.plan(history);
+  assert.ok(planned[2].parts[0].text.length < text.length / 10);
+  assert.deepEqual(history[2], read("2"));
+  assert.deepEqual(await conversation.plan(history), planned);
+});
+
+test("invalid options are refused", async (t) => {
+  await assert.rejects(openIn(t, { options: { maxRows: 0 }, report() {} }), /maxRows must be/);
+});
+
+test("without an engine, text passes through with one warning", async (t) => {
+  const warnings = [];
+  const report = (_level, message) => warnings.push(message);
+  const ctxfold = await openIn(t, { report }, { CTXFOLD_BINARY: "/nonexistent" });
+  const conversation = ctxfold.conversation("c");
+  const text = serviceLog(600);
+  assert.deepEqual(await conversation.fold({ tool: "logs", text }), { text });
+  assert.equal((await conversation.retrieve("0".repeat(24))).found, false);
+  assert.deepEqual([ctxfold.active, ctxfold.tools, warnings.length], [false, [], 1]);
+});
