@@ -124,7 +124,7 @@ JsonValues parse_values(std::string text) {
       throw Error(
           text::concat("it is not valid JSON on line ", line + 1, " (", error.message(), ')'));
     }
-    parser.finish(error);
+    if (!parser.done()) parser.finish(error);
     read.torn = error.failed();
     if (read.torn) break;
     read.values.push_back(parser.release());

@@ -1,0 +1,191 @@
+#include "replay/replay.h"
+
+#include <gmock/gmock.h>
+
+#include "replay/hindsight.h"
+#include "report/side_by_side.h"
+#include "report/summary.h"
+#include "testing/samples.h"
+#include "testing/scratch.h"
+#include "testing/views.h"
+#include "text/lines.h"
+#include "text/strings.h"
+
+namespace ctxfold::replay {
+namespace {
+
+class Replay : public ::testing::Test {
+ protected:
+  Replay() {
+    settings_.use_environment = false;
+    recorder_.add_user_turn("go", 0);
+  }
+
+  Place call(std::string_view tool, std::string arguments, std::string result, int64_t at_ms = 0) {
+    const size_t turn = recorder_.add_step(at_ms);
+    const Place place = recorder_.add_call(turn, std::to_string(turn), tool, std::move(arguments));
+    recorder_.set_result(place, std::move(result), at_ms);
+    return place;
+  }
+  void small_steps(size_t count, int64_t at_ms = 0) {
+    for (size_t i = 0; i < count; ++i) call("bash", R"({"command":"true"})", "ok", at_ms);
+  }
+  Outcome run() const { return replay(recorder_.recording, settings_); }
+  store::Figures sums() const { return report::total(run().counts); }
+
+  const std::string log_ = testing::lines(900, [](size_t i) {
+    return text::concat("2026-03-01T10:00:00Z INFO served job_", 1000 + i, " in ", i % 90, " ms");
+  });
+  Recorder recorder_{"test"};
+  Settings settings_;
+};
+
+TEST_F(Replay, WithNothingToFoldTheDefinitionsAreALoss) {
+  small_steps(10);
+  const store::Figures figures = sums();
+  EXPECT_EQ(figures.requests, 10);
+  EXPECT_GT(figures.bill_with, figures.bill_without);
+  settings_.options = R"({"enabled": false})";
+  EXPECT_EQ(sums().bill_with, figures.bill_without);
+}
+
+TEST_F(Replay, ChargesOneExtraTurnForWhatAViewHidAndAStepUsed) {
+  call("bash", R"({"command":"serve"})", log_);
+  call("bash", R"({"command":"inspect job_9999"})", "ok");
+  const store::Figures guessed = sums();
+  EXPECT_EQ(guessed.retrievals, 0);
+  EXPECT_LT(guessed.bill_with, guessed.bill_without / 2);
+
+  recorder_.recording.turns.back().message.parts[0].arguments =
+      R"({"command":"inspect job_1450 job_1451"})";
+  const store::Figures needed = sums();
+  EXPECT_EQ(needed.retrievals, 1);
+  EXPECT_EQ(needed.extra_turns, 1);
+  EXPECT_GT(needed.bill_with, guessed.bill_with + needed.retrieved_tokens);
+  EXPECT_EQ(needed.requests, guessed.requests);
+}
+
+TEST_F(Replay, ChargesNothingForWhatTheHostItselfDropped) {
+  const Place log = call("bash", R"({"command":"serve"})", log_);
+  small_steps(1);
+  recorder_.edit({log});
+  call("bash", R"({"command":"inspect job_1450"})", "ok");
+  const Outcome outcome = run();
+  EXPECT_EQ(report::total(outcome.counts).retrievals, 0);
+  EXPECT_LT(outcome.requests[2].context_without, outcome.requests[1].context_without / 2);
+}
+
+TEST_F(Replay, APauseEmptiesTheCacheUnlessIgnored) {
+  small_steps(1, 1000);
+  small_steps(1, 1000 + 3'600'000);
+  const int64_t cold = sums().bill_without;
+  settings_.ignore_pauses = true;
+  EXPECT_NEAR(static_cast<double>(cold - sums().bill_without), 1.15 * 6701, 1);
+}
+
+TEST_F(Replay, AResultFoldedAtTheTimeCountsOnlyIfItsSizeIsKnown) {
+  const Place view = call("bash", "{}", testing::shown(log_));
+  small_steps(1);
+  EXPECT_EQ(run().caveats.folded_unsized, 1);
+  EXPECT_GT(sums().sent_with, sums().sent_without);
+  recorder_.origin(view).tokens_unfolded = 20'000;
+  EXPECT_GT(run().requests[1].context_without, 26'000);
+}
+
+TEST_F(Replay, ReadsNoFileThatARecordingNamesOutsideTheHostsFolder) {
+  const testing::Scratch scratch;
+  recorder_.recording.directory = scratch.path();
+  recorder_.origin(call("bash", "{}", log_)) = {true, scratch.write("private", "private\n" + log_)};
+  const Outcome outcome = run();
+  EXPECT_EQ(outcome.caveats.cut_and_lost, 1);
+  EXPECT_EQ(outcome.largest_folds.at(0).view.find("private"), std::string::npos);
+}
+
+// A recording and a live run share one cost model, and must agree.
+TEST_F(Replay, AgreesWithTheLiveCountsOfTheSameConversation) {
+  call("bash", R"({"command":"serve"})", log_);
+  for (size_t i = 0; i < 60; ++i) {
+    call("read", text::concat(R"({"filePath":"/p/)", testing::word(i % 50), "\"}"),
+         testing::sample_python(9000, i % 50));
+  }
+  settings_.model.context_limit = 100'000;
+  const store::Figures replayed = sums();
+  ASSERT_GT(replayed.batches, 0);
+  ASSERT_EQ(replayed.extra_turns, 0);
+
+  const testing::Scratch scratch;
+  {
+    Engine engine(scratch.setup());
+    History history{.conversation = "c", .model = settings_.model};
+    const Outcome outcome = run();
+    for (Turn& turn : recorder_.recording.turns) {
+      Part& part = turn.message.parts[0];
+      if (part.type == Part::Type::kTool) {
+        engine.plan(history);
+        turn.message.usage.input = outcome.requests[history.messages.size() - 1].context_with;
+        part.text = engine.fold({"c", "", part.tool, part.arguments, part.text, "go"})
+                        .view.value_or(part.text);
+      }
+      history.messages.push_back(turn.message);
+    }
+  }
+  store::Database database(scratch.path() / "store.sqlite");
+  const store::Figures live = report::total(store::read_counts(database, ""));
+  for (const auto& [name, figure] : store::kFigureNames) {
+    if (!name.starts_with("reported")) {
+      EXPECT_EQ(live.*figure, replayed.*figure) << name;
+    }
+  }
+}
+
+TEST(Hindsight, FindsAnEditedLineWhateverNumbersItsListing) {
+  for (const char* listing :
+       {"7:   return a + b;", "     7→  return a + b;", "7\treturn a + b;\r"}) {
+    for (const char* edit :
+         {R"({"edits":[{"old_string":"x\n  return a + b;"}]})",
+          R"({"input":"*** Begin Patch\n-  return a + b;\n+  return a - b - c;"})"}) {
+      const std::vector<Need> needs =
+          needs_of({.parts = {{.type = Part::Type::kTool, .arguments = edit}}});
+      ASSERT_EQ(needs.size(), 1) << edit;
+      Hindsight hindsight;
+      hindsight.hide({}, listing);
+      EXPECT_TRUE(hindsight.find_hidden(needs[0])) << listing;
+      hindsight.show("+  return a + b;");
+      EXPECT_FALSE(hindsight.find_hidden(needs[0]));
+    }
+  }
+}
+
+TEST(SideBySide, HoldsEveryLineOfBothTextsInOrder) {
+  for (const testing::SampleKind& kind : testing::sample_kinds()) {
+    const std::string original = kind.generate(30'000, 3);
+    const std::string view = testing::shown(original);
+    std::vector<std::string_view> left, right;
+    for (const report::Row& row : report::align(original, view)) {
+      if (row.line > 0) left.push_back(row.original);
+      if (row.view) right.push_back(*row.view);
+    }
+    for (const auto& [side, whole] : {std::pair{&left, &original}, {&right, &view}}) {
+      const text::Lines lines(*whole);
+      ASSERT_EQ(side->size(), lines.size()) << kind.name;
+      for (size_t i = 0; i < lines.size(); ++i)
+        ASSERT_EQ(text::trim_right((*side)[i]), text::trim_right(lines[i])) << kind.name;
+    }
+  }
+}
+
+TEST(SideBySide, FollowsAGapPastAnEqualLineAndWrapsByWidth) {
+  EXPECT_EQ(report::side_by_side_text(
+                report::align("top\n}\n\x1b漢字漢字漢字漢字\n}\n", "top\n[… lines 2-3]\n}\nmarker"),
+                1, 35),
+            "    ORIGINAL       │ VIEW\n"
+            "1   top            │ top\n"
+            "2 - }              │ [… lines 2-3]\n"
+            "3 - ␛漢字漢字漢字  │\n"
+            "  - 漢字           │\n"
+            "4   }              │ }\n"
+            "                   │ marker\n");
+}
+
+}  // namespace
+}  // namespace ctxfold::replay
