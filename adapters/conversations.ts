@@ -1,7 +1,6 @@
 import { Mirror } from "./mirror.js";
 import type { Model } from "./protocol.js";
-
-const MOST_CONVERSATIONS = 32;
+import { recall } from "./recall.js";
 
 /** What the client remembers of one conversation. Losing it costs only a larger request. */
 export class Conversation {
@@ -24,15 +23,6 @@ export class Conversation {
     this.#skipped = undefined;
     return skipped;
   }
-}
-
-/** The entry for `id`, made if need be. The least recently used ones make room. */
-export function recall<T>(entries: Map<string, T>, id: string, make: () => T): T {
-  const entry = entries.get(id) ?? make();
-  entries.delete(id);
-  entries.set(id, entry);
-  if (entries.size > MOST_CONVERSATIONS) entries.delete(entries.keys().next().value!);
-  return entry;
 }
 
 export class Conversations {

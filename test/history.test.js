@@ -1,7 +1,7 @@
 // The planner in the real hosts, judged by the requests that reach the model.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DshWeb } from "./support/dsh.js";
+import { Dsh, DshWeb } from "./support/dsh.js";
 import { HOST_TEST } from "./support/host.js";
 import { resultsOf } from "./support/model.js";
 import { OpenCodeV1, OpenCodeV2 } from "./support/opencode.js";
@@ -24,6 +24,11 @@ async function takeSmallSteps(host, agent) {
   for (const word of ["one", "two", "three"]) await agent.call(...host.shellCall(`echo ${word}`));
 }
 
+/** Tool inputs are never folded, so this gives no cause for a further batch. */
+function fillWindow(host, agent, step) {
+  return agent.call(...host.shellCall(`: ${`note ${step} `.repeat(1000)}`));
+}
+
 async function checkBatch(t, host, agent) {
   const { requests } = agent;
   const reads = Array.from({ length: 10 }, (_, n) =>
@@ -37,9 +42,8 @@ async function checkBatch(t, host, agent) {
     assert.equal((await host.ctxfold("retrieve", hashIn(second))).stdout, first);
   });
 
-  // Tool inputs are never folded, so these fill the window without giving cause for a second batch.
   for (let step = 0; step < MOST_STEPS && rewrites(requests).length === 0; step++)
-    await agent.call(...host.shellCall(`: ${`note ${step} `.repeat(1000)}`));
+    await fillWindow(host, agent, step);
   const batch = requests.length - 1;
   await takeSmallSteps(host, agent);
 
@@ -74,3 +78,17 @@ for (const Host of [OpenCodeV1, OpenCodeV2, DshWeb]) {
     });
   });
 }
+
+test("a pointer is repaired when DeepSeek Harness prunes its target", HOST_TEST, async (t) => {
+  const host = await Dsh.start(t, { contextLimit: 30_000, options: { invalidation: "off" } });
+  const read = (n) => host.readCall(host.write(`part${n}.c`, sourceFile(n)));
+  await host.prompt("Read the sources", async (agent) => {
+    const results = () => [...resultsOf(agent.requests.at(-1)).values()];
+    const [first] = await agent.callAll([0, 1, 2, 3].map(read));
+    hashIn(await agent.call(...read(0)));
+    for (let step = 0; step < MOST_STEPS && results()[0] === first; step++)
+      await fillWindow(host, agent, step);
+    assert.match(results()[0], /tool result middle pruned/);
+    assert.equal(results()[4], first);
+  });
+});

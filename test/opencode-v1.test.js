@@ -22,10 +22,24 @@ test("OpenCode v1, with the packed tarball", HOST_TEST, async (t) => {
     });
   });
 
-  await t.test("retrieves after a restart, and goes on after the engine is killed", async () => {
-    const engines = host.watchEngines();
-    const script = (agent) => checkEngineKill(agent, engines, hash);
-    const { stderr } = await host.prompt("Go on", script, { session });
+  const engines = host.watchEngines();
+  host.env.OPENCODE_EXPERIMENTAL_CODE_MODE = "true";
+  const resume = async (agent) => {
+    await t.test("retrieves after a restart, and goes on after the engine is killed", () =>
+      checkEngineKill(agent, engines, hash),
+    );
+
+    await t.test(
+      "in code mode, gives a script the exact result, and folds the script's",
+      async () => {
+        const view = await agent.call("execute", { code: "return await tools.service.logs({})" });
+        assert.equal(await retrieveAll(agent, hashIn(view)), MCP_LOGS.join("\n"));
+      },
+    );
+  };
+  const { stderr } = await host.prompt("Go on", resume, { session });
+
+  await t.test("says once that the engine stopped", () => {
     assert.equal(stderr.match(/ctxfold: the engine stopped/g)?.length, 1);
   });
 

@@ -1,6 +1,7 @@
 import type { Client, Report } from "../client.js";
 import { underLimit, type Limit } from "../host-limit.js";
 import type { Call, ToolDefinition } from "../protocol.js";
+import { Scripts } from "../scripts.js";
 import { Clients } from "./clients.js";
 import { History } from "./history.js";
 import {
@@ -8,7 +9,6 @@ import {
   withText,
   type Block,
   type Context,
-  type Execution,
   type Result,
   type Step,
   type Tool,
@@ -59,9 +59,7 @@ async function foldResult(
 }
 
 function foldResults(context: Context, clients: Clients): void {
-  // A script gets its calls' values, not their text: only its own result reaches the model.
-  const scripts = new Map<string, Call[]>();
-  const keyOf = (id: string, { rootCallId }: Execution): string => `${id} ${rootCallId}`;
+  const scripts = new Scripts();
 
   context.on("tools/post-execute", async (execution, result, next) => {
     const decision = await next();
@@ -69,14 +67,11 @@ function foldResults(context: Context, clients: Clients): void {
     if (!agent) return decision;
     const conversation = agent.session.header.id;
     const call = { conversation, callId, tool, arguments: execution.arguments };
-    const key = keyOf(conversation, execution);
-    const innerCalls = scripts.get(key);
     if (execution.parent) {
-      if (innerCalls) innerCalls.push(call);
-      else scripts.set(key, [call]);
+      scripts.callsOf(conversation, execution.rootCallId).push(call);
       return decision;
     }
-    scripts.delete(key);
+    const innerCalls = scripts.end(conversation, callId);
     if (decision.kind !== "accept" || "value" in decision) return decision;
     const client = await clients.of(agent.session);
     const shown = { ...result, content: decision.content ?? result.content };

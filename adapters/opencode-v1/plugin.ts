@@ -5,7 +5,7 @@ import { dataFolder } from "../opencode.js";
 import { toJson } from "../protocol.js";
 import { applyViews, toMessage } from "./history.js";
 import { Models, toModel } from "./models.js";
-import { foldResult } from "./results.js";
+import { Results } from "./results.js";
 import { toolsOf } from "./tools.js";
 
 /** Their requests run beside the conversation, often on another model. */
@@ -32,6 +32,7 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
   const client = await Client.open(setup, reporterFor(input));
   if (!client) return {};
   const models = new Models(input.client);
+  const results = new Results(client);
   const hook =
     <Args extends unknown[]>(work: (...args: Args) => unknown) =>
     async (...args: Args): Promise<void> =>
@@ -39,7 +40,7 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
 
   return {
     tool: toolsOf(client),
-    "tool.execute.after": hook((call, result) => foldResult(client, call, result)),
+    "tool.execute.after": hook((call, result) => results.after(call, result)),
     "chat.message": hook(async ({ sessionID }, { message, parts }) => {
       const texts = parts.flatMap((part) =>
         part.type === "text" && !part.synthetic ? [part.text] : [],

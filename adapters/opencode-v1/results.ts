@@ -3,6 +3,7 @@ import type { Client } from "../client.js";
 import { underLimit } from "../host-limit.js";
 import { metadataOf, OUTPUT_LIMIT } from "../opencode.js";
 import type { ToolOutput } from "../protocol.js";
+import { Scripts } from "../scripts.js";
 import { exitCodeOf } from "./history.js";
 
 type ToolCall = Parameters<NonNullable<Hooks["tool.execute.after"]>>[0];
@@ -57,20 +58,31 @@ async function foldContent(result: ToolResult, fold: Fold): Promise<void> {
   result.content = [{ type: "text", text: view }, ...content.filter(({ type }) => type !== "text")];
 }
 
-/** Changes `result` in place. A subtask that failed has none. */
-export async function foldResult(
-  client: Client,
-  { tool, sessionID, callID, args }: ToolCall,
-  result: ToolResult | undefined,
-): Promise<void> {
-  if (!result) return;
-  const call = { conversation: sessionID, callId: callID, tool, arguments: args as unknown };
-  const fold: Fold = async (output) => {
-    const folded = await client.fold({ ...call, ...output });
-    const metadata = folded && metadataOf(folded);
-    if (metadata) result.metadata = Object.assign(result.metadata ?? {}, metadata);
-    return folded?.view;
-  };
-  if (typeof result.output === "string") await foldOutput(result.output, result, fold);
-  else await foldContent(result, fold);
+/** Folds tool results as they arrive. */
+export class Results {
+  readonly #client: Client;
+  readonly #scripts = new Scripts();
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  /** Changes `result` in place. A subtask that failed has none. */
+  async after({ tool, sessionID, callID, args }: ToolCall, result?: ToolResult): Promise<void> {
+    if (!result) return;
+    const call = { conversation: sessionID, callId: callID, tool, arguments: args as unknown };
+    // In code mode, a script's MCP calls have its id and a number, and it computes with their results.
+    const script = result.output === undefined ? /^(.+)\/\d+$/.exec(callID)?.[1] : undefined;
+    if (script) return void this.#scripts.callsOf(sessionID, script).push(call);
+    const innerCalls = this.#scripts.end(sessionID, callID);
+
+    const fold: Fold = async (output) => {
+      const folded = await this.#client.fold({ ...call, ...output }, innerCalls);
+      const metadata = folded && metadataOf(folded);
+      if (metadata) result.metadata = Object.assign(result.metadata ?? {}, metadata);
+      return folded?.view;
+    };
+    if (typeof result.output === "string") await foldOutput(result.output, result, fold);
+    else await foldContent(result, fold);
+  }
 }

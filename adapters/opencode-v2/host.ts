@@ -42,7 +42,7 @@ export type RequestPart =
   | { type: "text" | "reasoning"; text: string }
   | { type: "tool-call"; id: string; input: unknown }
   | ResultPart
-  | { type: "media" };
+  | { type: "media" | "effort" | "compaction" };
 
 export interface RequestMessage {
   id?: string;

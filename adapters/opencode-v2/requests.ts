@@ -1,5 +1,5 @@
 import type { Client } from "../client.js";
-import { recall } from "../conversations.js";
+import { recall } from "../recall.js";
 import { contextLimitOf } from "../opencode.js";
 import type { Model } from "../protocol.js";
 import { History } from "./history.js";

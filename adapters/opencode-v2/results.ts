@@ -1,7 +1,8 @@
 import type { Client } from "../client.js";
 import { underLimit } from "../host-limit.js";
 import { metadataOf, OUTPUT_LIMIT } from "../opencode.js";
-import type { Call, ToolOutput } from "../protocol.js";
+import type { ToolOutput } from "../protocol.js";
+import { Scripts } from "../scripts.js";
 import { textOf, withText } from "./blocks.js";
 import type { Block, ToolCall, ToolOutcome, ToolResult } from "./host.js";
 
@@ -31,28 +32,25 @@ function outputOf(tool: string, text: string, metadata: ToolResult["metadata"] =
   return { text, savedFile: truncated && typeof outputPath === "string" ? outputPath : undefined };
 }
 
-const keyOf = ({ messageID, id }: ToolCall): string => `${messageID} ${id}`;
-
 /** Folds tool results as they arrive. */
 export class Results {
   readonly #client: Client;
-  /** The calls of each running script. Only the script's own result reaches the model. */
-  readonly #scripts = new Map<string, Call[]>();
+  readonly #scripts = new Scripts();
 
   constructor(client: Client) {
     this.#client = client;
   }
 
-  before(call: ToolCall): void {
-    if (call.tool === SCRIPT_TOOL) this.#scripts.set(keyOf(call), []);
+  before({ tool, messageID, id }: ToolCall): void {
+    if (tool === SCRIPT_TOOL) this.#scripts.callsOf(messageID, id);
   }
 
   async after(event: ToolOutcome): Promise<void> {
-    const { tool, sessionID, id, input } = event;
+    const { tool, sessionID, messageID, id, input } = event;
     const call = { conversation: sessionID, callId: id, tool, arguments: input };
-    const innerCalls = this.#scripts.get(keyOf(event));
-    if (innerCalls && tool !== SCRIPT_TOOL) return void innerCalls.push(call);
-    this.#scripts.delete(keyOf(event));
+    if (tool !== SCRIPT_TOOL && this.#scripts.isRunning(messageID, id))
+      return void this.#scripts.callsOf(messageID, id).push(call);
+    const innerCalls = this.#scripts.end(messageID, id);
 
     if (event.status === "error") {
       const folded = await this.#client.fold({ ...call, text: event.error.message, isError: true });

@@ -1,5 +1,5 @@
 import type { Client } from "../client.js";
-import { recall } from "../conversations.js";
+import { recall } from "../recall.js";
 import type { Views } from "../mirror.js";
 import type { Message, Part, ProxySettings } from "../protocol.js";
 import type { ProxyServer } from "./server.js";

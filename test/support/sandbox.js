@@ -20,11 +20,13 @@ export class Sandbox {
   /** Lasts as long as the test `t`. */
   constructor(t) {
     for (const folder of [this.home, this.project, this.env.TMPDIR]) mkdirSync(folder);
-    t.after(async () => {
-      for (const { child } of this.#running) child.kill("SIGKILL");
-      await Promise.all(this.#running);
-      rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
-    });
+    t.after(() => this.close());
+  }
+
+  async close() {
+    for (const { child } of this.#running) child.kill("SIGKILL");
+    await Promise.all(this.#running);
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 
   /** Writes a text, or any other value as JSON, relative to the project. Returns the path. */
