@@ -35,13 +35,14 @@ void Registry::reload_if_changed() {
   const json::value* nested =
       file.is_object() ? file.get_object().if_contains("sessions") : nullptr;
   const json::object* sessions = (nested != nullptr ? *nested : file).if_object();
-  if (sessions == nullptr) return;
+  if (sessions == nullptr || (nested != nullptr && file.get_object()["version"] != 1)) return;
   for (const auto& [conversation, value] : *sessions) {
     try {
       config::Fields fields(value, "");
       const std::vector<std::string> parts =
           fields.texts("partIds").value_or(std::vector<std::string>());
-      const auto time = static_cast<int64_t>(fields.count("compactedAt", 0).value_or(0));
+      const auto time =
+          static_cast<int64_t>(fields.count("compactedAt", 0).value_or(store::system_time()));
       if (store::system_time() - time <= kLifetimeMs)
         entries_[conversation] = {{parts.begin(), parts.end()}, time};
     } catch (const Error&) {

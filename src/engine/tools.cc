@@ -5,6 +5,7 @@
 #include <boost/json/parse.hpp>
 
 #include "config/fields.h"
+#include "engine/history_tools.h"
 #include "engine/state.h"
 #include "engine/stats_report.h"
 #include "text/strings.h"
@@ -24,6 +25,7 @@ void drop_placeholders(json::object& arguments) {
         value = *number;
     }
     const bool blank = value.is_string() && text::is_blank(value.get_string());
+    if (value.is_object()) drop_placeholders(value.get_object());
     if (blank || (value == 0 && key != "contextLines")) value = nullptr;
   }
 }
@@ -73,9 +75,8 @@ struct Tool {
 constexpr std::array kTools{
     Tool{
         "headroom_retrieve",
-        "Get back what ctxfold left out of a tool result, by the hash in its last line. Give "
-        "startLine and endLine "
-        "from a [… lines A-B] gap, or a query.",
+        "Get what was left out of a result: its hash, plus a gap's startLine and endLine, or a "
+        "query.",
         R"({"type":"object","properties":{"hash":{"type":"string"},)"
         R"("mode":{"type":"string","enum":["summary","query","range","head","tail","full"]},)"
         R"("query":{"type":"string"},"startLine":{"type":"number"},"endLine":{"type":"number"},)"
@@ -87,6 +88,23 @@ constexpr std::array kTools{
     Tool{"headroom_compress", "Fold a long text. The original stays retrievable.",
          R"({"type":"object","properties":{"text":{"type":"string"}},"required":["text"]})",
          compress, true},
+    Tool{
+        "ctxlite_dump", "List this conversation's parts with their ids, sizes and flags.",
+        R"({"type":"object","properties":{"format":{"type":"string","enum":["markdown","json"]}}})",
+        dump_history, true},
+    Tool{
+        "ctxlite_compact",
+        "Fold tool results of this conversation; they stay retrievable. This rewrites the prompt "
+        "cache, so fold many at "
+        "once. Only reports unless dryRun is false.",
+        R"({"type":"object","properties":{"selector":{"type":"object","properties":{)"
+        R"("partIds":{"type":"array","items":{"type":"string"}},"filter":{"type":"object","properties":{)"
+        R"("type":{"type":"string","enum":["text","reasoning","tool"]},"tool":{"type":"string"},)"
+        R"("olderThanMessages":{"type":"number"},"largerThanTokens":{"type":"number"},)"
+        R"("flaggedAs":{"type":"string","enum":["dead-reasoning","superseded-tool-result","large-error",)"
+        R"("oversized-bash-output","duplicate-text"]}}}}},"dryRun":{"type":"boolean"},)"
+        R"("confirmLargeOperation":{"type":"boolean"}},"required":["selector"]})",
+        compact_history, true},
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ void Batcher::count_names() {
   while (sent_names_.size() < transcript_.results().size()) {
     const Result& result = transcript_.results()[sent_names_.size()];
     const Call& call = result.call;
-    const bool searches = call.reads.empty() && call.changes.empty();
+    const bool searches = call.searches || call.action == Action::kSearch;
     mark(call.plans, &Names::Name::discussed);
     mark(call.command.empty() ? call.words : call.command,
          searches ? &Names::Name::searched : &Names::Name::said);
@@ -76,7 +76,7 @@ Dossier::Terms Batcher::terms_for(const Result& result, const Outlook& outlook) 
   chance *= std::pow(10 / real(transcript_.age(result) + 3), TUNE(PA, 0.3));
   if (!result.call.reads.empty()) chance *= activity.edited ? TUNE(PED, 1) : TUNE(PFILE, 2);
   if (result.call.action == Action::kReport) chance *= TUNE(PREP, 1);
-  if (liveness_.edits() == 0) chance *= TUNE(PNOED, 1);
+  if (liveness_.edits() == 0) chance *= TUNE(PNOED, 1.5);
   return {.chance_of_name = chance,
           .chance_of_edit = chance_of_edit(result),
           .tokens_per_need = TUNE(CAUT, 2) * outlook.retrieval_cost() / outlook.token_value(),
@@ -86,7 +86,8 @@ Dossier::Terms Batcher::terms_for(const Result& result, const Outlook& outlook) 
 double Batcher::chance_of_edit(const Result& result) const {
   if (result.fate == Fate::kSuperseded) return 0;
   const Liveness::Activity activity = liveness_.activity_of(result);
-  return TUNE(E0, 0.012) * (activity.edited ? TUNE(EED, 0.4) : 1) *
+  return TUNE(E0, 0.006) * (liveness_.edits() == 0 ? TUNE(ENOED, 1.5) : 1) *
+         (activity.edited ? TUNE(EED, 0.4) : 1) *
          std::pow(10 / real(transcript_.age(result) + 3), TUNE(EA, 0.5)) *
          std::pow(30 / real(transcript_.steps() + 10), TUNE(ET, 0.5));
 }
@@ -136,7 +137,7 @@ std::vector<Batcher::Fold> Batcher::weigh(const std::vector<const Result*>& cand
     const double frees = result->view.kind == View::Kind::kPointers
                              ? TUNE(FREES, 0.5) * real(result->tokens - result->sent_tokens)
                              : 0;
-    if ((saved + frees) * outlook.token_value() <= TUNE(CAUT2, 2) * risk ||
+    if ((saved + frees) * outlook.token_value() <= TUNE(CAUT2, 1.5) * risk ||
         choice.tokens >= result->tokens) {
       count_copies(result->index, 1);
       continue;
@@ -172,10 +173,11 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
     const double gain = saved * outlook.token_value() - TUNE(CAUT3, 1) * risk - outlay;
     // Waiting gathers a larger batch for the same rewrite, so one that barely pays is not taken.
     const double bar = outlook.window_is_filling() ? 0
-                                                   : TUNE(BAR, 0.5) * (prices.write - prices.read) *
+                                                   : TUNE(BAR, 0.8) * (prices.write - prices.read) *
                                                              std::max(0.0, cached - saved) +
                                                          (cached > 0 ? TUNE(BAR0, 3000) : 0);
-    const bool affordable = outlay <= may_lose || outlook.window_is_filling();
+    const bool affordable =
+        outlay - saved * outlook.sure_token_value() <= may_lose || outlook.window_is_filling();
     if (affordable && saved >= TUNE(MINB, 1000) && gain - bar > best_surplus) {
       best = count;
       best_surplus = gain - bar;

@@ -76,6 +76,7 @@ Action action_of(const std::string& tool, const Arguments& arguments) {
     return Action::kDirective;
   }
   if (tool == "task" || tool == "agent" || tool.starts_with("subagent")) return Action::kReport;
+  if (text::is_one_of(tool, "grep glob")) return Action::kSearch;
   return arguments.find({"command", "cmd"}) != nullptr ? Action::kShell : Action::kOther;
 }
 
@@ -115,6 +116,14 @@ void collect_strings(const json::value& value, std::string& strings) {
   } else if (const json::object* members = value.if_object()) {
     for (const auto& member : *members) collect_strings(member.value(), strings);
   }
+}
+
+std::optional<size_t> count_open_items(const Arguments& arguments) {
+  const json::value* list = arguments.find({"todos", "plan"});
+  if (list == nullptr || !list->is_array()) return std::nullopt;
+  return std::ranges::count_if(list->get_array(), [](const json::value& item) {
+    return !text::is_one_of(Arguments(item).text({"status"}), "completed cancelled");
+  });
 }
 
 std::string command_of(const Arguments& arguments) {
@@ -159,6 +168,7 @@ Call describe_call(std::string_view tool, std::string_view arguments_json,
       call.action == Action::kReport || text::lowercase(tool).starts_with("task")) {
     collect_strings(parsed, call.plans);
   }
+  if (call.action == Action::kTodo) call.open_items = count_open_items(arguments);
   if (!path.empty()) call.paths.push_back(path);
   for (const FileRead& read : call.reads) call.paths.push_back(read.path);
   for (const FileChange& change : call.changes) call.paths.push_back(change.path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@ enum class Action {
   kOther,
   kRead,
   kEdit,  // edit, write or patch
+  kSearch,
   kShell,
   kTodo,
   kDirective,  // a skill, a plan or the user's answer
@@ -42,7 +44,10 @@ struct Call {
   std::string words;                 // its short arguments, for relevance
   std::string plans;                 // the text of a to-do list, plan or brief
   std::string subject;               // the command, path or pattern: what a person would call it by
-  bool prints_more = false;          // a shell command that also prints things other than files
+  std::optional<size_t> open_items;  // of a to-do list
+  bool searches = false;             // a shell command that runs grep or find
+  bool runs_git = false;
+  bool prints_more = false;  // a shell command that also prints things other than files
 };
 
 // `arguments` is JSON; anything unreadable counts as no arguments.

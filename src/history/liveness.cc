@@ -125,6 +125,7 @@ void Liveness::catch_up(Transcript& transcript) {
     const Result& result = transcript.results()[files_of_result_.size()];
     files_of_result_.emplace_back();
     asked_before_.emplace_back();
+    if (result.call.open_items) open_items_ = result.call.open_items;
     note_changes(transcript, result);
     note_reads(transcript, result);
     note_repeat(transcript, result);

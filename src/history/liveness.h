@@ -33,6 +33,8 @@ class Liveness {
     return asked_before_[result.index];
   }
   size_t edits() const { return edits_; }
+  // On the latest to-do list, if there is one.
+  std::optional<size_t> open_items() const { return open_items_; }
   // The results whose fate has been set since the last call.
   std::vector<size_t> take_newly_dead() { return std::exchange(newly_dead_, {}); }
 
@@ -63,6 +65,7 @@ class Liveness {
   std::unordered_map<uint64_t, Run> last_run_;
   std::vector<size_t> newly_dead_;
   size_t edits_ = 0;
+  std::optional<size_t> open_items_;
 };
 
 }  // namespace ctxfold::history

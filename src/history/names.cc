@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "history/paths.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -37,10 +38,10 @@ size_t end_of_suffix(std::string_view text, size_t at) {
 
 }  // namespace
 
-Names::Id Names::intern(std::string_view word, bool unlikely) {
+Names::Id Names::intern(std::string_view word, Form form) {
   const auto [entry, is_new] =
       ids_.try_emplace(text::quick_hash(word), static_cast<Id>(names_.size()));
-  if (is_new) names_.push_back({.unlikely = unlikely});
+  if (is_new) names_.push_back({.form = form});
   return entry->second;
 }
 
@@ -55,16 +56,19 @@ void Names::find(std::string_view text, std::vector<Id>& found) {
     uint8_t rest = 0;
     for (++at; at < text.size() && has_at(at) != 0; ++at) rest |= has_at(at);
     if (first == kDigit) continue;
-    const auto add = [&](size_t from, size_t to) {
-      if (to - from < kShortestName || to - from > kLongestName) return;
-      found.push_back(intern(text.substr(from, to - from),
-                             (rest & kDigit) != 0 || ((first | rest) & kLower) == 0));
+    const auto add = [&](size_t from, size_t to, Form form) {
+      if (to - from >= kShortestName && to - from <= kLongestName)
+        found.push_back(intern(text.substr(from, to - from), form));
     };
+    const bool is_constant = (rest & kDigit) != 0 || ((first | rest) & kLower) == 0;
     // A plain word can be guessed; snake_case, camelCase and numbered names cannot.
     if (((first | rest) & (kUnderscore | kDigit)) != 0 ||
         ((rest & kUpper) != 0 && ((first | rest) & kLower) != 0))
-      add(begin, at);
-    if (const size_t end = end_of_suffix(text, at); end > at) add(hyphenated, end);
+      add(begin, at, is_constant ? Form::kConstant : Form::kIdentifier);
+    if (const size_t end = end_of_suffix(text, at); end > at) {
+      add(hyphenated, end,
+          is_extension(text.substr(at + 1, end - at - 1)) ? Form::kFile : Form::kMember);
+    }
   }
 }
 

@@ -13,13 +13,21 @@ class Names {
  public:
   using Id = uint32_t;
 
+  enum class Form : uint8_t {
+    kIdentifier,
+    kFile,
+    kMember,    // "self.path"
+    kConstant,  // has digits or no lower case, as ids and versions do too
+  };
+
   struct Name {
     uint32_t mentions = 0;   // in all results
     uint32_t copies = 0;     // in the results as they are sent now
     bool said = false;       // by the user or the agent, whose words are never folded
     bool discussed = false;  // in their prose or plans
     bool searched = false;
-    bool unlikely = false;  // has digits or no lower case: an id, a version or a constant
+    bool declared = false;  // as a function or type
+    Form form = Form::kIdentifier;
   };
 
   // Appends the names in `text`, in order and with repeats.
@@ -30,7 +38,7 @@ class Names {
   size_t size() const { return names_.size(); }
 
  private:
-  Id intern(std::string_view word, bool unlikely);
+  Id intern(std::string_view word, Form form);
 
   boost::unordered_flat_map<uint64_t, Id> ids_;
   std::vector<Name> names_;

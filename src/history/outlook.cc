@@ -1,6 +1,8 @@
 #include "history/outlook.h"
 
 #include <algorithm>
+#include <bitset>
+#include <ranges>
 
 #include "history/tune.h"
 
@@ -29,12 +31,38 @@ bool has_gone_cold(const Transcript& transcript, const Prices& prices) {
                                  prices.cache_lifetime.count();
 }
 
-// How long conversations last is spread so widely that one which has run for long is not thereby
-// near its end. One that has changed no file yet has most of its work ahead.
+std::vector<size_t> ends_within(const Transcript& transcript, size_t lookback_blocks) {
+  size_t first = transcript.messages().size();
+  for (size_t blocks = 0; first > 0; --first) {
+    blocks += transcript.weight(first - 1).blocks;
+    if (blocks > lookback_blocks) break;
+  }
+  return {std::ranges::lower_bound(transcript.request_ends(), first),
+          transcript.request_ends().end()};
+}
+
+// An agent that is reading and editing has far to go. One that only runs checks, turns to git or
+// has its to-do list nearly done is about to finish.
 double expected_requests(const Transcript& transcript, const Liveness& liveness) {
-  return TUNE(REM, 22) +
-         TUNE(REMS, 0.15) * static_cast<double>(std::min<size_t>(transcript.steps(), 400)) +
-         (liveness.edits() == 0 ? TUNE(REME, 10) : 0);
+  constexpr size_t kStepsJudged = 5;
+  std::bitset<kStepsJudged> busy;
+  bool turned_to_git = false;
+  for (const Result& result : transcript.results() | std::views::reverse) {
+    const size_t age = transcript.age(result);
+    if (age >= kStepsJudged) break;
+    const Call& call = result.call;
+    busy[age] = busy[age] || !call.reads.empty() || !call.changes.empty() || call.searches ||
+                call.action == Action::kSearch;
+    turned_to_git = turned_to_git || (age == 0 && call.runs_git);
+  }
+  const bool has_new_request = transcript.messages().back().role == Message::Role::kUser;
+  const bool finishing = (turned_to_git && !busy[0]) || liveness.open_items().value_or(2) < 2;
+  const double requests =
+      TUNE(REM, 12) + TUNE(REMB, 4) * static_cast<double>(busy.count()) +
+      TUNE(REMS, 0.1) * static_cast<double>(std::min<size_t>(transcript.steps(), 400));
+  return requests * (liveness.edits() == 0           ? TUNE(REME, 1.3)
+                     : finishing && !has_new_request ? TUNE(REMF, 0.5)
+                                                     : 1);
 }
 
 }  // namespace
@@ -50,26 +78,24 @@ Outlook::Outlook(const Transcript& transcript, const Liveness& liveness, const M
   window_is_filling_ = moment.context_limit > 0 &&
                        context >= kFillingShare * static_cast<double>(moment.context_limit);
 
-  const double value = prices.read * expected_requests(transcript, liveness);
+  const double requests = expected_requests(transcript, liveness);
+  const double value = prices.read * requests;
+  sure_token_value_ = prices.read * std::max(0.0, TUNE(SURE, 0.3) * (requests - TUNE(SURE0, 15)));
   token_value_ = value + (window_is_filling_ ? kValueOfRoom : 0);
   retrieval_cost_ = prices.read * context + prices.output * kRetrievalCallTokens +
                     kRetrievedTokens * (prices.write + value / 2);
 
-  if (prices.lookback_blocks != SIZE_MAX) {
-    first_in_lookback_ = transcript.messages().size();
-    for (size_t blocks = 0; first_in_lookback_ > 0; --first_in_lookback_) {
-      blocks += transcript.weight(first_in_lookback_ - 1).blocks;
-      if (blocks > prices.lookback_blocks) break;
-    }
-    // A hit needs an earlier request to have ended there, and requests end before the agent's
-    // steps.
-    while (first_in_lookback_ < step &&
-           transcript.messages()[first_in_lookback_].role != Message::Role::kAssistant)
-      ++first_in_lookback_;
-  }
+  if (prices.lookback_blocks != SIZE_MAX)
+    cached_ends_ = ends_within(transcript, prices.lookback_blocks);
   first_uncached_ =
       moment.changed_message ? std::min(step, rewrite_start(*moment.changed_message)) : step;
   if (!prices.has_cache() || has_gone_cold(transcript, prices)) first_uncached_ = 0;
+}
+
+size_t Outlook::rewrite_start(size_t message) const {
+  if (!cached_ends_) return message;
+  const auto after = std::ranges::upper_bound(*cached_ends_, message);
+  return after == cached_ends_->begin() ? 0 : after[-1];
 }
 
 }  // namespace ctxfold::history

@@ -17,6 +17,8 @@ class Outlook {
 
   // What is saved by not sending a token again.
   double token_value() const { return token_value_; }
+  // The part of that which even an early end would bring in.
+  double sure_token_value() const { return sure_token_value_; }
   // One more turn, and the text that it brings back.
   double retrieval_cost() const { return retrieval_cost_; }
   bool window_is_filling() const { return window_is_filling_; }
@@ -25,16 +27,17 @@ class Outlook {
   // The first message that has to be written to the cache in any case.
   size_t first_uncached() const { return first_uncached_; }
   // The first message that is written again if `message` changes.
-  size_t rewrite_start(size_t message) const { return message < first_in_lookback_ ? 0 : message; }
-  size_t first_in_lookback() const { return first_in_lookback_; }
+  size_t rewrite_start(size_t message) const;
 
  private:
   double token_value_;
+  double sure_token_value_;
   double retrieval_cost_;
   bool window_is_filling_;
   size_t context_tokens_;
   size_t first_uncached_;
-  size_t first_in_lookback_ = 0;
+  // Where a hit can still be had; unset if anywhere.
+  std::optional<std::vector<size_t>> cached_ends_;
 };
 
 }  // namespace ctxfold::history

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "text/strings.h"
+#include "text/word_table.h"
 
 namespace ctxfold::history {
 namespace {
@@ -15,6 +16,26 @@ bool has_drive(std::string_view path) {
 std::string extension(std::string_view path) {
   const std::string_view name = file_name(path);
   return text::contains(name, ".") ? text::lowercase(name.substr(name.rfind('.') + 1)) : "";
+}
+
+enum class FileKind { kSource, kData, kOther };
+
+const text::WordTable<FileKind>& file_kinds() {
+  static const text::WordTable<FileKind> kinds{
+      {FileKind::kSource,
+       "c h cc cpp cxx hpp hh cs go rs java kt kts scala swift m mm py pyi rb php pl lua r js jsx "
+       "mjs cjs "
+       "ts tsx mts cts vue svelte sh bash zsh ps1 sql css scss ex exs erl hs ml clj dart zig tf "
+       "proto "
+       "yaml yml toml ini cfg gradle cmake mk"},
+      {FileKind::kData, "log out err json jsonl ndjson csv tsv diff patch"},
+      {FileKind::kOther, "md mdx rst txt html xml lock mod"}};
+  return kinds;
+}
+
+bool is_of_kind(std::string_view path, FileKind kind) {
+  const FileKind* found = file_kinds().find(extension(path));
+  return found != nullptr && *found == kind;
 }
 
 }  // namespace
@@ -41,19 +62,12 @@ bool is_lockfile(std::string_view path) {
              "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum packages.lock.json");
 }
 
-bool is_data_file(std::string_view path) {
-  return is_lockfile(path) ||
-         text::is_one_of(extension(path), "log out err json jsonl ndjson csv tsv diff patch");
-}
+bool is_extension(std::string_view suffix) { return file_kinds().find(suffix) != nullptr; }
 
-bool is_source_file(std::string_view path) {
-  return text::is_one_of(extension(path),
-                         "c h cc cpp cxx hpp hh cs go rs java kt kts scala swift m mm py pyi rb "
-                         "php pl lua r js jsx mjs cjs "
-                         "ts tsx mts cts vue svelte sh bash zsh ps1 sql css scss ex exs erl hs ml "
-                         "clj dart zig tf proto "
-                         "yaml yml toml ini cfg gradle cmake mk");
+bool is_data_file(std::string_view path) {
+  return is_lockfile(path) || is_of_kind(path, FileKind::kData);
 }
+bool is_source_file(std::string_view path) { return is_of_kind(path, FileKind::kSource); }
 
 bool is_instruction_file(std::string_view path) {
   return text::is_one_of(

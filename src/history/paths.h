@@ -13,6 +13,8 @@ std::string_view file_name(std::string_view path);
 
 // Written by a package manager, which can write it again.
 bool is_lockfile(std::string_view path);
+// Whether files commonly end so.
+bool is_extension(std::string_view suffix);
 // By its name: logs, JSON, tables and the like.
 bool is_data_file(std::string_view path);
 bool is_source_file(std::string_view path);

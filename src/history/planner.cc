@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "history/paths.h"
 #include "history/pointers.h"
 #include "history/tune.h"
 
@@ -13,11 +12,6 @@ constexpr size_t kWorkingSteps = 3;
 constexpr size_t kSmallestStaleRead = 512;
 
 double real(size_t count) { return static_cast<double>(count); }
-
-bool is_instruction(const Result& result) {
-  return result.call.action == Action::kDirective ||
-         std::ranges::any_of(result.call.reads, is_instruction_file, &FileRead::path);
-}
 
 }  // namespace
 
@@ -92,7 +86,7 @@ bool Planner::may_fold(const Result& result, const Moment& moment) const {
   const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
   const bool being_edited = (activity.edited || activity.last_failed_edit) &&
                             transcript_.steps() - last_edit <= TUNE(WORK, 6);
-  return !being_edited && transcript_.steps() - activity.last_touch > TUNE(TOUCH, 3);
+  return !being_edited && transcript_.steps() - activity.last_touch > TUNE(TOUCH, 2);
 }
 
 // The agent asks again for what it was just pointed to, or an edit has just failed on its idea of
@@ -206,7 +200,7 @@ Round Planner::decide(const Moment& moment, bool only_necessary) {
                                             may_change(result, moment);
                                    }};
     for (Change& change : batcher_.find_batch(moment, outlook, permits,
-                                              TUNE(LOSE, 0.03) * bill_ + TUNE(BAL, 1) * balance_))
+                                              TUNE(LOSE, 0.045) * bill_ + TUNE(BAL, 1) * balance_))
       apply(std::move(change));
   }
   repair_pointers();

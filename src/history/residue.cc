@@ -23,7 +23,11 @@ constexpr size_t kFewestLandmarkTokens = 60;
 // A name that comes up often is more likely to come up again.
 double weight_of(const Names::Name& name) {
   if (name.said || name.copies > 0) return 0;
-  return std::pow(name.mentions, TUNE(CNT, 0.6)) * (name.unlikely ? TUNE(UNL, 0.4) : 1);
+  return std::pow(name.mentions, TUNE(CNT, 0.6)) * (name.declared ? TUNE(WDECL, 2) : 1) *
+         (name.form == Names::Form::kConstant ? TUNE(UNL, 0.4)
+          : name.form == Names::Form::kFile   ? TUNE(WFILE, 1.5)
+          : name.form == Names::Form::kMember ? TUNE(WMEM, 0.5)
+                                              : 1);
 }
 
 std::string_view say_fate(const Result& result) {
@@ -88,6 +92,7 @@ void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
     stretches_.push_back(
         {region.lines, tokens, {}, names_from(region.lines.begin), names_from(region.lines.end)});
     names.find(region.declared_name, stretches_.back().declared);
+    for (const Names::Id id : stretches_.back().declared) names[id].declared = true;
   }
 }
 
@@ -131,7 +136,7 @@ void Dossier::keep_regions(const Names& names, const Terms& terms, Choice& choic
 }
 
 void Dossier::keep_landmarks(Choice& choice) const {
-  size_t budget = std::max<size_t>(kFewestLandmarkTokens, result_.tokens * TUNE(OUTL, 0.04));
+  size_t budget = std::max<size_t>(kFewestLandmarkTokens, result_.tokens * TUNE(OUTL, 0.03));
   for (const size_t line : landmarks_) {
     const size_t tokens =
         text::estimate_tokens(document_[line].substr(0, kWidestLine)) + kGapTokens;

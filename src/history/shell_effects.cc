@@ -123,6 +123,9 @@ void add_shell_effects(Call& call) {
     add_changes(call, command, current);
     const Words& words = command.words;
     if (words.empty() || edits_in_place(words)) continue;
+    call.searches =
+        call.searches || (!command.piped && text::is_one_of(words[0], "grep rg find fd ag"));
+    call.runs_git = call.runs_git || text::is_one_of(words[0], "git gh");
     if (words[0] == "cd" && words.size() > 1 && current.size() < kLongestDirectory)
       current = normalise_path(words[1], current);
     if (!command.outputs.empty()) {  // nothing reaches the screen

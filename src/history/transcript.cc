@@ -1,6 +1,9 @@
 #include "history/transcript.h"
 
+#include <algorithm>
+
 #include "fold/marker.h"
+#include "history/paths.h"
 #include "text/digest.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -11,7 +14,10 @@ void Transcript::append(Message added) {
   const Message& message = messages_.emplace_back(std::move(added));
   Weight& weight = weights_.emplace_back();
   const bool by_agent = message.role == Message::Role::kAssistant;
-  if (by_agent) first_new_result_ = results_.size();
+  if (by_agent) {
+    first_new_result_ = results_.size();
+    request_ends_.push_back(messages_.size() - 1);
+  }
   bool retrieves = false;
   bool works = false;
   for (size_t position = 0; position < message.parts.size(); ++position) {
@@ -51,6 +57,7 @@ void Transcript::set_view(size_t index, View view) {
   for (const Pointer& pointer : result.view.pointers)
     results_[pointer.target].pointed_from.erase(index);
   result.view = std::move(view);
+  while (!request_ends_.empty() && request_ends_.back() > result.message) request_ends_.pop_back();
   result.hidden.assign(result.view.pointers.empty() ? 0 : result.listing.size(), false);
   for (const Pointer& pointer : result.view.pointers) {
     if (!pointer.to_input) results_[pointer.target].pointed_from.insert(index);
@@ -69,6 +76,11 @@ void Transcript::set_view(size_t index, View view) {
 std::vector<Message> Transcript::release_messages(size_t count) && {
   return {std::make_move_iterator(messages_.begin()),
           std::make_move_iterator(messages_.begin() + static_cast<std::ptrdiff_t>(count))};
+}
+
+bool is_instruction(const Result& result) {
+  return result.call.action == Action::kDirective ||
+         std::ranges::any_of(result.call.reads, is_instruction_file, &FileRead::path);
 }
 
 std::string original_hash(const Result& result, int64_t first_number) {

@@ -74,6 +74,9 @@ class Transcript {
   // The first result of the agent's last message.
   size_t first_new_result() const { return first_new_result_; }
 
+  // The lengths of the earlier requests that are still a prefix of this one, in ascending order.
+  const std::vector<size_t>& request_ends() const { return request_ends_; }
+
   size_t sent_tokens() const { return sent_tokens_; }
   size_t saved_tokens() const { return saved_tokens_; }
   size_t bytes() const { return bytes_; }
@@ -94,12 +97,16 @@ class Transcript {
   std::vector<Weight> weights_;
   std::deque<Result> results_;
   std::string chain_;
+  std::vector<size_t> request_ends_;
   size_t steps_ = 0;
   size_t first_new_result_ = 0;
   size_t sent_tokens_ = 0;
   size_t saved_tokens_ = 0;
   size_t bytes_ = 0;
 };
+
+// A skill, a plan, the user's answer or a file such as AGENTS.md: never folded.
+bool is_instruction(const Result& result);
 
 // The name of a result's original in the store.
 std::string original_hash(const Result& result, int64_t first_number);

@@ -95,7 +95,8 @@ std::vector<DiagnosticBlock> find_diagnostic_blocks(const TemplatedLog& log) {
         traits.kind != LineKind::kBlank) {
       severity = std::max(severity, Severity::kTrouble);
     }
-    if (severity == Severity::kNone || log.is_routine(line) || traits.kind == LineKind::kTotal)
+    if (severity == Severity::kNone || traits.kind == LineKind::kScript || log.is_routine(line) ||
+        traits.kind == LineKind::kTotal)
       continue;
     size_t end =
         traits.kind == LineKind::kSection ? section_end(log, line) : Continuation(log, line).end();

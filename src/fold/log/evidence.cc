@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "fold/log/blocks.h"
+#include "fold/log/steps.h"
 #include "fold/rows.h"
 #include "text/digest.h"
 #include "text/strings.h"
@@ -15,42 +16,48 @@ namespace {
 using text::LineRange;
 
 // Budgets at balanced strength.
-constexpr size_t kFailureTokens = 6000;  // errors, where the command failed
-constexpr size_t kErrorTokens = 3000;    // errors, where it did not
-constexpr size_t kTroubleTokens = 600;
-constexpr size_t kWarningTokens = 300;
-constexpr size_t kQueryTokens = 700;
-constexpr size_t kEndingTokens = 500;
+constexpr size_t kFailureTokens = 5200;  // errors, where the run failed
+constexpr size_t kErrorTokens = 2500;    // errors, where it did not
+constexpr size_t kTroubleTokens = 700;
+constexpr size_t kWarningTokens = 250;
+constexpr size_t kQueryTokens = 500;
+constexpr size_t kEndingTokens = 1100;
 constexpr size_t kSampleTokens = 700;
 
 constexpr size_t kMostTotals = 12;
-constexpr size_t kEndingLines = 24;
+constexpr size_t kEndingLines = 36;
 constexpr size_t kContextLines = 2;
 constexpr size_t kBlockHeadLines = 8;
 constexpr size_t kBlockTailLines = 3;
 constexpr size_t kLongestBlock = 100;
+constexpr size_t kBlocksShownWhole = 6;  // further ones get a quarter of that length
 constexpr size_t kBlocksPerTemplate = 3;
 constexpr size_t kMostBlocksRanked = 400;
 constexpr size_t kMostQueryMatches = 20;
 
 class Selector {
  public:
-  Selector(const TemplatedLog& log, const Request& request) : log_(log), request_(request) {
+  Selector(const TemplatedLog& log, const Request& request)
+      : log_(log), request_(request), focus_(find_failed_steps(log)) {
     selection_.shown.resize(log.size());
+    failed_ = request.failed || !focus_.empty();
   }
 
   LogSelection select() && {
     const std::vector<DiagnosticBlock> blocks = find_diagnostic_blocks(log_);
-    const size_t ending = find_ending();
+    allow(kWarningTokens);
+    take_frame();
+    if (focus_.empty()) focus_.push_back({0, log_.size()});
     take_totals();
     allow(kEndingTokens);
-    take({0, std::min(kContextLines, log_.size())}, Shown::kAsSample);
-    take({log_.size() - std::min(kBlockTailLines, log_.size()), log_.size()}, Shown::kAsSample);
-    take_ending(ending);
-    take_errors(rank(blocks, Severity::kError, ending));
-    take_headlines(rank(blocks, Severity::kTrouble, ending),
-                   request_.failed ? 2 * kTroubleTokens : kTroubleTokens);
-    take_headlines(rank(blocks, Severity::kWarning, ending), kWarningTokens);
+    take_ending(focus_.front());
+    if (focus_.size() > 1) allow(kEndingTokens / 2);
+    take_ending(focus_.back());
+    take_errors(rank(blocks, Severity::kError, true));
+    take_headlines(rank(blocks, Severity::kError, false), kTroubleTokens);
+    take_headlines(rank(blocks, Severity::kTrouble, true),
+                   failed_ && !explained_ ? 3 * kTroubleTokens : kTroubleTokens);
+    take_headlines(rank(blocks, Severity::kWarning, true), kWarningTokens);
     take_query_matches();
     take_sample();
     return std::move(selection_);
@@ -93,57 +100,67 @@ class Selector {
     }
   }
 
-  // Where the run ended. A CI service goes on to log its clean-up after the step that failed.
-  size_t find_ending() const {
-    for (size_t line = log_.size(); line > 0; --line) {
-      const bool is_error = log_.traits(line - 1).severity == Severity::kError;
-      if (is_error && log_[line - 1].starts_with("##[error]")) return line;
+  bool in_focus(size_t line) const {
+    const auto step = std::ranges::upper_bound(focus_, line, {}, &LineRange::end);
+    return step != focus_.end() && step->begin <= line;
+  }
+
+  // Both ends of the log, and what a failed job and its steps were called and asked to run.
+  void take_frame() {
+    constexpr size_t kJobHeaderLines = 80;
+    for (size_t line = 0; !focus_.empty() && line < std::min(kJobHeaderLines, log_.size());
+         ++line) {
+      if (log_[line].starts_with("Complete job name: ")) take(line, Shown::kAsSample);
     }
-    return log_.size();
+    for (const LineRange step : focus_) take(step.begin, Shown::kAsSample);
+    const size_t lines = std::min(focus_.empty() ? kBlockTailLines : 1, log_.size());
+    take({0, lines}, Shown::kAsSample);
+    for (size_t line = log_.size() - lines; line < log_.size(); ++line) {
+      selection_.shown[line] = std::max(selection_.shown[line], Shown::kAsSample);
+    }
   }
 
   void take_totals() {
-    size_t totals = 0;
+    size_t passing = 0;
     size_t failing = 0;
     for (size_t line = log_.size(); line-- > 0;) {
       if (log_.kind(line) != LineKind::kTotal) continue;
       const bool fails = log_.traits(line).severity >= Severity::kTrouble;
-      if ((fails ? failing : totals)++ < kMostTotals) protect(line);
+      if ((fails || in_focus(line)) && (fails ? failing : passing)++ < kMostTotals) protect(line);
     }
+    // A pipe or a wrapper may have hidden the exit status.
+    failed_ = failed_ || failing > 0;
   }
 
   // The last words of a failed command are evidence whatever they say.
-  void take_ending(size_t ending) {
-    size_t lines_left = request_.failed ? kEndingLines : kEndingLines / 3;
-    const size_t earliest = ending - std::min(ending, 2 * kEndingLines);
-    for (size_t line = ending; line > earliest && lines_left > 0; --line) {
-      if (log_.is_routine(line - 1)) continue;
-      if (!take(line - 1, request_.failed ? Shown::kAsEvidence : Shown::kAsSample)) continue;
+  void take_ending(LineRange run) {
+    size_t lines_left = failed_ ? kEndingLines : kEndingLines / 4;
+    const size_t earliest =
+        run.end - std::min(run.size(), failed_ ? 3 * kEndingLines : kEndingLines);
+    for (size_t line = run.end; line > earliest && lines_left > 0; --line) {
+      if (log_.is_routine(line - 1) || log_.kind(line - 1) == LineKind::kScript) continue;
+      if (!take(line - 1, failed_ ? Shown::kAsEvidence : Shown::kAsSample)) continue;
       if (log_.kind(line - 1) != LineKind::kBlank) --lines_left;
     }
   }
 
-  // The first error is often the cause and the last ones the runner's summary, so blocks are ranked
-  // from both ends inwards. Exact repeats are dropped.
-  Ranking rank(const std::vector<DiagnosticBlock>& blocks, Severity severity, size_t ending) const {
-    std::vector<const DiagnosticBlock*> before;
-    std::vector<const DiagnosticBlock*> order;
+  // The last errors are the runner's summary and the first is often the cause, so blocks are ranked
+  // from both ends inwards, two from the end for each from the start. Exact repeats are dropped.
+  Ranking rank(const std::vector<DiagnosticBlock>& blocks, Severity severity, bool focused) const {
+    std::vector<const DiagnosticBlock*> chosen;
     for (const DiagnosticBlock& block : blocks) {
-      if (block.severity == severity) (block.headline < ending ? before : order).push_back(&block);
+      if (block.severity == severity && in_focus(block.headline) == focused)
+        chosen.push_back(&block);
     }
-    const auto after_ending = static_cast<std::ptrdiff_t>(order.size());
-    for (size_t i = 0; i < before.size(); ++i)
-      order.push_back(before[i % 2 == 0 ? i / 2 : before.size() - 1 - i / 2]);
-    std::rotate(order.begin(), order.begin() + after_ending, order.end());
-
     Ranking ranking;
     std::vector<uint8_t> uses(log_.template_count());
     boost::unordered_flat_set<uint64_t> seen;
-    for (const DiagnosticBlock* block : order) {
-      uint8_t& used = uses[log_.template_of(block->headline)];
+    for (size_t first = 0, last = chosen.size(), turn = 0; first < last; ++turn) {
+      const DiagnosticBlock& block = turn % 3 == 0 ? *chosen[first++] : *chosen[--last];
+      uint8_t& used = uses[log_.template_of(block.headline)];
       auto& list = used < kBlocksPerTemplate ? ranking.novel : ranking.similar;
-      if (list.size() == kMostBlocksRanked || !seen.insert(fingerprint(*block)).second) continue;
-      list.push_back(*block);
+      if (list.size() == kMostBlocksRanked || !seen.insert(fingerprint(block)).second) continue;
+      list.push_back(block);
       if (used < kBlocksPerTemplate) ++used;
     }
     std::ranges::sort(ranking.similar, {}, &DiagnosticBlock::headline);
@@ -175,28 +192,39 @@ class Selector {
          Shown::kAsEvidence);
   }
 
-  void take_whole(const DiagnosticBlock& block) {
+  void take_whole(const DiagnosticBlock& block, size_t longest) {
     if (selection_.shown[block.headline] == Shown::kNo) return;
     const LineRange lines = block.lines;
-    const size_t head = lines.size() <= kLongestBlock ? lines.size() : kLongestBlock * 3 / 4;
+    const size_t head = lines.size() <= longest ? lines.size() : longest * 3 / 4;
     take({lines.begin, lines.begin + head}, Shown::kAsEvidence);
-    if (head < lines.size()) take({lines.end - kLongestBlock / 4, lines.end}, Shown::kAsEvidence);
+    if (head < lines.size()) take({lines.end - longest / 4, lines.end}, Shown::kAsEvidence);
   }
 
   void take_errors(const Ranking& errors) {
-    const size_t budget = request_.failed ? kFailureTokens : kErrorTokens;
-    for (size_t i = 0; i < std::min<size_t>(2, errors.novel.size()); ++i)
-      protect(errors.novel[i].headline);
+    const size_t budget = failed_ ? kFailureTokens : kErrorTokens;
+    const std::vector<DiagnosticBlock>& novel = errors.novel;
+    for (size_t i = 0; i < std::min<size_t>(2, novel.size()); ++i) protect(novel[i].headline);
+    explained_ = failed_ && std::ranges::any_of(novel, [&](const DiagnosticBlock& block) {
+                   return !log_[block.headline].starts_with("##[");
+                 });
     // Breadth first, with a share held back so that the leading blocks can be shown whole.
     allow(budget * 3 / 5);
-    for (const DiagnosticBlock& block : errors.novel) take_gist(block);
+    for (const DiagnosticBlock& block : novel) take_gist(block);
     for (const DiagnosticBlock& block : errors.similar) take(block.headline, Shown::kAsEvidence);
     tokens_left_ += request_.scaled(budget * 2 / 5);
-    for (const DiagnosticBlock& block : errors.novel) take_whole(block);
-    for (const DiagnosticBlock& block : errors.novel) {
-      if (selection_.shown[block.headline] != Shown::kNo) take_context(block.lines);
+    for (const DiagnosticBlock& block : novel) take_whole(block, kLongestBlock / 4);
+    for (size_t i = 0; i < std::min(kBlocksShownWhole, novel.size()); ++i) {
+      if (selection_.shown[novel[i].headline] != Shown::kNo) take_context(novel[i].lines);
+    }
+    size_t long_blocks = 0;
+    for (const DiagnosticBlock& block : novel) {
+      if (block.lines.size() > kLongestBlock / 4 && long_blocks++ < kBlocksShownWhole)
+        take_whole(block, kLongestBlock);
     }
     for (const DiagnosticBlock& block : errors.similar) take_gist(block);
+    for (const DiagnosticBlock& block : novel) {
+      if (selection_.shown[block.headline] != Shown::kNo) take_context(block.lines);
+    }
   }
 
   void take_headlines(const Ranking& ranking, size_t budget) {
@@ -242,16 +270,16 @@ class Selector {
     for (size_t line = 0; line < log_.size(); ++line) {
       const LineKind kind = log_.kind(line);
       uint8_t& count = seen[log_.group_of(line)];
-      if ((kind != LineKind::kOther && kind != LineKind::kTotal) || count == kRowsPerGroup)
+      if ((kind != LineKind::kOther && kind != LineKind::kTotal) || count == kRowsPerGroup ||
+          !in_focus(line))
         continue;
       ++count;
       rows.push_back({.shape = log_.group_of(line)});
       lines.push_back(line);
     }
     // Where errors explain the failure, the rest is only for orientation.
-    const bool explained = request_.failed && selection_.protected_lines.size() > 1;
     const size_t ceiling = request_.settings.max_log_lines.value_or(
-        request_.scaled(explained ? kSampleLines / 3 : kSampleLines));
+        request_.scaled(explained_ ? kSampleLines / 6 : kSampleLines));
     const Selection sample = select_rows(rows, ceiling);
     allow(kSampleTokens * ceiling / kSampleLines);
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -262,6 +290,9 @@ class Selector {
 
   const TemplatedLog& log_;
   const Request& request_;
+  std::vector<LineRange> focus_;  // the failed steps, or else the whole log
+  bool failed_;
+  bool explained_ = false;  // by an error of the program's own
   LogSelection selection_;
   size_t tokens_left_ = 0;
 };

@@ -28,7 +28,7 @@ const text::WordTable<Word>& vocabulary() {
        "inflating adding updating compressing counting enumerating documenting fresh byte"},
       {Word::kCount,
        "passed failed passing failing skipped ignored pending error errors warning warnings "
-       "problem problems failure failures tests examples vulnerabilities packages actionable"},
+       "problem problems failure failures tests examples vulnerabilities actionable"},
       {Word::kMonth, "jan feb mar apr may jun jul aug sep oct nov dec"}};
   return table;
 }
@@ -93,7 +93,8 @@ bool is_pass(std::string_view text) {
       return true;
     return last == "PASSED" || last == "XFAIL";
   }
-  const Phrases endings{"... ok", "... ignored", " PASSED", "...Passed", " ... OK", "Skipped"};
+  const Phrases endings{"... ok",    "... ignored", "(unchanged)", " PASSED",
+                        "...Passed", " ... OK",     "Skipped"};
   return std::ranges::any_of(endings,
                              [&](std::string_view ending) { return text.ends_with(ending); }) ||
          contains_any(text, {"] PASSED ", "..   Passed ", " ... skipped"}) ||
@@ -136,7 +137,6 @@ bool is_detail(std::string_view text) {
                              "= help",
                              "note:",
                              "help:",
-                             "hint:",
                              "Caused by",
                              "Caused: ",
                              "Suppressed: ",
@@ -272,6 +272,21 @@ size_t label_length(std::string_view line) {
              : 0;
 }
 
+// Some tools that fetch logs spell the escape character out, as in "^[[31m".
+std::string without_spelled_colours(std::string_view line) {
+  std::string plain;
+  while (!line.empty()) {
+    if (text::consume(line, "^[[")) {
+      line.remove_prefix(std::min(line.find_first_not_of("0123456789;"), line.size()));
+      line.remove_prefix(line.empty() ? 0 : 1);
+    } else {
+      plain += line[0];
+      line.remove_prefix(1);
+    }
+  }
+  return plain;
+}
+
 bool has_log_preamble(std::string_view line) {
   constexpr size_t kPreambleBytes = 64;
   if (line.empty() || text::is_space(line[0])) return false;
@@ -308,6 +323,7 @@ std::string_view message_of(std::string_view line) {
 
 LineTraits classify_line(std::string_view line) {
   line = line.substr(0, kBytesJudged);
+  if (contains(line, "^[[")) return classify_line(without_spelled_colours(line));
   const std::string_view message = message_of(line);
   const std::string_view text = text::trim(message);
   LineTraits traits{.kind = kind_of(text)};
@@ -320,7 +336,8 @@ LineTraits classify_line(std::string_view line) {
     // Go's compiler and many linters say only where and what.
     if (located && traits.kind == LineKind::kOther && traits.severity == Severity::kNone)
       traits.severity = Severity::kTrouble;
-    if (text.starts_with("E  ") || contains(text, ": *** ")) traits.severity = Severity::kError;
+    if (text.ends_with("..Failed") || text.starts_with("E  ") || contains(text, ": *** "))
+      traits.severity = Severity::kError;
   }
   // A level outranks the words after it.
   const std::string_view labels = line.substr(0, line.size() - message.size());

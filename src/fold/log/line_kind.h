@@ -17,6 +17,7 @@ enum class LineKind : uint8_t {
   kDetail,    // continues a diagnostic: a note, quoted source, an assertion's sides
   kSection,   // opens a failure's report, which runs to the next rule or section
   kRule,      // a horizontal line, with or without a title
+  kScript,    // the echo of what a CI step is about to run
   kTotal,     // the runner's own counts, verdict or exit status
 };
 
@@ -27,6 +28,10 @@ struct LineTraits {
 };
 
 LineTraits classify_line(std::string_view line);
+
+// Whether a CI service starts a step here. What follows, up to "##[endgroup]", is the step's
+// script.
+inline bool starts_step(std::string_view line) { return line.starts_with("##[group]Run "); }
 
 // The line after its timestamps, levels and task labels. Its indentation stays.
 std::string_view message_of(std::string_view line);

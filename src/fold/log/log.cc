@@ -112,10 +112,17 @@ struct Survey {
   size_t machine_made = 0;
   size_t errors = 0;
   size_t totals = 0;
+  size_t like_code = 0;
   size_t templates = 0;
 
   bool share_reaches(size_t percent) const { return 100 * machine_made >= percent * lines; }
 };
+
+bool looks_like_code(std::string_view line) {
+  return line.ends_with(';') || line.ends_with('{') || line == "}" || line.starts_with("//") ||
+         line.starts_with("* ") || line.starts_with("#define") || line.starts_with("#if") ||
+         line.starts_with("#include");
+}
 
 Survey survey(const Document& document, const LogPrefix& prefix) {
   constexpr size_t kLinesAtEachEnd = 12;
@@ -131,6 +138,7 @@ Survey survey(const Document& document, const LogPrefix& prefix) {
       found.machine_made += traits.machine_made || skip > prefix.literal().size() ? 1 : 0;
       found.errors += traits.severity == Severity::kError ? 1 : 0;
       found.totals += traits.kind == LineKind::kTotal ? 1 : 0;
+      found.like_code += !traits.machine_made && looks_like_code(text::trim(text)) ? 1 : 0;
       keys.push_back(template_key(text));
     }
     const size_t last_lines = document.size() - std::min(document.size(), kLinesAtEachEnd);
@@ -152,7 +160,8 @@ std::unique_ptr<Content> recognise_log(const Document& document, const Request& 
   const Survey found = survey(document, prefix);
   if (found.lines == 0) return nullptr;
   const bool named_a_log = text::contains(request.command, ".log");
-  const bool sure = found.share_reaches(named_a_log ? 3 : 60);
+  const bool sure = found.share_reaches(60) ||
+                    (named_a_log && (found.share_reaches(3) || 2 * found.templates <= found.lines));
   const bool reports = found.totals > 0 || (request.failed && found.errors > 0);
   const bool likely = found.share_reaches(reports ? 6 : 35);
   // An unknown runner still repeats itself, or fails at length.
@@ -160,7 +169,8 @@ std::unique_ptr<Content> recognise_log(const Document& document, const Request& 
   const bool unknown_runner = (document.size() >= kFewestLinesOfUnknownForm &&
                                (repetitive || (request.failed && reports))) ||
                               (found.templates <= 2 && repetitive);
-  if (!sure && !likely && !unknown_runner) return nullptr;
+  const bool is_code = 3 * found.like_code >= found.lines && !request.failed;
+  if (!sure && (is_code || (!likely && !unknown_runner))) return nullptr;
   return std::make_unique<Log>(document, request, prefix, sure);
 }
 

@@ -57,9 +57,18 @@ uint64_t template_key(std::string_view line) {
 
 TemplatedLog::TemplatedLog(const Document& document, const LogPrefix& prefix)
     : document_(document), prefix_(prefix), template_of_(document.size()) {
+  constexpr size_t kLongestScript = 500;
   boost::unordered_flat_map<uint64_t, uint32_t> index;
+  size_t script_end = 0;
+  traits_.push_back({.kind = LineKind::kScript});
   for (size_t line = 0; line < size(); ++line) {
     const std::string_view text = (*this)[line];
+    // A script that mentions errors has not had one. The bound is for a group that never ends.
+    if (line < script_end && !text.starts_with("##[")) {
+      template_of_[line] = 0;
+      continue;
+    }
+    script_end = starts_step(text) ? line + kLongestScript : 0;
     const auto [entry, is_new] =
         index.try_emplace(template_key(text), static_cast<uint32_t>(traits_.size()));
     if (is_new) traits_.push_back(classify_line(text));
