@@ -39,7 +39,9 @@ test("bad requests are turned down with a reason", async (t) => {
   };
 
   for (const [sent, reason] of [
-    ["{", /not valid UTF-8 JSON/],
+    ["{", /invalid JSON on line 1/],
+    ["[1e999]", /Number too big/],
+    [`[${"0,".repeat(2e6)}0]`, /2000000 values/],
     [Buffer.from('{"model":"\xff"}', "latin1"), /not valid UTF-8 JSON/],
     ["[]", /must be a JSON object/],
     ["[".repeat(1e6), /128 levels/],
@@ -52,7 +54,7 @@ test("bad requests are turned down with a reason", async (t) => {
     [{ ...body, config: { session_id: "s", compress_user_messages: true } }, /compress_user/],
   ])
     assert.match(await refused(sent), new RegExp(`^400 invalid_request: .*${reason.source}`));
-  assert.equal((await server.send("/stats")).json.requests.failed, 11);
+  assert.equal((await server.send("/stats")).json.requests.failed, 13);
 
   await t.test("on the retrieve routes", async () => {
     const call = (hash) => ({ tool_call: { name: "headroom_retrieve", input: { hash } } });

@@ -15,7 +15,8 @@ namespace ctxfold::serve {
 namespace {
 
 // The parser tells where each token ends; it starts at the first byte after the one before.
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON chooses these names.
+// RapidJSON chooses the names, and calls them on the derived class.
+// NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 class Locator : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Locator> {
  public:
   Locator(std::string_view json, const rapidjson::MemoryStream& stream, size_t levels)
@@ -47,7 +48,12 @@ class Locator : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Locator> 
     if (next_.key_begin == 0) next_.key_begin = next_.begin;
     read_ = next_.begin + 1;
     open_.push_back(std::exchange(next_, {}));
-    return open_.size() <= kDeepestJson + 1;
+    if (open_.size() > kDeepestJson)
+      throw Error(
+          text::concat("the JSON nests deeper than the limit of ", kDeepestJson, " levels"));
+    if (++values_ > kMostJsonValues)
+      throw Error(text::concat("the JSON has more than the limit of ", kMostJsonValues, " values"));
+    return true;
   }
 
   bool close(size_t end) {
@@ -66,10 +72,11 @@ class Locator : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Locator> 
   const rapidjson::MemoryStream& stream_;
   size_t levels_;
   size_t read_ = 0;
+  size_t values_ = 0;
   JsonSpan next_;
   std::vector<JsonSpan> open_;
 };
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
 constexpr size_t kEscapeBytes = 6;
 
@@ -85,10 +92,8 @@ unsigned escaped_unit(std::string_view json, size_t offset) {
 }  // namespace
 
 const JsonSpan* JsonSpan::find(std::string_view name) const {
-  for (auto child = children.rbegin(); child != children.rend(); ++child) {
-    if (child->key == name) return &*child;
-  }
-  return nullptr;
+  const auto last = std::ranges::find(children.rbegin(), children.rend(), name, &JsonSpan::key);
+  return last == children.rend() ? nullptr : &*last;
 }
 
 JsonSpan locate_json(std::string_view json, size_t levels) {
@@ -97,10 +102,9 @@ JsonSpan locate_json(std::string_view json, size_t levels) {
   constexpr unsigned kFlags = rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, locator);
   if (result) return std::move(locator.root);
-  const bool too_deep = result.Code() == rapidjson::kParseErrorTermination;
-  throw Error(text::concat(
-      "invalid JSON on line ", std::ranges::count(json.substr(0, result.Offset()), '\n') + 1, ": ",
-      too_deep ? "It is nested too deeply." : rapidjson::GetParseError_En(result.Code())));
+  throw Error(text::concat("invalid JSON on line ",
+                           std::ranges::count(json.substr(0, result.Offset()), '\n') + 1, ": ",
+                           rapidjson::GetParseError_En(result.Code())));
 }
 
 size_t skip_json_filler(std::string_view json, size_t offset) {

@@ -8,6 +8,8 @@
 namespace ctxfold::serve {
 
 inline constexpr size_t kDeepestJson = 128;
+// A value of two bytes takes a hundred in memory.
+inline constexpr size_t kMostJsonValues = 2'000'000;
 
 struct JsonSpan {
   size_t begin = 0;
@@ -22,7 +24,7 @@ struct JsonSpan {
 };
 
 // Comments and trailing commas are allowed. Only `levels` levels below the root are recorded.
-// Throws an Error that names the line.
+// Throws an Error that names the line or the limit.
 JsonSpan locate_json(std::string_view json, size_t levels);
 
 // The first offset from `offset` on that is in neither white space nor a comment.

@@ -10,7 +10,7 @@
 #include <memory>
 #include <span>
 
-#include "serve/json_spans.h"
+#include "ctxfold/ctxfold.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -69,14 +69,17 @@ std::string decode(std::string body, const std::string& encoding) {
 JsonBody::JsonBody(Request& request)
     : text(decode(std::move(request.body), text::lowercase(request.header("content-encoding")))) {
   text.erase(0, text.size() - text::without_bom(text).size());
-  mended = serve::without_lone_surrogates(text);
+  const std::string mended = serve::without_lone_surrogates(text);
+  try {
+    constexpr size_t kLevelsToResult = 5;  // messages, message, content, block, content
+    spans = serve::locate_json(mended, kLevelsToResult);
+  } catch (const Error& error) {
+    throw invalid_request(error.what());
+  }
   json::parse_options options;
   options.max_depth = serve::kDeepestJson;
   json::error_code error;
   value = json::parse(mended, error, {}, options);
-  if (error == json::error::too_deep)
-    throw invalid_request(
-        text::concat("the body nests deeper than the limit of ", serve::kDeepestJson, " levels"));
   if (error) throw invalid_request("the body is not valid UTF-8 JSON: " + error.message());
   if (!value.is_object()) throw invalid_request("the body must be a JSON object");
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "serve/http/message.h"
+#include "serve/json_spans.h"
 
 namespace ctxfold::http {
 
@@ -12,8 +13,8 @@ struct JsonBody {
   // Takes the request's bytes, and undoes its Content-Encoding.
   explicit JsonBody(Request& request);
 
-  std::string text;    // as the client wrote it
-  std::string mended;  // the same offsets, without lone surrogates
+  std::string text;  // as the client wrote it
+  serve::JsonSpan spans;
   boost::json::value value;
 };
 

@@ -46,9 +46,7 @@ ChatSettings read_settings(const json::value& body) {
 
 // The client's own bytes but for the changed results: parsing and writing would round its numbers.
 std::string splice_messages(const JsonBody& body, const FoldedChat& folded) {
-  constexpr size_t kLevelsToResult = 5;  // messages, message, content, block, content
-  const JsonSpan root = serve::locate_json(body.mended, kLevelsToResult);
-  const JsonSpan& messages = *root.find("messages");
+  const JsonSpan& messages = *body.spans.find("messages");
   const json::array& list = body.value.at("messages").get_array();
   std::string out;
   size_t copied = messages.begin;
