@@ -44,14 +44,4 @@ std::optional<Marker> find_marker(std::string_view text) {
   return std::nullopt;
 }
 
-size_t find_appended_instructions(std::string_view text) {
-  size_t start = text.size();
-  while (text::trim_right(text.substr(0, start)).ends_with("</system-reminder>")) {
-    const size_t opening = text.substr(0, start).rfind("<system-reminder>");
-    if (opening == std::string_view::npos) break;
-    start = opening;
-  }
-  return start;
-}
-
 }  // namespace ctxfold::fold

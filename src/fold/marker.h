@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/instructions.h"
+
 namespace ctxfold::fold {
 
 enum class MarkerStyle { kFull, kCompact };
@@ -21,7 +23,7 @@ struct Marker {
 // line, so source code that mentions a marker has none.
 std::optional<Marker> find_marker(std::string_view text);
 
-// Where the instructions that a host appended to a result start; the text's size if there are none.
-size_t find_appended_instructions(std::string_view text);
+// A view's marker stands before these.
+using text::find_appended_instructions;
 
 }  // namespace ctxfold::fold

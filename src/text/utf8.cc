@@ -44,7 +44,15 @@ std::string to_valid_utf8(std::string_view text) {
 }
 
 size_t count_characters(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, [](char c) { return is_continuation(c); });
+  size_t count = 0;
+  for (; !text.empty(); ++count) {
+    if (is_ascii(text[0])) {
+      text.remove_prefix(1);
+    } else {
+      consume_character(text);
+    }
+  }
+  return count;
 }
 
 std::string_view first_bytes(std::string_view text, size_t bytes) {

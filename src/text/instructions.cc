@@ -1,0 +1,17 @@
+#include "text/instructions.h"
+
+#include "text/strings.h"
+
+namespace ctxfold::text {
+
+size_t find_appended_instructions(std::string_view text) {
+  size_t start = text.size();
+  while (trim_right(text.substr(0, start)).ends_with("</system-reminder>")) {
+    const size_t opening = text.substr(0, start).rfind("<system-reminder>");
+    if (opening == std::string_view::npos) break;
+    start = opening;
+  }
+  return start;
+}
+
+}  // namespace ctxfold::text
