@@ -1,5 +1,6 @@
 #include "config/layer.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "config/fields.h"
@@ -135,7 +136,8 @@ void read_storage(Fields& root, const fs::path& worktree, Options& options) {
     read_path(*fields, "path", worktree, storage.path);
     assign(storage.max_entries, fields->count("maxEntries", 1));
     assign(storage.max_bytes, fields->count("maxBytes", 1));
-    if (const auto wait = fields->count("busyTimeoutMs", 0)) storage.busy_timeout = Duration(*wait);
+    if (const auto wait = fields->count("busyTimeoutMs", 0))
+      storage.busy_timeout = Duration(std::min<size_t>(*wait, INT32_MAX));  // SQLite's longest
     fields->refuse_others();
   }
   if (auto ccr = root.object("ccr")) {

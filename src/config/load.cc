@@ -70,6 +70,13 @@ void refuse_widening(const Options& before, const Options& after, const fs::path
                after.debug.to_file && !before.debug.to_file ? fs::path() : before.debug.path,
                after.debug.path);
   stays_inside("registryPath", before.history.registry_path, after.history.registry_path);
+  // Eviction takes any project's originals, so caps are for the store's owner to lower.
+  const bool shares_store = !after.storage.in_memory && after.storage.path == before.storage.path;
+  constexpr std::string_view kShared = "cannot be lowered without a storage.path of the project's";
+  require(!shares_store || after.storage.max_entries >= before.storage.max_entries,
+          "storage.maxEntries", kShared);
+  require(!shares_store || after.storage.max_bytes >= before.storage.max_bytes, "storage.maxBytes",
+          kShared);
   require(before.proxy.url == after.proxy.url, "proxyUrl", "cannot be set by a project");
   require(before.proxy.allow_remote || !after.proxy.allow_remote, "allowRemote",
           "cannot be set by a project");
@@ -154,6 +161,11 @@ Options load_options(const Setup& setup) {
   }
   naming_source("the options",
                 [&] { apply_layer(parse_leniently(setup.options), worktree, options); });
+  // A root is where it led when it was checked, whatever link is put in its place later.
+  for (fs::path& root : options.allowed_roots) {
+    std::error_code error;
+    if (fs::path real = fs::weakly_canonical(root, error); !error) root = std::move(real);
+  }
   return options;
 }
 

@@ -84,7 +84,7 @@ struct Options {
   Globs skip_tools, exclude_tools, no_fold_tools, no_fold_patterns;
   std::vector<std::string> exclude_providers;
 
-  std::vector<std::filesystem::path> allowed_roots;
+  std::vector<std::filesystem::path> allowed_roots;  // with their links resolved
   Globs trusted_tools{"bash", "shell", "pwsh"};
 
   std::vector<std::string> extra_tools;

@@ -93,6 +93,7 @@ Policy resolve_policy(const Options& options, const CallFacts& call) {
       rule.strength.value_or(options.default_rule.strength.value_or(fold::Strength::kBalanced));
   policy.any_saving = sets_minimum(rule) || sets_minimum(options);
   if (rule.always) return policy;
+  policy.floor_chars = options.min_chars;
   const bool legacy = options.profile == Profile::kLegacy;
   policy.minimum_tokens =
       rule.minimum_tokens.value_or(options.threshold_tokens.value_or(legacy ? 2000 : 25));
@@ -104,7 +105,7 @@ Policy resolve_policy(const Options& options, const CallFacts& call) {
 size_t fewest_foldable_bytes(const Options& options) {
   const bool by_rule =
       std::ranges::any_of(options.rules, [](const Rule& rule) { return sets_minimum(rule); });
-  return std::max(options.min_chars,
+  return std::max(std::ranges::any_of(options.rules, &Rule::always) ? 0 : options.min_chars,
                   fold::fewest_bytes_worth_folding(by_rule || sets_minimum(options)));
 }
 

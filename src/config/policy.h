@@ -23,6 +23,7 @@ struct Policy {
   // An output is considered once it reaches either.
   size_t minimum_tokens = 0;
   size_t minimum_chars = 0;
+  size_t floor_chars = 0;  // and this in any case
   // The user set a minimum, which then replaces the gate's own.
   bool any_saving = false;
 };

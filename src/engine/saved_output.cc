@@ -32,11 +32,9 @@ class Descriptor {
 
 // Walks down from the root without following links, so nothing can be swapped in after the check.
 void open_below(const fs::path& root, const fs::path& file, Descriptor& opened) {
-  std::error_code error;
-  const fs::path real_root = fs::canonical(root, error);
-  const fs::path relative = file.lexically_relative(real_root);
-  if (error || relative.empty() || *relative.begin() == "..") return;
-  opened.reset(open(real_root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const fs::path relative = file.lexically_relative(root);
+  if (relative.empty() || *relative.begin() == "..") return;
+  opened.reset(open(root.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   for (const fs::path& name : relative) {
     opened.reset(openat(opened.get(), name.c_str(),
                         O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));

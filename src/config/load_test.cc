@@ -1,0 +1,219 @@
+#include "config/load.h"
+
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "config/folders.h"
+#include "testing/scratch.h"
+#include "text/strings.h"
+
+namespace ctxfold::config {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class Load : public ::testing::Test {
+ protected:
+  Load() {
+    for (const char* name :
+         {"XDG_CONFIG_HOME", "XDG_STATE_HOME", "CTXFOLD_DISABLE", "HEADROOM_ENABLED",
+          "HEADROOM_PROXY_URL", "HEADROOM_ALLOW_REMOTE", "HEADROOM_TIMEOUT_MS",
+          "HEADROOM_MIN_CONTEXT_TOKENS", "HEADROOM_MIN_MESSAGE_CHARS"}) {
+      set(name, "");
+    }
+    set("HOME", home_);
+    std::filesystem::create_directories(project_);
+  }
+  ~Load() override {
+    for (const auto& [name, value] : before_)
+      value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+  }
+
+  void set(const char* name, const std::string& value) {
+    before_.try_emplace(name, environment(name));
+    setenv(name, value.c_str(), 1);
+  }
+  void user_file(std::string_view text) {
+    scratch_.write("home/.config/ctxfold/config.json", text);
+  }
+  void project_file(std::string_view text) { scratch_.write("project/.ctxfold.json", text); }
+
+  Options load(const std::string& options = "{}") const {
+    return load_options({.options = options, .worktree = project_, .spill_folders = {spill_}});
+  }
+  std::string error(const std::string& options = "{}") const {
+    try {
+      load(options);
+    } catch (const Error& failure) {
+      return failure.what();
+    }
+    return "accepted";
+  }
+
+  testing::Scratch scratch_;
+  const std::filesystem::path home_ = scratch_.path() / "home";
+  const std::filesystem::path project_ = scratch_.path() / "project";
+  const std::filesystem::path spill_ = scratch_.path() / "spill";
+  std::map<std::string, std::optional<std::string>> before_;
+};
+
+TEST_F(Load, DefaultsKeepOneStoreForTheUserAndTrustTheProjectAndTheHost) {
+  EXPECT_EQ(load().storage.path, home_ / ".local/state/ctxfold/store.sqlite");
+  EXPECT_THAT(load().allowed_roots, ElementsAre(project_, spill_));
+  set("XDG_STATE_HOME", "relative");
+  EXPECT_EQ(load().storage.path, home_ / ".local/state/ctxfold/store.sqlite");
+  set("XDG_STATE_HOME", spill_);
+  EXPECT_EQ(load().storage.path, spill_ / "ctxfold/store.sqlite");
+}
+
+TEST_F(Load, ReadsTheOptionsOfOpencodeHeadroom) {
+  const Options o = load(R"({"engine": "native", "profile": "legacy", "thresholdTokens": 1,
+    "thresholdChars": 2, "ttlHours": 0.5, "maxOutputChars": 3, "skipTools": ["mine_*"],
+    "storage": {"kind": "bun-sqlite", "path": "a/ccr.sqlite", "maxEntries": 4, "maxBytes": 5,
+                "busyTimeoutMs": 0},
+    "outputFiles": {"allowedRoots": [".", "~/logs"], "trustedTools": []}, "readLifecycle": false,
+    "debug": true, "debugLevel": "trace", "debugSink": "both", "debugPath": "d.ndjson"})");
+  EXPECT_EQ(o.profile, Profile::kLegacy);
+  EXPECT_THAT((std::vector{*o.threshold_tokens, *o.threshold_chars, o.max_output_chars,
+                           o.storage.max_entries, o.storage.max_bytes}),
+              ElementsAre(1, 2, 3, 4, 5));
+  EXPECT_TRUE(o.storage.ttl == 30min && o.storage.busy_timeout == 0ms && !o.storage.in_memory);
+  EXPECT_EQ(o.storage.path, project_ / "a/ccr.sqlite");
+  EXPECT_THAT(o.skip_tools, ElementsAre("mine_*"));
+  EXPECT_THAT(o.allowed_roots, ElementsAre(project_, home_ / "logs"));
+  EXPECT_TRUE(o.trusted_tools.empty() && o.history.read_lifecycle == false);
+  EXPECT_TRUE(o.debug.enabled && o.debug.detailed && o.debug.to_file && o.debug.to_metadata);
+  EXPECT_EQ(o.debug.path, project_ / "d.ndjson");
+  EXPECT_TRUE(load(R"({"storage": {"kind": "memory"}})").storage.in_memory);
+}
+
+TEST_F(Load, ReadsTheOptionsOfDshHeadroom) {
+  const Options o = load(R"({"enabled": false, "minChars": 1, "maxRows": 2, "maxCellChars": 3,
+    "maxSearchMatchesPerFile": 4, "maxLogLines": 5, "maxTextChars": 6, "maxTabularLines": 7,
+    "excludeTools": ["a"], "noFoldForTools": ["b"], "noFoldForPatterns": ["c"],
+    "markerStyle": "compact", "includeErrors": true, "textStrategy": "head-tail",
+    "kompress": {"enabled": false, "minWords": 8, "chunkWords": 9, "scoreThreshold": 0.25,
+                 "targetRatio": null, "mustKeep": false, "maxWordChars": 10},
+    "ccr": {"enabled": false, "persist": false, "ttlMs": 1500, "maxEntries": 11}})");
+  const fold::Settings& s = o.settings;
+  const fold::KompressSettings& k = s.kompress;
+  EXPECT_THAT((std::vector{o.min_chars, *s.max_rows, *s.max_cell_chars, *s.max_matches_per_file,
+                           *s.max_log_lines, *s.max_text_chars, *s.max_table_lines, k.min_words,
+                           k.chunk_words, k.max_word_chars, o.storage.max_entries}),
+              ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
+  EXPECT_EQ(o.exclude_tools[0] + o.no_fold_tools[0] + o.no_fold_patterns[0], "abc");
+  EXPECT_EQ(o.marker_style, fold::MarkerStyle::kCompact);
+  EXPECT_EQ(s.text_strategy, fold::TextStrategy::kHeadTail);
+  EXPECT_TRUE(!k.enabled && !k.must_keep && !k.target_ratio && k.score_threshold == 0.25);
+  EXPECT_TRUE(!o.enabled && o.include_errors && !o.keep_originals && o.storage.in_memory);
+  EXPECT_TRUE(o.storage.ttl == 1500ms);
+}
+
+TEST_F(Load, ReadsTheOptionsForHistoryAndForAProxy) {
+  const Options o = load(R"({"tools": ["read"], "logLevel": "debug", "preserveRecentMessages": 1,
+    "preserveOldestMessages": 2, "minMessagesForActivation": 3, "registryPath": "~/r.json",
+    "minContextTokens": 4, "minMessageChars": 5, "timeoutMs": 6, "proxyUrl": "http://localhost:1",
+    "allowRemote": true, "renameToolCalls": false, "excludeProviders": ["p"],
+    "invalidation": "immediate", "pointers": false, "extraTools": ["ctxlite_dump"]})");
+  const HistoryOptions& h = o.history;
+  EXPECT_THAT((std::vector{h.preserve_recent_messages, h.preserve_oldest_messages, h.min_messages,
+                           h.min_context_tokens, o.min_chars, o.proxy.timeout_ms}),
+              ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT((std::vector{h.file_tools[0], o.proxy.url, o.exclude_providers[0], o.extra_tools[0]}),
+              ElementsAre("read", "http://localhost:1", "p", "ctxlite_dump"));
+  EXPECT_EQ(h.registry_path, home_ / "r.json");
+  EXPECT_TRUE(o.log_level == LogLevel::kDebug && h.invalidation == Invalidation::kImmediate);
+  EXPECT_TRUE(o.proxy.allow_remote && !o.proxy.rename_tool_calls && !h.pointers);
+}
+
+TEST_F(Load, AnErrorNamesTheKeyAndWhatItMayBe) {
+  const auto rule = [](std::string_view members) {
+    return text::concat(R"({"toolPolicy": {"rules": [{)", members, "}]}}");
+  };
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"({"profile": "fast"})", R"(profile must be one of coding, legacy, lossless, not "fast")"},
+      {R"({"storage": {"maxEntries": 0}})", "storage.maxEntries must be a whole number, 1 or more"},
+      {R"({"thresholdChars": 1.5})", "thresholdChars must be a whole number"},
+      {R"({"ttlHours": 0})", "ttlHours must be a number from"},
+      {R"({"debug": "yes"})", "debug must be true or false"},
+      {R"({"skipTools": [" "]})", "skipTools must be a list of strings that are not blank"},
+      {R"({"maxOutputChars": 1e9})", "maxOutputChars must be at most 67108864"},
+      {R"({"extraTools": ["x"]})", "extraTools must be a list of headroom_compress"},
+      {R"({"ccr": {"ttl": 1}})", "ccr.ttl is not an option; the options here are enabled, persist"},
+      {R"({"storage": 1})", "storage must be an object"},
+      {"[]", "the top level must be an object"},
+      {rule(R"("tools": [], "action": "preserve")"), "rules[0].tools must be a list of at least"},
+      {rule(R"("action": "preserve")"), "rules[0].tools must be given, or else commands or paths"},
+      {rule(R"("tools": ["a"])"), "rules[0].action must be one of preserve, compress"},
+      {rule(R"("tools": ["a"], "action": "preserve", "minimum": "always")"),
+       "rules[0].minimum must be left out of a preserve rule"},
+      {rule(R"("tools": ["a"], "action": "compress", "retrieve": {"defaultMode": "query"})"),
+       "rules[0].retrieve.defaultMode must be one of summary, head, tail, full"}};
+  for (const auto& [options, message] : cases) EXPECT_THAT(error(options), HasSubstr(message));
+}
+
+TEST_F(Load, EachSourceOutranksTheOneBefore) {
+  user_file(R"({"maxRows": 1, "maxLogLines": 1, "minChars": 1, "timeoutMs": 1,
+                "toolPolicy": {"rules": [{"id": "user", "tools": ["a"], "action": "preserve"}]}})");
+  project_file(R"({"maxLogLines": 2, "minChars": 2, "timeoutMs": 2,
+                   "toolPolicy": {"rules": [{"id": "project", "paths": ["a"], "action": "compress"}]}})");
+  set("HEADROOM_MIN_MESSAGE_CHARS", "3");
+  set("HEADROOM_TIMEOUT_MS", "3");
+  const Options o = load(R"({"timeoutMs": 4})");
+  EXPECT_THAT((std::vector{*o.settings.max_rows, *o.settings.max_log_lines, o.min_chars,
+                           o.proxy.timeout_ms}),
+              ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(o.rules.at(0).id + ' ' + o.rules.at(1).id, "project user");
+  EXPECT_TRUE(load_options({.worktree = project_, .use_environment = false}).rules.empty());
+}
+
+TEST_F(Load, ReadsFilesAsPeopleWriteThem) {
+  for (const char* text : {"\xEF\xBB\xBF// mine\r\n{\r\n  /* few */ \"maxRows\": 7,\r\n}\r\n",
+                           "{\"maxRows\": 7} // no final newline"}) {
+    user_file(text);
+    EXPECT_EQ(load().settings.max_rows, 7U);
+  }
+  user_file(" \n");
+  EXPECT_EQ(error(), "accepted");
+  user_file("{\n\"maxRows\": 7\n\"debug\": true}");
+  EXPECT_THAT(error(), AllOf(HasSubstr("ctxfold/config.json"), HasSubstr("JSON on line 3")));
+  user_file(std::string_view("\xFF\xFE{\0}\0", 6));
+  EXPECT_THAT(error(), HasSubstr("save it as UTF-8"));
+}
+
+TEST_F(Load, AProjectCannotWidenTrustOrHarmTheSharedStore) {
+  std::filesystem::create_directory_symlink(scratch_.path(), project_ / "out");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"("outputFiles": {"allowedRoots": [".."]})", "outputFiles.allowedRoots"},
+      {R"("outputFiles": {"allowedRoots": ["out"]})", "outputFiles.allowedRoots"},
+      {R"("outputFiles": {"trustedTools": ["*"]})", "outputFiles.trustedTools"},
+      {R"("storage": {"path": "out/s.sqlite"})", "storage.path"},
+      {R"("storage": {"maxBytes": 1})", "storage.maxBytes"},
+      {R"("ccr": {"maxEntries": 1})", "storage.maxEntries"},
+      {R"("debugPath": "~/.profile")", "debugPath"},
+      {R"("registryPath": "../r.json")", "registryPath"},
+      {R"("proxyUrl": "http://localhost:1")", "proxyUrl"},
+      {R"("allowRemote": true)", "allowRemote"}};
+  for (const auto& [member, key] : cases) {
+    project_file('{' + member + '}');
+    EXPECT_THAT(error(), HasSubstr(".ctxfold.json: " + key));
+  }
+  project_file(R"({"outputFiles": {"allowedRoots": ["logs"], "trustedTools": ["Bash"]},
+                   "storage": {"path": "own.sqlite", "maxEntries": 1}})");
+  EXPECT_THAT(load().allowed_roots, ElementsAre(project_ / "logs"));
+}
+
+TEST_F(Load, DisablingOutranksEverythingEvenABrokenFile) {
+  user_file("{broken");
+  set("CTXFOLD_DISABLE", "1");
+  EXPECT_FALSE(load(R"({"enabled": true})").enabled);
+  set("CTXFOLD_DISABLE", "perhaps");
+  EXPECT_THAT(error(), HasSubstr("CTXFOLD_DISABLE must be one of true, false, 1, 0"));
+}
+
+}  // namespace
+}  // namespace ctxfold::config
