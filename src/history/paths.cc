@@ -56,10 +56,11 @@ std::string_view file_name(std::string_view path) {
 }
 
 bool is_lockfile(std::string_view path) {
-  return text::is_one_of(extension(path), "lock lockfile") ||
-         text::is_one_of(
-             text::lowercase(file_name(path)),
-             "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum packages.lock.json");
+  const std::string_view name = path.substr(path.find_last_of("/\\:") + 1);  // as in REV:go.sum
+  return text::is_one_of(extension(path), "lock lockb lockfile") ||
+         text::is_one_of(text::lowercase(name),
+                         "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum "
+                         "packages.lock.json package.resolved");
 }
 
 bool is_extension(std::string_view suffix) { return file_kinds().find(suffix) != nullptr; }

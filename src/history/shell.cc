@@ -1,7 +1,9 @@
 #include "history/shell.h"
 
 #include <algorithm>
+#include <optional>
 
+#include "history/paths.h"
 #include "text/strings.h"
 
 namespace ctxfold::history {
@@ -58,13 +60,14 @@ class Splitter {
     rest_ = after.substr(length);
     const bool to_descriptor = text::consume(rest_, "&");
     if (arrows == "<<") text::consume(rest_, "-");
-    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    while (rest_.starts_with(' ') || rest_.starts_with('\t')) rest_.remove_prefix(1);
     std::string target = read_word();
     if (arrows == "<<") {
       delimiters_.emplace_back(commands_.size(), std::move(target));
     } else if (arrows == "<" && !target.empty()) {
       current_.inputs.push_back(std::move(target));
-    } else if (arrows[0] == '>' && !to_descriptor && !of_errors && !target.empty()) {
+    } else if (arrows[0] == '>' && !to_descriptor && !of_errors && !target.empty() &&
+               !text::is_one_of(target, "/dev/stdout /dev/stderr /dev/tty")) {
       current_.outputs.push_back(std::move(target));
     }
     return true;
@@ -121,19 +124,29 @@ class Splitter {
   std::vector<std::pair<size_t, std::string>> delimiters_;
 };
 
-void strip_wrappers(std::vector<std::string>& words) {
+std::string program_name(std::string_view word) {
+  std::string name = text::lowercase(file_name(word));
+  if (name.ends_with(".exe")) name.resize(name.size() - 4);
+  return name;
+}
+
+void strip_wrappers(SimpleCommand& command) {
+  constexpr std::string_view kWrappers =
+      "sudo doas env time timeout nice ionice nohup command exec builtin stdbuf xargs busybox rtk "
+      "wsl";
+  constexpr std::string_view kKeywords = "{ } ! $ do done then else elif fi if while until";
+  std::vector<std::string>& words = command.words;
   auto word = words.begin();
   for (bool wrapped = false; word != words.end(); ++word) {
-    const std::string name = text::lowercase(word->substr(word->rfind('/') + 1));
+    const std::string name = program_name(*word);
     const bool is_assignment = text::contains(*word, "=") && text::is_word((*word)[0]);
-    if (text::is_one_of(name,
-                        "sudo doas env time timeout nice nohup command exec builtin stdbuf xargs "
-                        "busybox rtk")) {
+    const bool is_option = !word->empty() && ((*word)[0] == '-' || text::is_digit((*word)[0]));
+    if (text::is_one_of(name, kWrappers) && !is_assignment) {
       wrapped = true;
-    } else if (wrapped && (*word == "-u" || *word == "-I") && word + 1 != words.end()) {
+      command.takes_piped_names = command.takes_piped_names || name == "xargs";
+    } else if (wrapped && text::is_one_of(*word, "-u -g -I -s -d -C") && word + 1 != words.end()) {
       ++word;
-    } else if (!is_assignment && !text::is_one_of(*word, "{ } ! $ do done then else fi if while") &&
-               !(wrapped && !word->empty() && ((*word)[0] == '-' || text::is_digit((*word)[0])))) {
+    } else if (!is_assignment && !text::is_one_of(*word, kKeywords) && !(wrapped && is_option)) {
       *word = name;
       break;
     }
@@ -141,36 +154,46 @@ void strip_wrappers(std::vector<std::string>& words) {
   words.erase(words.begin(), word);
 }
 
+bool is_shell(std::string_view word) {
+  return text::is_one_of(program_name(word), "sh bash zsh dash pwsh powershell cmd");
+}
+
+// The words from `first` on as a script: one word is a script already, and several are a command.
+std::string script_from(const std::vector<std::string>& words, size_t first) {
+  if (text::contains(words[first], " ")) return words[first];
+  std::string script;
+  for (size_t i = first; i < words.size(); ++i) text::append(script, '\'', words[i], "' ");
+  return script;
+}
+
 // The script that a command hands to another shell, or the command that it runs somewhere else.
-std::optional<std::string> inner_script(const std::vector<std::string>& words) {
+std::optional<std::string> inner_script(const SimpleCommand& command) {
+  const std::vector<std::string>& words = command.words;
   if (words.empty()) return std::nullopt;
-  const auto is_shell = [](std::string_view word) {
-    return text::is_one_of(word.substr(word.rfind('/') + 1), "sh bash zsh dash pwsh powershell");
-  };
   const bool remote = text::is_one_of(words[0], "ssh docker podman kubectl find");
   if (!remote && !is_shell(words[0])) return std::nullopt;
   for (size_t i = 1; i < words.size(); ++i) {
     const std::string& word = words[i];
-    const bool takes_script =
-        word == "-Command" ||
-        (word.starts_with('-') && !word.starts_with("--") && word.ends_with('c'));
-    if (!remote && takes_script && i + 1 < words.size()) return words[i + 1];
-    if (remote && (is_shell(word) || text::is_one_of(word, "cat head tail sed nl") ||
-                   (words[0] == "ssh" && text::contains(word, " ")))) {
-      if (text::contains(word, " ")) return word;
-      std::string script;
-      for (; i < words.size(); ++i) text::append(script, '\'', words[i], "' ");
-      return script;
+    if (remote) {
+      if (is_shell(word) || text::is_one_of(word, "cat head tail sed nl") ||
+          (words[0] == "ssh" && text::contains(word, " ")))
+        return script_from(words, i);
+    } else if (i + 1 < words.size()) {
+      if (text::is_one_of(text::lowercase(word), "-command /c")) return script_from(words, i + 1);
+      if (word.starts_with('-') && !word.starts_with("--") && word.ends_with('c'))
+        return words[i + 1];
     }
   }
-  return std::nullopt;
+  if (remote || command.here_document.empty()) return std::nullopt;
+  return command.here_document;
 }
 
 void parse_into(std::string_view line, int depth, std::vector<SimpleCommand>& commands) {
   for (SimpleCommand& command : Splitter(line).split()) {
-    strip_wrappers(command.words);
-    if (const auto script = depth < kDeepestScript ? inner_script(command.words) : std::nullopt) {
+    strip_wrappers(command);
+    if (const auto script = depth < kDeepestScript ? inner_script(command) : std::nullopt) {
       parse_into(*script, depth + 1, commands);
+      if (!command.outputs.empty()) commands.push_back({.outputs = std::move(command.outputs)});
     } else if (!command.words.empty() || !command.inputs.empty() || !command.outputs.empty()) {
       commands.push_back(std::move(command));
     }

@@ -12,7 +12,8 @@ struct SimpleCommand {
   std::vector<std::string> inputs;   // files after <
   std::vector<std::string> outputs;  // files after > or >>
   std::string here_document;
-  bool piped = false;  // reads what the command before it writes
+  bool piped = false;              // reads what the command before it writes
+  bool takes_piped_names = false;  // run by xargs
 };
 
 // The scripts of `sh -c` and the like are opened up, to a small depth.

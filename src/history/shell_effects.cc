@@ -1,6 +1,7 @@
 #include "history/shell_effects.h"
 
 #include <algorithm>
+#include <array>
 
 #include "history/patch.h"
 #include "history/paths.h"
@@ -30,17 +31,24 @@ bool has_option(const Words& words, std::string_view start) {
                              [&](const std::string& word) { return word.starts_with(start); });
 }
 
+// Whether `letter` is among short options written together, after none but those in `others`.
+bool has_letter(const Words& words, char letter, std::string_view others) {
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    const size_t at = word.find_first_not_of(others, 1);
+    return word.starts_with('-') && at != std::string::npos && word[at] == letter;
+  });
+}
+
 bool edits_in_place(const Words& words) {
   return text::is_one_of(words[0], "sed gsed perl") &&
-         (has_option(words, "-i") || has_option(words, "--in-place") || has_option(words, "-pi") ||
-          has_option(words, "-Ei"));
+         (has_letter(words, 'i', "nErsuzpl0") || has_option(words, "--in-place"));
 }
 
 // The first operand of sed, awk and perl is a script, unless an option gave one.
 Words script_operands(const Words& words) {
-  Words files = operands(words, "-e -f -v -F -pe");
-  if (!files.empty() && !has_option(words, "-e") && !has_option(words, "-f") &&
-      !has_option(words, "-pe"))
+  Words files = operands(words, "-e -f -v -F -pe --expression");
+  const auto given = [&](std::string_view option) { return has_option(words, option); };
+  if (!files.empty() && std::ranges::none_of(std::array{"-e", "-f", "-pe", "--expression"}, given))
     files.erase(files.begin());
   return files;
 }
@@ -48,8 +56,10 @@ Words script_operands(const Words& words) {
 // Engaged for a program that prints files: the ones that it names.
 std::optional<Words> printed_files(const Words& words) {
   const std::string& program = words[0];
-  if (text::is_one_of(program, "cat bat batcat less more type get-content gc tac zcat"))
-    return operands(words, "-r --line-range");
+  if (text::is_one_of(program, "cat less more type tac zcat")) return operands(words, "");
+  if (text::is_one_of(program, "bat batcat")) return operands(words, "-r --line-range -l");
+  if (text::is_one_of(program, "get-content gc"))
+    return operands(words, "-TotalCount -Head -First -Tail -Last -Encoding");
   if (text::is_one_of(program, "head tail")) return operands(words, "-n -c");
   if (program == "nl") return operands(words, "-b -w -s -v -n");
   if (text::is_one_of(program, "sed gsed awk")) return script_operands(words);
@@ -60,13 +70,24 @@ std::optional<Words> printed_files(const Words& words) {
   return objects.empty() ? std::nullopt : std::optional(objects);
 }
 
+bool prints_every_line(const Words& words) {
+  if (text::is_one_of(words[0], "bat batcat"))
+    return !has_option(words, "-r") && !has_option(words, "--line-range");
+  if (text::is_one_of(words[0], "get-content gc")) {
+    return std::ranges::none_of(words, [](const std::string& word) {
+      return text::is_one_of(text::lowercase(word), "-totalcount -head -first -tail -last");
+    });
+  }
+  return text::is_one_of(words[0], "cat nl less more type");
+}
+
 // Narrows a read of a whole file to the lines that `head` or `sed -n A,Bp` lets through.
 void narrow(FileRead& read, const Words& words) {
-  if (text::is_one_of(words[0], "cat nl bat less more type get-content gc") &&
-      !has_option(words, "-r"))
-    return;
+  if (prints_every_line(words)) return;
   const bool whole = read.first == 1 && read.last == FileRead::kToEnd;
   read.first = 0;
+  if (words[0] == "sed" && (!has_letter(words, 'n', "Er") || std::ranges::count(words, "-e") > 1))
+    return;
   for (size_t i = 1; whole && i < words.size(); ++i) {
     std::string_view word = words[i];
     if (words[0] == "head" && words[i - 1] != "-c") {
@@ -100,6 +121,8 @@ void add_changes(Call& call, const SimpleCommand& command, std::string_view dire
   if (program == "apply_patch")
     add_patch_effects(call, command.words.size() > 1 ? command.words[1] : command.here_document,
                       directory);
+  if (program == "patch" || (program == "git" && has_option(command.words, "apply")))
+    add_patch_effects(call, command.here_document, directory);
   if (call.changes.size() > before && (program == "cat" || program == "tee") &&
       !command.here_document.empty()) {
     call.written.push_back(command.here_document);
@@ -138,9 +161,7 @@ void add_shell_effects(Call& call) {
         pipeline_prints || !text::is_one_of(words[0], "cd echo printf pwd wc export set true for");
     if (files) files->insert(files->end(), command.inputs.begin(), command.inputs.end());
     // `find | xargs cat` names no file, yet prints some.
-    if (files && files->empty() && command.piped && words[0] == "cat" &&
-        text::contains(call.command, "xargs"))
-      files->emplace_back("*");
+    if (files && files->empty() && command.takes_piped_names) files->emplace_back("*");
     if (files && !files->empty()) {
       for (const std::string& file : *files)
         narrow(call.reads.emplace_back(FileRead{normalise_path(file, current)}), words);
