@@ -13,6 +13,7 @@ struct Gate {
   std::optional<size_t> host_tokens;
   // The host would cut a longer view.
   size_t max_view_bytes = 48'000;
+  size_t max_view_lines = 1'990;
   // Any saving will do: the user has set a minimum of their own.
   bool any_saving = false;
   bool allow_lossless = true;

@@ -45,7 +45,8 @@ class Contest {
     entry.body = rendered + draft->marker_comment;
     const std::string view = entry.view(kTypicalHash);
     entry.tokens_after = text::estimate_tokens(view);
-    if (view.size() > gate_.max_view_bytes) return;
+    if (view.size() > gate_.max_view_bytes || text::count_lines(view) > gate_.max_view_lines)
+      return;
     // A lossy view has to beat the lossless one by as much as it would have to beat the original.
     if (!saves_enough(gate_, best_.tokens_after, entry.tokens_after, lossy)) return;
     if (!(lossy ? content.well_formed(rendered) : content.round_trips(rendered))) return refuse();
