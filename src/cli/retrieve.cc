@@ -25,8 +25,9 @@ class Retrieve final : public Command {
     retrieval_.paged = false;
     retrieval_.start_line = start_line_;
     retrieval_.end_line = end_line_;
-    if (retrieval_.mode.empty() && retrieval_.query.empty() && !start_line_ && !end_line_) {
-      retrieval_.mode = retrieval_.lines ? "head" : "full";
+    if (retrieval_.mode.empty() && retrieval_.query.empty() && !start_line_ && !end_line_ &&
+        !retrieval_.lines) {
+      retrieval_.mode = "full";
     }
     const Retrieved retrieved = Engine(setup_).retrieve(retrieval_);
     if (!retrieved.found) throw Error(retrieved.text);

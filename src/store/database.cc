@@ -16,11 +16,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void make_private_folders(const fs::path& folder) {
+// Sets errno if it fails.
+bool make_private_folders(const fs::path& folder) {
   std::error_code error;
-  if (folder.empty() || fs::exists(folder, error) || folder == folder.parent_path()) return;
-  make_private_folders(folder.parent_path());
-  mkdir(folder.c_str(), S_IRWXU);
+  if (folder.empty() || fs::exists(folder, error) || folder == folder.parent_path()) return true;
+  return make_private_folders(folder.parent_path()) &&
+         (mkdir(folder.c_str(), S_IRWXU) == 0 || errno == EEXIST);
+}
+
+// SQLite's last error, with its cause or its remedy where the message alone gives neither.
+std::string explain_error(sqlite3* connection) {
+  const std::string_view message = sqlite3_errmsg(connection);
+  switch (sqlite3_errcode(connection)) {
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      return text::concat(message,
+                          "; move it away with its -wal and -shm files, and a new store is made");
+    case SQLITE_BUSY:
+      return text::concat(message, " by another process for longer than storage.busyTimeoutMs");
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+      if (const int cause = sqlite3_system_errno(connection); cause != 0)
+        return text::concat(message, " (", std::strerror(cause), ')');
+      [[fallthrough]];
+    default:
+      return std::string(message);
+  }
 }
 
 }  // namespace
@@ -47,7 +68,7 @@ Database::Database(const fs::path& path) : path_(path) {
   // Closing any descriptor of a file drops this process's locks on it, so an existing one is left
   // to SQLite, which also gives its side files the mode of the main one.
   if (!path.empty() && !fs::exists(path, error)) {
-    make_private_folders(path.parent_path());
+    if (!make_private_folders(path.parent_path())) fail(std::strerror(errno));
     const int file = open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0 && errno != EEXIST) fail(std::strerror(errno));
     if (file >= 0) close(file);
@@ -68,7 +89,13 @@ Database::~Database() {
 
 void Database::fail(std::string_view cause) const {
   throw Error(text::concat("cannot use the store ", path_.empty() ? "in memory" : path_.string(),
-                           ": ", cause.empty() ? sqlite3_errmsg(connection_) : cause));
+                           ": ", cause.empty() ? explain_error(connection_) : std::string(cause)));
+}
+
+bool Database::has_moved() {
+  int moved = 0;
+  sqlite3_file_control(connection_, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
 }
 
 void Database::run_script(const std::string& sql) {

@@ -71,6 +71,9 @@ class Database {
   void run_script(const std::string& sql);
   [[noreturn]] void fail(std::string_view cause = {}) const;
 
+  // Whether the path no longer leads to the file that is open.
+  bool has_moved();
+
   const std::filesystem::path& path() const { return path_; }
   sqlite3* handle() { return connection_; }
 

@@ -3,6 +3,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <cstring>
 
+#include "ctxfold/ctxfold.h"
 #include "store/packing.h"
 #include "text/strings.h"
 
@@ -25,8 +26,14 @@ void back_up_headroom_database(const fs::path& path) {
   std::string backup = path.string() + ".headroom-backup";
   for (int number = 2; fs::exists(backup); ++number)
     backup = text::concat(path.string(), ".headroom-backup-", number);
-  const Database private_empty_file(backup);
-  Database(path).run("VACUUM INTO ?", backup);
+  try {
+    const Database private_empty_file(backup);
+    Database(path).run("VACUUM INTO ?", backup);
+  } catch (const Error&) {
+    std::error_code error;
+    fs::remove(backup, error);  // or each try on a full disk would leave another part of a copy
+    throw;
+  }
 }
 
 void import_headroom_entries(Database& database, int64_t now) {

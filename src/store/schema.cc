@@ -107,9 +107,12 @@ void prepare_database(Database& database, std::chrono::milliseconds busy_timeout
   database.run_script("PRAGMA synchronous = NORMAL");
   Transaction transaction(database);
   if (inspect(database) == Found::kCurrent) return;  // another process came first
-  if (found == Found::kHeadroom) back_up_headroom_database(database.path());
   database.run_script(text::concat(kTables, "PRAGMA user_version = ", kSchemaVersion));
-  if (found == Found::kHeadroom) import_headroom_entries(database, now);
+  if (found == Found::kHeadroom) {
+    import_headroom_entries(database, now);
+    // Another connection still sees the old tables, and an import that fails leaves no copies.
+    back_up_headroom_database(database.path());
+  }
   transaction.commit();
   // Lets the file shrink from now on. It needs the file to itself, and nothing depends on it.
   if (found == Found::kHeadroom)

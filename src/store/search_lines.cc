@@ -48,4 +48,17 @@ std::vector<size_t> search_lines(const text::Lines& lines, std::string_view quer
   return best;
 }
 
+std::string around_match(std::string_view line, std::string_view query, size_t bytes) {
+  if (line.size() <= bytes) return std::string(line);
+  // Full case folding would move the offsets.
+  const std::string lower = text::lowercase(line);
+  const std::string phrase = text::lowercase(text::trim(query));
+  size_t at = lower.find(phrase);
+  for (const std::string& word : words_of(phrase)) {
+    if (at == std::string::npos) at = lower.find(word);
+  }
+  if (at == std::string::npos || at < bytes / 2) return text::abbreviate(line, bytes);
+  return "…" + text::abbreviate(text::last_bytes(line, line.size() - at + bytes / 2), bytes);
+}
+
 }  // namespace ctxfold::store

@@ -1,12 +1,10 @@
 #include "store/store.h"
 
-#include <sqlite3.h>
-
 #include <algorithm>
-#include <array>
 #include <utility>
-#include <vector>
 
+#include "store/inventory.h"
+#include "store/lock_wait.h"
 #include "store/packing.h"
 #include "store/schema.h"
 
@@ -15,26 +13,7 @@ namespace {
 
 using Status = Lookup::Status;
 
-constexpr int64_t kSweepIntervalMs = 10 * 60 * 1000;
-constexpr int64_t kDeparturesRemembered = 10'000;
-
-constexpr std::array<std::pair<Status, std::string_view>, 4> kCauses{
-    {{Status::kExpired, "expired"},
-     {Status::kEvicted, "evicted"},
-     {Status::kDeleted, "deleted"},
-     {Status::kDamaged, "damaged"}}};
-
-std::string_view cause_name(Status cause) {
-  return std::ranges::find(kCauses, cause, &std::pair<Status, std::string_view>::first)->second;
-}
-
-Status why_missing(Database& database, std::string_view hash) {
-  Query departure = database.query("SELECT cause FROM departed WHERE hash = ?", hash);
-  if (!departure.next()) return Status::kUnknown;
-  const auto cause =
-      std::ranges::find(kCauses, departure.bytes(0), &std::pair<Status, std::string_view>::second);
-  return cause == kCauses.end() ? Status::kUnknown : cause->first;
-}
+constexpr std::chrono::milliseconds kRenewalWait{250};
 
 bool read_original(Database& database, Lookup& lookup) {
   Entry& entry = lookup.entry;
@@ -77,6 +56,8 @@ void Store::put(std::string_view conversation, const Entry& entry, size_t origin
   const std::string view = pack(entry.view);
   Transaction transaction(database_);
   const int64_t now = clock_();
+  // The new marker must not rest on an earlier copy that has been damaged.
+  database_.run("DELETE FROM originals WHERE hash = ? AND content <> ?", entry.hash, Blob{packed});
   database_.run("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 entry.hash, entry.tool, entry.strategy, entry.rule, entry.reason,
                 entry.tokens_before, entry.tokens_after, original_bytes, entry.first_number, now,
@@ -101,7 +82,7 @@ Lookup Store::get(std::optional<std::string_view> conversation, std::string_view
         "conversation, default_mode, max_chars FROM holds WHERE hash = ?1 "
         "ORDER BY related DESC, alive DESC, conversation = ?2 DESC LIMIT 1",
         hash, conversation.value_or(""), int64_t{conversation ? 0 : 1}, clock_());
-    if (!hold.next()) return {.status = why_missing(database_, hash)};
+    if (!hold.next()) return {.status = why_missing(hash)};
     if (hold.number(0) == 0) return {.status = Status::kOtherConversation};
     if (hold.number(1) == 0) return {.status = Status::kExpired};
     holder = conversation.value_or(hold.bytes(2));
@@ -110,6 +91,8 @@ Lookup Store::get(std::optional<std::string_view> conversation, std::string_view
   }
   lookup.status = read_original(database_, lookup) ? Status::kFound : Status::kDamaged;
   try {
+    const LockWait wait(database_, std::min(kRenewalWait, limits_.busy_timeout),
+                        limits_.busy_timeout);
     if (lookup.status == Status::kFound) {
       hold(holder, hash);
     } else {
@@ -165,7 +148,7 @@ void Store::forget(std::string_view conversation) {
   database_.run("DELETE FROM conversations WHERE id = ?", conversation);
   transaction.commit();
   erased_ = true;
-  tidy();
+  erased_ = !scrub(database_);
 }
 
 std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation,
@@ -193,68 +176,6 @@ Totals Store::totals(std::optional<std::string_view> conversation) {
       int64_t{conversation ? 0 : 1}, conversation.value_or(""), clock_());
   sums.next();
   return {sums.count(0), sums.count(1), sums.count(2), sums.count(3), sums.count(4)};
-}
-
-void Store::erase_if_unheld(std::string_view hash, Status cause) {
-  if (database_.run("DELETE FROM originals WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM holds "
-                    "WHERE hash = ?1)",
-                    hash) == 0)
-    return;
-  database_.run("INSERT OR REPLACE INTO departed VALUES (?, ?)", hash, cause_name(cause));
-  database_.run("DELETE FROM departed WHERE rowid <= last_insert_rowid() - ?",
-                kDeparturesRemembered);
-  erased_ = true;
-}
-
-void Store::erase_holds(Query erased_hashes, Status cause) {
-  std::vector<std::string> hashes;
-  while (erased_hashes.next()) hashes.emplace_back(erased_hashes.bytes(0));
-  for (const std::string& hash : hashes) erase_if_unheld(hash, cause);
-}
-
-void Store::evict(std::string_view keeping) {
-  const auto cap = [](size_t limit) { return std::min<size_t>(limit, INT64_MAX); };
-  while (database_.number("SELECT entries > 1 AND (entries > ? OR bytes > ?) FROM usage",
-                          cap(limits_.max_entries), cap(limits_.max_bytes)) != 0) {
-    std::string hash;
-    {
-      Query oldest = database_.query(
-          "DELETE FROM holds WHERE (hash, conversation) = "
-          "(SELECT hash, conversation FROM holds WHERE hash <> ? ORDER BY used_at LIMIT 1) "
-          "RETURNING hash",
-          keeping);
-      if (!oldest.next()) return;
-      hash = oldest.bytes(0);
-    }
-    erase_if_unheld(hash, Status::kEvicted);
-  }
-}
-
-void Store::sweep() {
-  const int64_t now = clock_();
-  if (now < next_sweep_) return;
-  next_sweep_ = now + kSweepIntervalMs;
-  if (database_.number("SELECT swept_at FROM usage") > now - kSweepIntervalMs) return;
-  Transaction transaction(database_);
-  erase_holds(database_.query("DELETE FROM holds WHERE used_at + ttl <= ? RETURNING hash", now),
-              Status::kExpired);
-  if (database_.run("DELETE FROM conversations WHERE expires_at <= ?", now) > 0) {
-    database_.run("DELETE FROM ledger WHERE conversation NOT IN (SELECT id FROM conversations)");
-  }
-  database_.run("UPDATE usage SET swept_at = ?", now);
-  transaction.commit();
-}
-
-void Store::tidy() {
-  sweep();
-  if (!std::exchange(erased_, false)) return;
-  database_.run("PRAGMA incremental_vacuum");
-  // Erased text stays in the write-ahead log until that is emptied. Readers are not waited for.
-  sqlite3_busy_timeout(database_.handle(), 0);
-  sqlite3_wal_checkpoint_v2(database_.handle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
-                            nullptr);
-  sqlite3_busy_timeout(database_.handle(), static_cast<int>(std::min<int64_t>(
-                                               limits_.busy_timeout.count(), INT32_MAX)));
 }
 
 }  // namespace ctxfold::store

@@ -67,6 +67,7 @@ class Store {
  public:
   // An empty path keeps everything in memory.
   Store(const std::filesystem::path& path, const Limits& limits, Clock clock = system_time);
+  ~Store();
 
   // `packed` is the original after pack(). Evicts the least recently used to stay within the caps.
   void put(std::string_view conversation, const Entry& entry, size_t original_bytes,
@@ -97,12 +98,14 @@ class Store {
 
   Totals totals(std::optional<std::string_view> conversation);
 
-  // Erases what has expired, at most every few minutes, and gives free pages back.
+  // Erases what has expired, at most every few minutes, and gives free pages back. Waits for
+  // no other process.
   void tidy();
 
   Database& database() { return database_; }
 
  private:
+  Lookup::Status why_missing(std::string_view hash);
   void erase_if_unheld(std::string_view hash, Lookup::Status cause);
   void erase_holds(Query erased_hashes, Lookup::Status cause);
   void evict(std::string_view keeping);

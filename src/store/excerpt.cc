@@ -1,0 +1,228 @@
+#include "store/excerpt.h"
+
+#include <algorithm>
+
+#include "store/pages.h"
+#include "store/search_lines.h"
+#include "text/instructions.h"
+#include "text/json_lines.h"
+#include "text/lines.h"
+#include "text/strings.h"
+#include "text/utf8.h"
+
+namespace ctxfold::store {
+namespace {
+
+constexpr size_t kDefaultLines = 80;
+constexpr size_t kDefaultContextLines = 2;
+constexpr size_t kDefaultMatches = 20;
+constexpr size_t kPreviewLines = 12;
+constexpr size_t kWidestPreview = 300;
+constexpr size_t kWidestMatch = 1000;
+constexpr size_t kNoteRoom = 110;  // for a header or a closing note
+
+// Text that grows only while it stays within a number of characters and the hosts' limits.
+class Reply {
+ public:
+  Reply(size_t max_chars, bool paged)
+      : chars_(max_chars),
+        bytes_(paged ? kPageBytes : SIZE_MAX),
+        lines_(paged ? kPageLines - 2 : SIZE_MAX) {}
+
+  // Holds room back for notes, unless the bound is so small that they would crowd out the text.
+  void reserve(size_t notes) {
+    const size_t room = notes * kNoteRoom;
+    chars_ -= std::min(room, chars_ / 2);
+    bytes_ -= room;
+  }
+
+  bool take(std::string_view line) {
+    if (lines_ == 0 || line.size() >= bytes_) return false;
+    const size_t chars = text::count_characters(line) + 1;
+    if (chars > chars_) return false;
+    chars_ -= chars;
+    bytes_ -= line.size() + 1;
+    --lines_;
+    return true;
+  }
+
+  size_t room() const { return std::min(chars_, bytes_); }
+
+  std::string_view start_of(std::string_view line) const {
+    return text::first_characters(text::first_bytes(line, bytes_), chars_);
+  }
+
+ private:
+  size_t chars_, bytes_, lines_;
+};
+
+class Reader {
+ public:
+  Reader(const Retrieval& request, const Entry& entry, std::string_view text, size_t max_chars)
+      : request_(request), entry_(entry), lines_(text), reply_(max_chars, request.paged) {
+    reply_.reserve(2);
+  }
+
+  std::string range() {
+    const int64_t start = request_.start_line.value_or(number(0));
+    const size_t begin = index(start);
+    const size_t end = request_.end_line ? index(*request_.end_line) + 1 : begin + count();
+    if (begin >= lines_.size() || end <= begin ||
+        request_.end_line.value_or(start) < std::max(start, number(0))) {
+      return text::concat("[No such lines: the original has lines ",
+                          first_and_last({0, lines_.size()}), ".]");
+    }
+    return forwards({begin, std::min(end, lines_.size())});
+  }
+
+  std::string head() { return forwards({0, count()}); }
+
+  std::string tail() {
+    size_t begin = lines_.size();
+    Reply trial = reply_;
+    while (lines_.size() - begin < count() && trial.take(lines_[begin - 1])) --begin;
+    return forwards({std::min(begin, lines_.size() - 1), lines_.size()});
+  }
+
+  std::string query() {
+    if (text::is_blank(request_.query)) return "[Mode \"query\" needs a query.]";
+    const std::vector<size_t> matches = search_lines(lines_, request_.query);
+    if (matches.empty())
+      return text::concat("[No match in ", text::counted(lines_.size(), "line"),
+                          ". Try other words, or a range.]");
+    const size_t context =
+        std::min(request_.context_lines.value_or(kDefaultContextLines), lines_.size());
+    const size_t wanted = std::min(matches.size(), request_.max_matches.value_or(kDefaultMatches));
+    std::string body;
+    size_t next = 0;
+    size_t shown = 0;
+    for (; shown < wanted; ++shown) {
+      const size_t match = matches[shown];
+      const size_t end = std::min(lines_.size(), match + context + 1);
+      if (match >= next) {
+        const size_t begin = std::max(next, match - std::min(match, context));
+        const bool fits = add_matched(body, {begin, match + 1}, begin > next && next > 0);
+        if (!fits && shown == 0) shown += add_alone(body, match) ? 1 : 0;
+        if (!fits) break;
+        next = match + 1;
+      }
+      while (next < end && add_matched(body, {next, next + 1}, false)) ++next;
+    }
+    const std::string rest = shown < matches.size() ? text::concat("[The next match is on line ",
+                                                                   number(matches[shown]), ".]")
+                                                    : "";
+    return text::concat('[', shown, " of ", text::counted(matches.size(), "matching line"), "]\n",
+                        body, rest);
+  }
+
+  std::string summary(size_t bytes) {
+    std::string body;
+    const size_t head_end = std::min(kPreviewLines, lines_.size());
+    const size_t tail_begin = std::max(head_end, lines_.size() - head_end);
+    for (size_t line = 0; line < lines_.size();
+         line = line + 1 == head_end ? tail_begin : line + 1) {
+      if (line == tail_begin && tail_begin > head_end && reply_.take("--")) body += "--\n";
+      if (!add_numbered(body, line, text::abbreviate(lines_[line], kWidestPreview))) break;
+    }
+    return text::concat('[', text::abbreviate(entry_.tool, 24), " output: lines ",
+                        first_and_last({0, lines_.size()}), ", ", bytes, " bytes]\n", body,
+                        "[For more: query, startLine and endLine, or mode=\"full\".]");
+  }
+
+ private:
+  int64_t number(size_t line) const { return entry_.first_number + static_cast<int64_t>(line); }
+  size_t index(int64_t number) const {
+    return static_cast<size_t>(
+        std::clamp<int64_t>(number, entry_.first_number, this->number(lines_.size())) -
+        entry_.first_number);
+  }
+  size_t count() const {
+    return std::clamp<size_t>(request_.lines.value_or(kDefaultLines), 1, lines_.size());
+  }
+
+  std::string first_and_last(text::LineRange range) const {
+    return text::concat(std::max<int64_t>(number(range.begin), 1), '-', number(range.end - 1));
+  }
+
+  std::string numbered(size_t line, std::string_view shown) const {
+    const bool numbers_itself = entry_.first_number != 1;
+    return numbers_itself ? std::string(shown) : text::concat(number(line), ": ", shown);
+  }
+
+  bool add_numbered(std::string& body, size_t line, std::string_view shown) {
+    const std::string row = numbered(line, shown);
+    if (!reply_.take(row)) return false;
+    text::append(body, row, '\n');
+    return true;
+  }
+
+  // Adds all of the lines or none, so that context never takes the room of its match.
+  bool add_matched(std::string& body, text::LineRange range, bool after_break) {
+    Reply trial = reply_;
+    std::string rows = after_break ? "--\n" : "";
+    if (after_break && !trial.take("--")) return false;
+    for (size_t line = range.begin; line < range.end; ++line) {
+      const std::string row =
+          numbered(line, around_match(lines_[line], request_.query, kWidestMatch));
+      if (!trial.take(row)) return false;
+      text::append(rows, row, '\n');
+    }
+    reply_ = trial;
+    body += rows;
+    return true;
+  }
+
+  bool add_alone(std::string& body, size_t match) {
+    constexpr size_t kRowRoom = 16;  // for a line number and two ellipses
+    const size_t width = std::min(kWidestMatch, reply_.room() - std::min(reply_.room(), kRowRoom));
+    return add_numbered(body, match, around_match(lines_[match], request_.query, width));
+  }
+
+  // Exact lines, without numbers, so that they can be quoted in an edit.
+  std::string forwards(text::LineRange wanted) {
+    size_t end = wanted.begin;
+    while (end < wanted.end && reply_.take(lines_[end])) ++end;
+    const auto header = [&](size_t last) {
+      return text::concat("[lines ", first_and_last({wanted.begin, last}), " of ",
+                          number(lines_.size() - 1), "]\n");
+    };
+    if (end == wanted.begin) {
+      return text::concat(header(end + 1), reply_.start_of(lines_[end]),
+                          "\n[The line is cut; query it, or use mode=\"full\".]");
+    }
+    const std::string rest =
+        end < wanted.end
+            ? text::concat("[Cut at the size limit; go on with startLine=", number(end), ".]")
+            : "";
+    return text::concat(header(end), lines_.slice({wanted.begin, end}), rest);
+  }
+
+  const Retrieval& request_;
+  const Entry& entry_;
+  text::Lines lines_;
+  Reply reply_;
+};
+
+// As when it was folded, JSON is told apart from the instructions that a host put after it.
+std::optional<std::string> line_view_of(std::string_view original) {
+  const size_t end = text::find_appended_instructions(original);
+  std::optional<std::string> view = text::json_line_view(original.substr(0, end));
+  if (view) *view += original.substr(end);
+  return view;
+}
+
+}  // namespace
+
+std::string read_excerpt(std::string_view mode, const Retrieval& request, const Entry& entry,
+                         std::string_view original, size_t max_chars) {
+  const std::optional<std::string> line_view = line_view_of(original);
+  Reader reader(request, entry, line_view ? *line_view : original, max_chars);
+  const std::string reply = mode == "query"   ? reader.query()
+                            : mode == "range" ? reader.range()
+                            : mode == "head"  ? reader.head()
+                            : mode == "tail"  ? reader.tail()
+                                              : reader.summary(original.size());
+  return std::string(text::first_characters(reply, max_chars));
+}
+
+}  // namespace ctxfold::store

@@ -1,0 +1,225 @@
+#include "store/store.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "store/packing.h"
+#include "store/schema.h"
+#include "testing/scratch.h"
+#include "text/digest.h"
+#include "text/strings.h"
+
+namespace ctxfold::store {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+using Status = Lookup::Status;
+
+// It does not compress, so the store's files hold these very bytes.
+std::string noise(size_t bytes, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::string text(bytes, '\0');
+  for (char& c : text) c = static_cast<char>(random());
+  return text;
+}
+
+class InAFile : public ::testing::Test {
+ protected:
+  Store& open(const Limits& limits = {}) {
+    store_.reset();
+    return store_.emplace(path_, limits, [this] { return now_.count(); });
+  }
+  std::string put(const char* conversation, const std::string& text, Entry entry = {}) {
+    now_ += 1ms;
+    entry.hash = text::digest(text);
+    store_->put(conversation, entry, text.size(), pack(text));
+    return entry.hash;
+  }
+  Status status(const char* conversation, const std::string& hash) {
+    return store_->get(conversation, hash).status;
+  }
+  std::string files() const {
+    return scratch_.read("new/store.sqlite") + scratch_.read("new/store.sqlite-wal");
+  }
+  bool files_hold(const std::string& secret) const {
+    return text::contains(files(), secret.substr(secret.size() / 2, 16));
+  }
+
+  testing::Scratch scratch_;
+  fs::path path_ = scratch_.path() / "new/store.sqlite";
+  std::chrono::milliseconds now_ = 1000h;
+  std::optional<Store> store_;
+};
+
+class EitherKind : public InAFile, public ::testing::WithParamInterface<bool> {
+ protected:
+  EitherKind() {
+    if (GetParam()) path_.clear();
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Store, EitherKind, ::testing::Bool(),
+                         [](const auto& kind) { return kind.param ? "Memory" : "File"; });
+
+TEST_P(EitherKind, AnOriginalLivesForItsTtlFromItsLastUse) {
+  open({.ttl = 10h});
+  const std::string used = put("a", "used");
+  const std::string idle = put("a", "idle");
+  const std::string brief = put("a", "brief", {.ttl = 1h});
+  now_ += 9h;
+  EXPECT_EQ(status("a", brief), Status::kExpired);
+  EXPECT_EQ(status("a", used), Status::kFound);
+  now_ += 9h;
+  store_->tidy();
+  EXPECT_EQ(store_->get("a", used).original, "used");
+  EXPECT_EQ(status("a", idle), Status::kExpired);
+  EXPECT_FALSE(store_->has(idle));
+}
+
+TEST_P(EitherKind, TheLeastRecentlyUsedGoesFirst) {
+  open({.max_entries = 2});
+  const std::string first = put("a", "first");
+  const std::string second = put("b", "second");
+  now_ += 1h;
+  ASSERT_TRUE(store_->hold("a", first));
+  put("a", "third");
+  EXPECT_EQ(status("a", first), Status::kFound);
+  EXPECT_EQ(status("b", second), Status::kEvicted);
+  EXPECT_FALSE(store_->hold("b", second));
+}
+
+TEST_P(EitherKind, StaysUnderItsCapInBytes) {
+  open({.max_bytes = 50'000});
+  for (uint64_t seed = 0; seed < 30; ++seed) {
+    ASSERT_EQ(status("a", put("a", noise(1000 * (seed + 1), seed))), Status::kFound);
+    ASSERT_LE(store_->totals(std::nullopt).stored_bytes, 50'000U);
+  }
+  EXPECT_THAT([&] { put("a", noise(60'000, 0)); },
+              ThrowsMessage<Error>(HasSubstr("larger than storage.maxBytes")));
+  EXPECT_EQ(store_->totals("a").entries, 1U);
+}
+
+TEST_P(EitherKind, AnOriginalIsForItsConversationAndThatOnesFamily) {
+  open();
+  const std::string hash = put("child", "text");
+  EXPECT_EQ(status("parent", hash), Status::kOtherConversation);
+  EXPECT_EQ(store_->get(std::nullopt, hash).status, Status::kFound);
+  store_->link("grandchild", "child");
+  store_->link("child", "parent");
+  store_->link("sibling", "parent");
+  for (const char* relative : {"parent", "grandchild", "sibling"})
+    EXPECT_EQ(status(relative, hash), Status::kFound) << relative;
+  EXPECT_EQ(status("stranger", hash), Status::kOtherConversation);
+  EXPECT_EQ(status("child", text::digest("never stored")), Status::kUnknown);
+}
+
+TEST_P(EitherKind, ForgettingAConversationLeavesWhatAnotherHolds) {
+  open();
+  const std::string own = put("a", "own");
+  const std::string shared = put("a", "shared");
+  put("b", "shared");
+  store_->write_ledger("a", "chain", "decisions");
+  EXPECT_FALSE(store_->read_ledger("b", "chain")->own);
+  store_->forget("a");
+  EXPECT_EQ(status("a", own), Status::kDeleted);
+  EXPECT_EQ(status("b", shared), Status::kFound);
+  EXPECT_FALSE(store_->read_ledger("a", "chain"));
+}
+
+TEST_P(EitherKind, ADamagedOriginalIsReportedAndCanBeStoredAgain) {
+  open();
+  const std::string text = noise(5000, 1);
+  std::string frame = pack(text);
+  frame[2000] ^= 1;
+  const std::string hash = put("a", text);
+  store_->database().run("UPDATE originals SET content = ?", Blob{frame});
+  EXPECT_EQ(status("a", hash), Status::kDamaged);
+  EXPECT_EQ(status("a", put("a", text)), Status::kFound);
+
+  store_->database().run("UPDATE originals SET content = ?", Blob{frame});
+  EXPECT_EQ(status("a", put("a", text)), Status::kFound) << "though nobody saw the damage";
+}
+
+TEST_F(InAFile, WhatIsForgottenOrEvictedLeavesTheFiles) {
+  open({.max_entries = 2});
+  const std::vector<std::string> secrets{noise(200, 1), noise(30'000, 2), noise(200, 3),
+                                         noise(200, 4)};
+  put("a", secrets[0]);
+  put("b", secrets[1], {.view = secrets[2]});
+  store_->write_ledger("b", "chain", secrets[3]);
+  for (const std::string& secret : secrets) ASSERT_TRUE(files_hold(secret));
+  put("c", "evicts the first");
+  store_->tidy();
+  EXPECT_FALSE(files_hold(secrets[0]));
+  store_->forget("b");
+  for (const std::string& secret : secrets) EXPECT_FALSE(files_hold(secret));
+}
+
+TEST_F(InAFile, ErasureThatAReaderDelaysIsFinishedLater) {
+  open({.busy_timeout = 0ms});
+  const std::string secret = noise(200, 1);
+  put("a", secret);
+  Database reader(path_);
+  reader.run_script("BEGIN; SELECT * FROM holds");
+  store_->forget("a");
+  ASSERT_TRUE(files_hold(secret));
+  reader.run_script("COMMIT");
+  store_->tidy();
+  EXPECT_FALSE(files_hold(secret));
+}
+
+TEST_F(InAFile, TheFilesShrinkAfterEviction) {
+  open({.max_entries = 40});
+  for (uint64_t seed = 0; seed < 40; ++seed) put("a", noise(100'000, seed));
+  ASSERT_GT(files().size(), 4'000'000U);
+  for (int i = 0; i < 40; ++i) put("a", text::concat("small ", i));
+  store_->tidy();
+  EXPECT_LT(files().size(), 200'000U);
+}
+
+TEST_F(InAFile, ShortRunsDoNotLetTheLogGrow) {
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    open();
+    put("a", noise(200'000, seed));
+  }
+  EXPECT_LT(fs::file_size(path_.string() + "-wal"), 2'000'000U);
+}
+
+TEST_F(InAFile, EverythingIsForTheOwnerAlone) {
+  open();
+  put("a", "text");
+  EXPECT_EQ(fs::status(path_.parent_path()).permissions(), fs::perms::owner_all);
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    EXPECT_EQ(fs::status(path_.string() + suffix).permissions(),
+              fs::perms::owner_read | fs::perms::owner_write);
+  }
+}
+
+TEST_F(InAFile, ANewerSchemaOrAForeignDatabaseIsRefusedAndUntouched) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"CREATE TABLE notes (a)", "another program's database"},
+      {text::concat("PRAGMA journal_mode = WAL; PRAGMA user_version = ", kSchemaVersion + 1),
+       "is newer than this release's"}};
+  for (const auto& [sql, message] : cases) {
+    Database(path_).run_script(sql);
+    const std::string before = files();
+    EXPECT_THAT([&] { open(); }, ThrowsMessage<Error>(HasSubstr(message)));
+    EXPECT_EQ(files(), before);
+  }
+}
+
+TEST_F(InAFile, AnotherWritersLockStopsWritesButNotRetrieval) {
+  open({.busy_timeout = 1ms});
+  const std::string hash = put("a", "text");
+  Database writer(path_);
+  const Transaction lock(writer);
+  now_ += 1h;
+  EXPECT_THAT([&] { put("a", "more"); }, ThrowsMessage<Error>(HasSubstr("busyTimeoutMs")));
+  EXPECT_EQ(store_->get("a", hash).original, "text");
+}
+
+}  // namespace
+}  // namespace ctxfold::store
