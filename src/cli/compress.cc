@@ -72,6 +72,9 @@ class Compress final : public Command {
     const Folded folded = fold(engine, text);
     if (folded.reason == "too_large")
       warn("the input is larger than maxOutputChars, so it passes through unchanged");
+    if (folded.reason == "strategy_error")
+      warn(text::concat("the ", folded.strategy,
+                        " strategy failed, so the input passes through unchanged"));
     if (json_) {
       print(describe(folded, text) + '\n');
     } else {
@@ -91,8 +94,11 @@ class Compress final : public Command {
     if (exit_code_) output.exit_code = *exit_code_ == 0 ? 0 : 1;
     try {
       return engine.fold(output);
+    } catch (const std::bad_alloc&) {
+      warn("out of memory, so the input passes through unchanged");
+      return {.reason = "out_of_memory"};
     } catch (const Error& error) {
-      warn(text::concat(error.what(), "; the input passes through unchanged"));
+      warn(text::concat("the input passes through unchanged: ", error.what()));
       return {.reason = "store_error"};
     }
   }

@@ -16,9 +16,9 @@ std::string record_trace(const config::Debug& debug, boost::json::object trace) 
   if (debug.to_file) {
     std::error_code error;
     std::filesystem::create_directories(debug.path.parent_path(), error);
-    const int file =
-        open(debug.path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC,
-             S_IRUSR | S_IWUSR);
+    const int file = open(debug.path.c_str(),
+                          O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+                          S_IRUSR | S_IWUSR);
     if (file >= 0) {
       const std::string line = json + '\n';
       [[maybe_unused]] const ssize_t written = write(file, line.data(), line.size());

@@ -20,11 +20,12 @@ constexpr size_t kRequestBytes = 2000;
 // From this size on, the original is hashed and packed on other threads while it is folded.
 constexpr size_t kParallelBytes = size_t{1} << 20;
 
-bool is_below(std::string_view text, const config::Policy& policy, size_t min_chars) {
+bool is_below(std::string_view text, const config::Policy& policy) {
   constexpr size_t kLongestCharacter = 4;
-  if (text.size() >= kLongestCharacter * std::max(policy.minimum_chars, min_chars)) return false;
+  if (text.size() >= kLongestCharacter * std::max(policy.minimum_chars, policy.floor_chars))
+    return false;
   const size_t chars = text::count_characters(text);
-  return chars < min_chars ||
+  return chars < policy.floor_chars ||
          (chars < policy.minimum_chars && text::estimate_tokens(text) < policy.minimum_tokens);
 }
 
@@ -42,6 +43,12 @@ struct OutputFolder::Job {
 
   bool failed() const { return output.is_error || output.exit_code.value_or(0) != 0; }
   bool is_cut() const { return original.data() != output.text.data(); }
+
+  // What the host appended to its cut text, and so is missing from the whole output.
+  std::string_view missing_instructions() const {
+    if (!is_cut() || fold::find_appended_instructions(original) < original.size()) return {};
+    return output.text.substr(fold::find_appended_instructions(output.text));
+  }
 };
 
 Folded OutputFolder::fold(const ToolOutput& output) {
@@ -67,6 +74,7 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
   if (job.policy.rule->preserve) return "preserved";
   if (output.is_error && !options_.include_errors) return "tool_error";
   if (fold::find_marker(output.text)) return "already_folded";
+  if (runs_retrieval(job.call)) return "preserved";
   if (protection_of(job.call) == ReadProtection::kAlways) return "exact_read";
   job.original = output.whole.empty() ? output.text : output.whole;
   if (!output.saved_file.empty()) {
@@ -81,7 +89,7 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
       text::count_characters(text) > options_.max_output_chars)
     return "too_large";
   if (text.size() < fold::fewest_bytes_worth_folding(job.policy.any_saving) ||
-      is_below(text, job.policy, options_.min_chars))
+      is_below(text, job.policy))
     return "too_small";
   const bool folds_errors = job.policy.rule->always || options_.include_errors ||
                             options_.profile == config::Profile::kLegacy;
@@ -92,13 +100,14 @@ fold::Outcome OutputFolder::decide(Job& job) {
   // The arguments go first, so that a long request cannot crowd out the path or pattern.
   const std::string words =
       text::concat(job.call.words, text::first_bytes(job.output.user_request, kRequestBytes));
-  const fold::Gate gate{.host_tokens = job.is_cut()
-                                           ? std::optional(text::estimate_tokens(job.output.text))
-                                           : std::nullopt,
-                        .any_saving = job.policy.any_saving,
-                        .allow_lossless = options_.profile != config::Profile::kLegacy,
-                        .allow_lossy = options_.profile != config::Profile::kLossless,
-                        .data_only = protection_of(job.call) == ReadProtection::kUnlessData};
+  std::string_view sent = job.output.text;
+  sent.remove_suffix(job.missing_instructions().size());
+  const fold::Gate gate{
+      .host_tokens = job.is_cut() ? std::optional(text::estimate_tokens(sent)) : std::nullopt,
+      .any_saving = job.policy.any_saving,
+      .allow_lossless = options_.profile != config::Profile::kLegacy,
+      .allow_lossy = options_.profile != config::Profile::kLossless,
+      .data_only = protection_of(job.call) == ReadProtection::kUnlessData};
   const auto run = [&] {
     return pipeline_.fold(job.original,
                           {text::Query(words), job.policy.strength, options_.settings,
@@ -123,12 +132,17 @@ fold::Outcome OutputFolder::decide(Job& job) {
 
 Folded OutputFolder::fold_and_store(Job& job) {
   const bool parallel = job.original.size() >= kParallelBytes;
-  const auto launch = parallel ? std::launch::async : std::launch::deferred;
+  const auto launch = parallel ? std::launch::async | std::launch::deferred : std::launch::deferred;
   auto hash = std::async(launch, text::digest, job.original);
   auto packed = std::async(launch, store::pack, job.original);
   if (!parallel) job.hash = hash.get();
-  const fold::Outcome outcome = decide(job);
+  fold::Outcome outcome = decide(job);
   if (parallel) job.hash = hash.get();
+  if (const std::string_view instructions = job.missing_instructions(); !instructions.empty()) {
+    outcome.instructions = instructions;
+    outcome.tokens_before += text::estimate_tokens(instructions);
+    outcome.tokens_after += text::estimate_tokens(instructions);
+  }
   job.selection = outcome.trace;
 
   Folded folded{.strategy = std::string(outcome.strategy),
@@ -149,6 +163,7 @@ Folded OutputFolder::fold_and_store(Job& job) {
       .ttl = rule.ttl,
       .default_mode = rule.retrieve_mode,
       .max_chars = rule.retrieve_max_chars.value_or(0)};
+  store_.close_if_moved();
   store_.use([&](store::Store& store) {
     store.put(job.output.conversation, entry, job.original.size(), packed.get());
   });

@@ -5,8 +5,17 @@
 #include "fold/log/line_kind.h"
 #include "history/paths.h"
 #include "text/lines.h"
+#include "text/strings.h"
 
 namespace ctxfold::engine {
+namespace {
+
+// Stands for any number of files: a glob, or the placeholder of find and xargs.
+bool is_pattern(std::string_view path) {
+  return path.find_first_of("*?{") != std::string_view::npos;
+}
+
+}  // namespace
 
 ReadProtection protection_of(const history::Call& call) {
   if (call.action != history::Action::kShell) return ReadProtection::kNone;
@@ -20,10 +29,14 @@ ReadProtection protection_of(const history::Call& call) {
   if (all(history::is_data_file))
     return call.prints_more ? ReadProtection::kNone : ReadProtection::kUnlessData;
   // Beside other output or other files, a verdict of "data" may not be about this file.
-  const bool alone = !call.prints_more && call.reads.size() == 1;
+  const bool alone = !call.prints_more && call.reads.size() == 1 && !any(is_pattern);
   return alone && !any(history::is_source_file) && !any(history::is_instruction_file)
              ? ReadProtection::kUnlessData
              : ReadProtection::kAlways;
+}
+
+bool runs_retrieval(const history::Call& call) {
+  return text::contains(call.command, "ctxfold retrieve ");
 }
 
 bool is_short_error(std::string_view text, bool failed) {

@@ -11,4 +11,10 @@ store::Store& StoreHandle::get() {
   return *store_;
 }
 
+void StoreHandle::close_if_moved() {
+  if (!store_ || !store_->database().has_moved()) return;
+  store_.reset();
+  resting_until_ = {};
+}
+
 }  // namespace ctxfold::engine

@@ -18,6 +18,9 @@ class StoreHandle {
   store::Store& get();
   store::Store* if_open() { return store_.get(); }
 
+  // If the file was deleted or replaced, what is written to it would not outlive this process.
+  void close_if_moved();
+
   // Runs `work` on the store. After a failure that kept the agent waiting, such as a lock, the
   // same Error is thrown at once for a while, so that not every call waits.
   template <typename Work>
