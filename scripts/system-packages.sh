@@ -5,7 +5,7 @@ set -euo pipefail
 build=(g++ cmake ninja-build libboost1.81-dev libboost-json1.81-dev libcli11-dev libgumbo-dev
   libre2-dev libsodium-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libzstd-dev rapidjson-dev
   libbrotli-dev zlib1g-dev)
-test=(ccache git libgmock-dev libgtest-dev ripgrep chromium)
+test=(ccache sqlite3 git libgmock-dev libgtest-dev ripgrep chromium)
 lint=(clang-format-22 clang-tidy-22)
 
 # Elsewhere, CMake names what is missing.

@@ -56,6 +56,11 @@ export class Sandbox {
     return ended;
   }
 
+  /** Ends a process that was started otherwise along with the test. */
+  adopt(child, ended) {
+    this.#running.add(Object.assign(ended, { child }));
+  }
+
   /** Like `spawn`, but throws unless the program succeeds. */
   async run(program, args, options) {
     const { status, stdout, stderr } = await this.spawn(program, args, options);
