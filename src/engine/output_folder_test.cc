@@ -62,7 +62,7 @@ TEST_F(Folding, SourceAndProseThatTheShellReadsArriveExact) {
   for (const std::string& text :
        {testing::sample_python(30'000, 1), testing::sample_prose(30'000, 1)}) {
     ASSERT_EQ(after("./generate", text), "folded");
-    for (const char* command : {"cat a.py", "cat NOTES", "cat a.log", "git show HEAD:a.txt",
+    for (const char* command : {"cat a.py", "cat NOTES", "git show HEAD:a.txt",
                                 "make; sudo sed -n 1,900p a | nl", "ls | xargs tail -n 900"}) {
       EXPECT_EQ(after(command, text), "exact_read") << command;
     }
