@@ -5,6 +5,7 @@
 #include <random>
 
 #include "testing/samples.h"
+#include "testing/truth.h"
 #include "testing/views.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -14,82 +15,6 @@ namespace {
 
 using testing::SampleKind;
 
-constexpr std::string_view kMarkOpening = "[… line";
-
-// Removes the mark that `text` starts with, and returns its lines.
-text::LineRange consume_mark(std::string_view& text) {
-  text::consume(text, kMarkOpening);
-  text::consume(text, "s");
-  text::consume(text, " ");
-  const size_t first = text::consume_number(text).value_or(0);
-  const size_t last = text::consume(text, "-") ? text::consume_number(text).value_or(0) : first;
-  // A log's mark may quote a line, brackets and all.
-  const size_t line_end = text.find('\n');
-  const bool quotes = text::contains(text.substr(0, text.find(']')), " like \"");
-  text.remove_prefix(std::min(text.size(), quotes ? line_end : text.find(']') + 1));
-  return {first - 1, last};
-}
-
-struct Reading {
-  std::vector<size_t> tracers;
-  std::vector<text::LineRange> marks;
-};
-
-Reading read(std::string_view text) {
-  Reading reading;
-  while (!text.empty()) {
-    if (text[0] == '[' && text.starts_with(kMarkOpening)) {
-      reading.marks.push_back(consume_mark(text));
-    } else if (text[0] == 'z' && text::consume(text, testing::kTracerPrefix)) {
-      const std::optional<size_t> tracer = text::consume_number(text);
-      // The cut of a long value may fall within a tracer.
-      if (tracer && !text.starts_with(kMarkOpening)) reading.tracers.push_back(*tracer);
-    } else {
-      text.remove_prefix(1);
-    }
-  }
-  return reading;
-}
-
-// All content is shown, in order, or lies in the lines of a mark.
-void expect_accounted_for(const Document& document, const Outcome& outcome) {
-  const Reading view = read(outcome.body);
-  ASSERT_TRUE(std::ranges::adjacent_find(view.tracers, std::greater_equal()) == view.tracers.end());
-  EXPECT_TRUE(outcome.lossy || view.marks.empty());
-  std::vector<bool> marked(document.size());
-  for (const text::LineRange mark : view.marks) {
-    ASSERT_LT(mark.begin, mark.end);
-    ASSERT_LE(mark.end, document.size());
-    for (size_t line = mark.begin; line < mark.end; ++line) marked[line] = true;
-  }
-  for (size_t line = 0; line < document.size(); ++line) {
-    if (marked[line]) continue;
-    for (const size_t tracer : read(document[line]).tracers)
-      ASSERT_TRUE(std::ranges::binary_search(view.tracers, tracer)) << document[line];
-  }
-}
-
-// Read from the top, the view's lines and marks give every line of the document once.
-void expect_verbatim_lines(const Document& document, const Outcome& outcome) {
-  const text::Lines view(outcome.body);
-  const bool has_prefix = outcome.strategy == "log" && view[0].starts_with('[') &&
-                          !view[0].starts_with(kMarkOpening) && view[0] != document[0];
-  size_t next = 0;
-  for (size_t i = has_prefix ? 1 : 0; i < view.size(); ++i) {
-    if (const size_t at = view[i].find(kMarkOpening); at != std::string_view::npos) {
-      std::string_view mark = view[i].substr(at);
-      const text::LineRange lines = consume_mark(mark);
-      ASSERT_EQ(lines.begin, next) << view[i];
-      next = lines.end;
-    } else if (next < document.size()) {
-      const std::string_view line = document[next++];
-      ASSERT_TRUE(has_prefix ? line.ends_with(view[i]) : line == view[i]) << line << '\n'
-                                                                          << view[i];
-    }
-  }
-  EXPECT_EQ(next, document.size());
-}
-
 void expect_truthful(const std::string& original, const Outcome& outcome) {
   EXPECT_TRUE(outcome.is_stable());
   if (!outcome.folded()) return;
@@ -97,9 +22,9 @@ void expect_truthful(const std::string& original, const Outcome& outcome) {
   const Document document(original);
   EXPECT_LT(outcome.tokens_after, outcome.tokens_before);
   EXPECT_TRUE(text::is_valid_utf8(outcome.body) || !text::is_valid_utf8(original));
-  expect_accounted_for(document, outcome);
-  if (outcome.lossy && text::is_one_of(outcome.strategy, "log table diff code"))
-    expect_verbatim_lines(document, outcome);
+  EXPECT_EQ(testing::check_marks(document, outcome), "");
+  EXPECT_EQ(testing::check_tracers(document, outcome), "");
+  EXPECT_EQ(testing::check_verbatim_lines(document, outcome), "");
 }
 
 Request random_request(std::mt19937_64& random) {
@@ -174,7 +99,7 @@ TEST(BareCarriageReturns, DoNotMakeRecordsProgressFrames) {
   for (const char* line : {R"({"path":"/a/b","id":"zq)", "paid,1/2/31,5%,zq", "<li><b>5%</b> zq"}) {
     std::string text;
     for (size_t i = 1; i <= 50; ++i) text::append(text, line, i, "\"}\r");
-    EXPECT_EQ(read(Document(text).text()).tracers.size(), 50U) << line;
+    EXPECT_EQ(testing::read_view(Document(text).text()).tracers.size(), 50U) << line;
   }
 }
 
