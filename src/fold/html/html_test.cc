@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "fold/html/screen.h"
 #include "testing/samples.h"
 #include "testing/views.h"
 #include "text/strings.h"
@@ -44,6 +45,13 @@ TEST(Html, MarksTheLinesAroundTheMainContent) {
                              "in</div>\n<nav>Home</nav>\n<main><h1>Real</h1>"))
                   .body,
               HasSubstr("Title: Guide\n[… lines 5-6: outside the main text]\n# Real\n"));
+}
+
+TEST(Html, OnlyAttributesThatNothingReadsAreEmptied) {
+  EXPECT_EQ(screen_html(R"(<a class="x" HREF="/a" style="b"><div class="toc" title="{{ c }}">)"),
+            R"(<a class="" HREF="/a" style=""><div class="toc" title="{{ c }}">)");
+  for (const char* tag : {R"(<img alt='a b="c"'>)", R"(<a href=/a?b="c">)", "<p title=\"a\nb\">"})
+    EXPECT_EQ(screen_html(tag), tag);
 }
 
 TEST(Html, ALongPageKeepsItsHeadingsAndWhatMatches) {

@@ -53,6 +53,35 @@ Tag read_tag(std::string_view text, size_t at) {
   return tag;
 }
 
+// Whether the conversion reads the attribute whose name ends `before`.
+bool is_read(std::string_view before, std::string_view tag) {
+  const size_t space = before.find_last_of(" \t\n");
+  const std::string_view name = before.substr(space + 1);
+  if (space == std::string_view::npos || name.empty() || text::contains(name, "=")) return true;
+  static const text::WordTable<bool> read{{true, "href alt id role colspan start"}};
+  static const text::WordTable<bool> known_by_class{{true, "div aside ul"}};
+  return read.find(name) != nullptr ||
+         (starts_without_case(name, "class") && known_by_class.find(tag) != nullptr);
+}
+
+// Attributes are most of a generated page, and the parser takes long over each byte. Values with
+// line breaks or a template's syntax stay.
+void copy_without_unread_values(std::string_view source, std::string_view tag, std::string& out) {
+  for (size_t equals = 0; (equals = source.find("=\"")) != std::string_view::npos;) {
+    const size_t end = source.find('"', equals + 2);
+    const std::string_view before = source.substr(0, equals);
+    // After a single quote, what looks like an attribute may be part of a value.
+    if (end == std::string_view::npos || text::contains(before, "'")) break;
+    const std::string_view value = source.substr(equals + 2, end - equals - 2);
+    const bool stays = is_read(before, tag) || std::ranges::any_of(value, [](char c) {
+                         return c == '\n' || c == '{' || c == '<';
+                       });
+    text::append(out, before, "=\"", stays ? value : "", '"');
+    source.remove_prefix(end + 1);
+  }
+  out += source;
+}
+
 // Where the element that `text` starts with ends.
 size_t element_end(std::string_view text, const Tag& start) {
   const std::string name = text::lowercase(start.name);
@@ -109,7 +138,8 @@ std::optional<std::string> screen_html(std::string_view page) {
       depth += count;
       if (depth > kMostOpenElements) return std::nullopt;
     }
-    copy(tag.length);
+    copy_without_unread_values(page.substr(0, tag.length), tag.name, screened);
+    page.remove_prefix(tag.length);
   }
   // The parser would count a bare CR as a line.
   std::ranges::replace(screened, '\r', ' ');

@@ -6,9 +6,10 @@
 
 namespace ctxfold::fold {
 
-// The page as the parser gets it: without comments, scripts, styles, drawings and menus of options,
-// but with every line break, so that line numbers hold. Empty for a page whose nesting or number of
-// attributes would take the parser quadratic time.
+// The page as the parser gets it: without comments, scripts, styles, drawings, menus of options and
+// the values of attributes that nothing reads, but with every line break, so that line numbers
+// hold. Empty for a page whose nesting or number of attributes would take the parser quadratic
+// time.
 std::optional<std::string> screen_html(std::string_view page);
 
 // Whether `text` starts with `start`, which is in lower case, in any case.
