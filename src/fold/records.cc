@@ -117,7 +117,7 @@ std::vector<Row> rate_records(
   return rows;
 }
 
-Selection select_records(std::vector<Row> rows, size_t ceiling) {
+Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outliers) {
   if (rows.size() <= ceiling) return {.kept = std::vector<bool>(rows.size(), true)};
   size_t left = ceiling;
   const auto require = [&](Row& row) {
@@ -127,7 +127,8 @@ Selection select_records(std::vector<Row> rows, size_t ceiling) {
   for (size_t i = 0; i < ceiling / 5; ++i) require(rows[i]);
   for (size_t i = 0; i < ceiling / 10; ++i) require(rows[rows.size() - 1 - i]);
   const auto outliers = static_cast<size_t>(std::ranges::count_if(rows, &Row::outlier));
-  if (outliers <= std::max<size_t>(2, ceiling / 2)) {
+  most_outliers = std::min(most_outliers, most_rare_records(rows.size()));
+  if (outliers <= std::max({size_t{2}, ceiling / 2, most_outliers})) {
     for (Row& row : rows) row.required = row.required || row.outlier;
   }
   return select_rows(rows, left);

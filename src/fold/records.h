@@ -19,8 +19,13 @@ std::vector<Row> rate_records(
     size_t count, const std::function<void(size_t record, const FieldVisitor&)>& fields);
 
 // select_rows(), but with a run of records at each end, which shows their order, and with all
-// outliers where they are few.
-Selection select_records(std::vector<Row> rows, size_t ceiling);
+// outliers where they are few: within half the ceiling, or rare and within `most_outliers`.
+Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outliers = 0);
+
+// Beyond these numbers, outliers, query matches and failures no longer set records apart, and a
+// sample of them says as much as all.
+constexpr size_t most_rare_records(size_t records) { return records / 20; }
+constexpr size_t most_telling_failures(size_t records) { return records / 4; }
 
 // Whether a field reports a failure, by its words or by its name: "status": 503, "ok": false.
 // Both come without quotes.

@@ -23,6 +23,16 @@ bool is_failure(const JsonTree& tree, Id id) {
   return tree.after(id) > id + 1 && reports_failure(name, "{…}");
 }
 
+size_t most_children(const JsonTree& tree) {
+  size_t most = 0;
+  for (Id id = 0; id < tree.size(); ++id) {
+    size_t children = 0;
+    for (Id child = id + 1; child < tree.after(id); child = tree.after(child)) ++children;
+    most = std::max(most, children);
+  }
+  return most;
+}
+
 void visit_scalars(const JsonTree& tree, Id id, uint64_t path, size_t levels,
                    const FieldVisitor& visit) {
   if (tree.is_scalar(id)) return visit(path, tree.raw(id));
@@ -54,23 +64,54 @@ JsonEvidence::JsonEvidence(const JsonTree& tree, const text::Query& query) {
     candidates.push_back(id);
     hits.push_back(terms);
   }
-  const std::vector<bool> telling = text::telling_matches(hits, kMostMatchesOfATerm);
+  if (candidates.empty()) return;
+  const std::vector<bool> rarest = text::telling_matches(hits, kMostMatchesOfATerm);
+  const std::vector<bool> rare =
+      text::telling_matches(hits, most_rare_records(most_children(tree)));
   for (size_t i = 0; i < candidates.size(); ++i) {
-    if (telling[i]) matches_.push_back(candidates[i]);
+    if (rarest[i]) matches_.push_back(candidates[i]);
+  }
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (rare[i] && !rarest[i]) matches_.push_back(candidates[i]);
   }
 }
 
 void JsonEvidence::limit(size_t most) {
-  required_ = matches_;
-  required_.resize(std::min(most, matches_.size()));
+  required_matches_ = matches_;
+  required_matches_.resize(std::min(most, matches_.size()));
+  std::ranges::sort(required_matches_);
+  required_failures_.clear();
   const Selection chosen = select_records(failure_kinds_, most);
   for (size_t i = 0; i < failures_.size(); ++i) {
-    if (chosen.kept[i]) required_.push_back(failures_[i]);
+    if (chosen.kept[i]) required_failures_.push_back(failures_[i]);
   }
-  std::ranges::sort(required_);
 }
 
-bool JsonEvidence::is_required(Id begin, Id end) const { return holds_any(required_, begin, end); }
+bool JsonEvidence::is_required(Id begin, Id end) const {
+  return holds_any(required_failures_, begin, end) || holds_any(required_matches_, begin, end);
+}
+
+void JsonEvidence::require(const JsonTree& tree, const std::vector<Id>& children,
+                           std::vector<Row>& rows) const {
+  std::vector<size_t> failed;
+  std::vector<Row> kinds;
+  for (size_t i = 0; i < children.size(); ++i) {
+    const Id end = tree.after(children[i]);
+    rows[i].required = holds_any(required_matches_, children[i], end);
+    const auto failure = std::ranges::lower_bound(required_failures_, children[i]);
+    if (failure == required_failures_.end() || *failure >= end) continue;
+    failed.push_back(i);
+    // By all its failures: "status": 500 may be followed by a message that no other row has.
+    Row& kind = kinds.emplace_back();
+    for (auto next = failure; next != required_failures_.end() && *next < end; ++next)
+      kind.shape += shape_of_text(tree.raw(*next));
+  }
+  const bool telling = failed.size() <= most_telling_failures(children.size());
+  const Selection chosen = select_records(std::move(kinds), telling ? failed.size() : kSample);
+  for (size_t i = 0; i < failed.size(); ++i) {
+    if (chosen.kept[i]) rows[failed[i]].required = true;
+  }
+}
 
 bool JsonEvidence::has_failure(Id begin, Id end) const { return holds_any(failures_, begin, end); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "fold/json/tree.h"
@@ -14,18 +15,30 @@ class JsonEvidence {
   JsonEvidence() = default;
   JsonEvidence(const JsonTree& tree, const text::Query& query);
 
-  // Requires no more than `most` failures, of as many kinds as possible, and as many matches.
+  // The most failures that are shown where all would be too common to tell rows apart.
+  static constexpr size_t kSample = 64;
+
+  // Of failures or of matches, whichever are more.
+  size_t count() const { return std::max(failures_.size(), matches_.size()); }
+
+  // Requires no more than `most` failures, of as many kinds as possible, and as many matches, those
+  // of the rarest terms first.
   void limit(size_t most);
 
   // Both look at the values [begin, end).
   bool is_required(JsonTree::Id begin, JsonTree::Id end) const;
   bool has_failure(JsonTree::Id begin, JsonTree::Id end) const;
 
+  // Sets `required` in the rows of a container's children.
+  void require(const JsonTree& tree, const std::vector<JsonTree::Id>& children,
+               std::vector<Row>& rows) const;
+
  private:
   std::vector<JsonTree::Id> failures_;
   std::vector<Row> failure_kinds_;
   std::vector<JsonTree::Id> matches_;
-  std::vector<JsonTree::Id> required_;
+  std::vector<JsonTree::Id> required_failures_;
+  std::vector<JsonTree::Id> required_matches_;
 };
 
 // One row for each of some values, shaped by the scalars near its top.

@@ -1,5 +1,6 @@
 #include "fold/json/json.h"
 
+#include "fold/budget.h"
 #include "fold/json/notation.h"
 #include "text/strings.h"
 
@@ -9,8 +10,13 @@ namespace {
 // Agents come back for the ids and paths in smaller views, so those hide nothing.
 constexpr size_t kLargestWholeView = 10'000;
 constexpr size_t kFoldedBytes = 6'500;
-constexpr size_t kLargestFoldedView = 24'000;
-constexpr size_t kMostEvidence = 64;
+// All evidence is shown if that fits, with a note and a marker, in what a host lets through.
+constexpr size_t kLargestView = 47'000;
+// More values than this cannot.
+constexpr size_t kMostEvidence = kLargestView / 8;
+constexpr size_t kMostOutliers = kLargestView / kMarkCost;
+// Where some evidence has to go anyway, the model will retrieve, and a smaller sample does.
+constexpr size_t kLargestSampledView = 24'000;
 // A smaller file is likely to be configuration, which an agent edits by its exact lines.
 constexpr size_t kSmallestDataFile = 8'000;
 constexpr size_t kLargestLosslessInput = 4 << 20;
@@ -48,14 +54,7 @@ class Json final : public Content {
     } else if (!settings.max_rows && !settings.max_cell_chars) {
       return std::nullopt;
     }
-    JsonEvidence evidence(tree_, request_.query);
-    JsonView view;
-    for (size_t most = kMostEvidence; most > 0; most /= 3) {
-      evidence.limit(most);
-      view = write_notation(document_, tree_, root_, evidence, limits);
-      if (view.text.size() <= kLargestFoldedView) break;
-      if (limits.bytes != kUnlimited) limits.bytes -= limits.bytes / 3;
-    }
+    JsonView view = write_with_evidence(limits);
     if (!view.has_gap) return std::nullopt;
     return to_draft(std::move(view));
   }
@@ -65,6 +64,27 @@ class Json final : public Content {
   }
 
  private:
+  // Outliers give way first, then failures and matches.
+  JsonView write_with_evidence(JsonLimits limits) const {
+    JsonEvidence evidence(tree_, request_.query);
+    JsonView view;
+    if (evidence.count() <= kMostEvidence) {
+      evidence.limit(evidence.count());
+      for (const size_t outliers : {kMostOutliers, size_t{0}}) {
+        limits.outliers = outliers;
+        view = write_notation(document_, tree_, root_, evidence, limits);
+        if (view.text.size() <= std::min(kLargestView, request_.scaled(kLargestView))) return view;
+      }
+    }
+    for (size_t most = JsonEvidence::kSample; most > 0; most /= 3) {
+      evidence.limit(most);
+      view = write_notation(document_, tree_, root_, evidence, limits);
+      if (view.text.size() <= kLargestSampledView) break;
+      if (limits.bytes != kUnlimited) limits.bytes -= limits.bytes / 3;
+    }
+    return view;
+  }
+
   Draft to_draft(JsonView view) const {
     Draft draft;
     if (view.has_table) draft.note(std::string(kTableNote));

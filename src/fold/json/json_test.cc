@@ -88,6 +88,39 @@ TEST(Json, KeepsErrorsOutliersAndMatchesAmongManyRows) {
               HasSubstr("order-1717"));
 }
 
+// 4,000 orders, of which every `period`th has the odd fields.
+std::string orders_with_every(size_t period, const std::string& odd_fields) {
+  return lines(4000, [&](size_t i) {
+    return concat(R"({"id":"order-)", i, "\",",
+                  i % period == 7 ? odd_fields : R"("status":200,"ms":20,"to":"depot")", '}');
+  });
+}
+
+void expect_every(size_t period, const std::string& view) {
+  for (size_t i = 7; i < 4000; i += period) ASSERT_THAT(view, HasSubstr(concat("order-", i, '"')));
+  EXPECT_THAT(view, HasSubstr("[… lines"));
+}
+
+TEST(Json, KeepsEveryErrorOutlierAndMatchThatFits) {
+  expect_every(10, shown(orders_with_every(10, R"("status":503,"ms":20,"to":"depot")")));
+  expect_every(23, shown(orders_with_every(23, R"("status":200,"ms":20,"to":"harbour")"),
+                         {.query = text::Query("orders for the harbour")}));
+  // Thirteen values in a column make it one of numbers, and not of categories.
+  expect_every(21, shown(lines(4000, [](size_t i) {
+                 return concat(R"({"id":"order-)", i, R"(","ms":)", i % 21 == 7 ? 9000 : i % 13,
+                               '}');
+               })));
+}
+
+TEST(Json, SamplesErrorsThatAreTooCommonToTellRowsApart) {
+  const std::string view = shown(lines(900, [](size_t i) {
+    return concat(R"({"id":"order-)", i, R"(","error":")", i == 451 ? "disk full" : "late", "\"}");
+  }));
+  EXPECT_THAT(view, HasSubstr("disk full"));
+  EXPECT_THAT(view, HasSubstr(" with errors]"));
+  EXPECT_LT(view.size(), 10'000U);
+}
+
 TEST(Json, OpensTheWayToADeepError) {
   const std::string json =
       concat("{\n",

@@ -40,7 +40,7 @@ class Planner {
       ceiling = std::min(ceiling, affordable_rows(limits.bytes));
     }
     if (ceiling < count()) {
-      choose(ceiling);
+      choose(ceiling, limits.outliers);
       if (!layout_.omits_columns) drop_pattern_unless_it_pays();
     }
     if (too_large) share_out(limits.bytes);
@@ -109,12 +109,9 @@ class Planner {
     return std::max(budget >= kFewestRows * kShortenedValue ? kFewestRows : 1, budget / row);
   }
 
-  void choose(size_t ceiling) {
+  void choose(size_t ceiling, size_t most_outliers) {
     std::vector<Row> rows = rate_values(tree_, layout_.children);
-    for (size_t i = 0; i < count(); ++i) {
-      const Id child = layout_.children[i];
-      rows[i].required = evidence_.is_required(child, tree_.after(child));
-    }
+    evidence_.require(tree_, layout_.children, rows);
     // Between members and short elements, marks would take more room than what they leave out.
     if (tree_.is_object(container_) || tree_.compact_size(container_) / count() < kMarkCost) {
       const size_t run = ceiling - ceiling / 8;
@@ -122,7 +119,7 @@ class Planner {
         rows[i < run / 3 ? count() - 1 - i : run - 1 - i].required = true;
       ceiling -= run;
     }
-    Selection selection = select_records(std::move(rows), ceiling);
+    Selection selection = select_records(std::move(rows), ceiling, most_outliers);
     layout_.kept = std::move(selection.kept);
     layout_.trace = std::move(selection.trace);
   }

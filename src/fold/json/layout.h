@@ -16,6 +16,7 @@ struct JsonLimits {
   size_t bytes = kUnlimited;  // an aim, which evidence may exceed
   size_t rows = kUnlimited;
   size_t string_characters = kUnlimited;
+  size_t outliers = 0;  // up to this many in one container are all kept, whatever the aim
 };
 
 struct Layout {

@@ -48,7 +48,9 @@ class Writer {
     if (evidence_.is_required(id, id + 1)) room = std::max(room, kShortestCutEvidence);
     Layout layout;
     if (room >= kLeastRoomToOpen || evidence_.is_required(id, tree_.after(id))) {
-      layout = lay_out(tree_, evidence_, id, {room, limits_.rows}, !in_row);
+      layout =
+          lay_out(tree_, evidence_, id,
+                  {.bytes = room, .rows = limits_.rows, .outliers = limits_.outliers}, !in_row);
     } else {
       layout.children = tree_.children(id);
       layout.kept.resize(layout.children.size());

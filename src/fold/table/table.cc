@@ -17,6 +17,8 @@ using Cells = std::vector<std::string_view>;
 constexpr size_t kLargestWholeData = 4'000;
 constexpr size_t kLargestWholeListing = 8'000;
 constexpr size_t kSampleBytes = 4'000;
+// Failures are all shown if they fit in the first, and else a sample of them in the second.
+constexpr size_t kAllFailuresBytes = 30'000;
 constexpr size_t kEvidenceBytes = 10'000;
 constexpr size_t kFewestSampledRows = 8;
 constexpr size_t kMostMatchesOfATerm = 20;
@@ -113,6 +115,14 @@ class Table final : public Content {
     }
   }
 
+  bool can_show_all(const Grid& grid, const std::vector<bool>& failures) const {
+    size_t bytes = 0;
+    for (size_t row = 0; row < failures.size(); ++row) {
+      if (failures[row]) bytes += std::min(kWidestRow, text_of(grid.rows[row]).size()) + kMarkCost;
+    }
+    return bytes * grids_.size() <= std::min(kAllFailuresBytes, request_.scaled(kAllFailuresBytes));
+  }
+
   Selection choose_rows(const Grid& grid, const std::vector<bool>& failures, bool large) const {
     Cells cells;
     std::vector<Row> rows = rate_records(grid.rows.size(), [&](size_t row, const auto& visit) {
@@ -126,7 +136,10 @@ class Table final : public Content {
     const size_t bytes = text_of({grid.rows.front().begin, grid.rows.back().end}).size();
     const size_t row_cost = std::min(kWidestRow, bytes / rows.size()) + kMarkCost;
     const size_t most_evidence = std::max(kFewestSampledRows, kEvidenceBytes / row_cost);
-    require(rows, failures, most_evidence);
+    const auto failed = static_cast<size_t>(std::ranges::count(failures, true));
+    const bool all_failures =
+        failed <= most_telling_failures(rows.size()) && can_show_all(grid, failures);
+    require(rows, failures, all_failures ? failed : most_evidence);
     require(rows, text::telling_matches(hits, kMostMatchesOfATerm), most_evidence);
     size_t ceiling = request_.settings.max_table_lines.value_or(SIZE_MAX);
     if (large) {

@@ -43,6 +43,14 @@ TEST(Table, KeepsRowsThatStandOut) {
               HasSubstr("probe700,"));
 }
 
+TEST(Table, KeepsEveryFailureThatFits) {
+  const std::string view = shown("sensor,state\n" + lines(4000, [](size_t i) {
+                                   return concat("probe", i, i % 8 == 3 ? ",FAILED" : ",idle");
+                                 }));
+  for (size_t i = 3; i < 4000; i += 8) ASSERT_THAT(view, HasSubstr(concat("probe", i, ',')));
+  EXPECT_THAT(view, HasSubstr("[… lines"));
+}
+
 TEST(Table, AQuotedLineBreakStaysInItsRow) {
   EXPECT_THAT(fold_text(readings(',', "probe700,\"error: \"\"hot\"\",\nsee log\",41")).body,
               HasSubstr("\nprobe700,\"error: \"\"hot\"\",\nsee log\",41\n[… lines 704-"));
