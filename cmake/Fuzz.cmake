@@ -1,0 +1,25 @@
+# Each fuzz/*_fuzzer.cc is a libFuzzer program. `make fuzz` builds them with Clang, and has
+# CTXFOLD_SANITIZE instrument the engine too.
+add_library(ctxfold_fuzz_support OBJECT fuzz/fuzzer.cc src/testing/samples.cc src/testing/truth.cc)
+target_link_libraries(ctxfold_fuzz_support PUBLIC ctxfold_library)
+
+# Without the command line and the HTTP server, which take minutes to instrument.
+select_sources(frontend_sources "/src/(replay/|serve/(chat_messages|line_stream|wire))")
+add_library(ctxfold_fuzz_frontends STATIC ${frontend_sources})
+target_link_libraries(ctxfold_fuzz_frontends PUBLIC ctxfold_library)
+set_target_properties(ctxfold_fuzz_frontends PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# RapidJSON 1.1 adds an offset to the null pointer of an empty stack, to see whether it has room.
+set_source_files_properties(src/fold/json/tree.cc PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+
+add_custom_target(fuzzers)
+
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*_fuzzer.cc)
+foreach(source ${fuzzer_sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ctxfold_fuzz_support ctxfold_fuzz_frontends)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
