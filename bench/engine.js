@@ -1,0 +1,58 @@
+// The rows that Google Benchmark measures: hot paths, and how their time grows.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { atMost, duration, figure, heading } from "./bench.js";
+
+const MOST_GROWTH = 12;
+
+/** By name, the quickest of some short runs: a busy machine only ever adds time. */
+function measure(bench) {
+  const flags = ["format=json", "min_time=0.03", "repetitions=5", "enable_random_interleaving"];
+  const output = execFileSync(
+    join(bench.build, "ctxfold_bench"),
+    flags.map((flag) => `--benchmark_${flag}`),
+    bench.sandbox(),
+  );
+  const runs = JSON.parse(output).benchmarks.filter((run) => run.run_type === "iteration");
+  runs.sort((a, b) => a.family_index - b.family_index);
+  const best = new Map();
+  for (const run of runs) {
+    if (run.error_occurred) throw new Error(`${run.name}: ${run.error_message}`);
+    const name = run.name.replace("/real_time", "");
+    const ms = (name === run.name ? run.cpu_time : run.real_time) / 1e6;
+    if (ms < (best.get(name)?.ms ?? Infinity)) best.set(name, { ...run, ms });
+  }
+  return best;
+}
+
+const words = (name) => name.replaceAll("_", " ");
+
+const size = ({ bytes }) => `${figure(bytes / 1000)} kB`;
+
+const speed = ({ ms, bytes }) => `${duration(ms)}, ${figure(bytes / ms / 1000)} MB/s`;
+
+export function engineRows(bench) {
+  const runs = measure(bench);
+  const rows = [heading("Hot paths")];
+  for (const [name, run] of runs) {
+    if (name.includes("/")) continue;
+    rows.push([`${words(name)}, ${size(run)}`, speed(run), "", "", ""]);
+  }
+
+  rows.push(heading("Folding an input, beside a tenth of it"));
+  for (const [name, small] of runs) {
+    const large = runs.get(`${name}0`);
+    if (!name.startsWith("fold/") || !large) continue;
+    const describe = (run) => speed(run) + (run.label ? ` (${words(run.label)})` : "");
+    const growth = atMost(large.ms / small.ms, MOST_GROWTH);
+    const title = `${words(name.split("/")[1])}, ${size(large)}`;
+    rows.push([title, describe(large), describe(small), ...growth]);
+  }
+
+  const [long, short] = [runs.get("plan/5000").ms, runs.get("plan/500").ms];
+  return [
+    ...rows,
+    heading("Planning 5,000 calls, beside 500"),
+    ["all requests", duration(long), duration(short), ...atMost(long / short, MOST_GROWTH)],
+  ];
+}

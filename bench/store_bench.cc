@@ -1,0 +1,68 @@
+// Originals into and out of a store on disk.
+#include <benchmark/benchmark.h>
+
+#include "store/packing.h"
+#include "store/retrieval.h"
+#include "store/store.h"
+#include "testing/samples.h"
+#include "testing/scratch.h"
+#include "text/digest.h"
+
+namespace ctxfold::bench {
+namespace {
+
+class Shelf {
+ public:
+  const std::string original = testing::sample_log(50'000, 1);
+
+  std::string put() {
+    const store::Entry entry{.hash = text::digest(std::to_string(++entries_)), .tool = "bash"};
+    store_.put("bench", entry, original.size(), store::pack(original));
+    return entry.hash;
+  }
+
+  store::Lookup get(const std::string& hash) { return store_.get("bench", hash); }
+
+ private:
+  testing::Scratch scratch_;
+  store::Store store_{scratch_.path() / "store.sqlite", {}};
+  size_t entries_ = 0;
+};
+
+void store_put(benchmark::State& state) {
+  Shelf shelf;
+  for ([[maybe_unused]] const auto iteration : state) shelf.put();
+  state.counters["bytes"] = static_cast<double>(shelf.original.size());
+}
+
+void store_get(benchmark::State& state) {
+  Shelf shelf;
+  const std::string hash = shelf.put();
+  for ([[maybe_unused]] const auto iteration : state) {
+    if (shelf.get(hash).status != store::Lookup::Status::kFound) state.SkipWithError("a miss");
+  }
+  state.counters["bytes"] = static_cast<double>(shelf.original.size());
+}
+
+void retrieve(benchmark::State& state, const Retrieval& request) {
+  const std::string original = testing::sample_log(1'000'000, 1);
+  for ([[maybe_unused]] const auto iteration : state)
+    benchmark::DoNotOptimize(store::read_part(request, {}, original));
+  state.counters["bytes"] = static_cast<double>(original.size());
+}
+
+void retrieve_range(benchmark::State& state) {
+  retrieve(state, {.start_line = 9'000, .end_line = 9'200});
+}
+
+void retrieve_query(benchmark::State& state) { retrieve(state, {.query = "connection refused"}); }
+
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
+BENCHMARK(store_put)->UseRealTime();  // waiting for the disk counts
+BENCHMARK(store_get)->UseRealTime();
+BENCHMARK(retrieve_range);
+BENCHMARK(retrieve_query);
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+}  // namespace
+}  // namespace ctxfold::bench
