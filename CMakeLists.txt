@@ -5,6 +5,8 @@ string(JSON package_version GET "${package_json}" version)
 project(ctxfold VERSION ${package_version} LANGUAGES C CXX)
 
 option(CTXFOLD_TESTS "Build the C++ tests" ON)
+option(CTXFOLD_BENCH "Build the benchmarks" OFF)
+option(CTXFOLD_FUZZ "Build the fuzzers" OFF)
 set(CTXFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -71,6 +73,12 @@ if(NOT APPLE AND NOT CTXFOLD_SANITIZE)
 endif()
 
 include(cmake/Install.cmake)
+if(CTXFOLD_BENCH)
+  include(cmake/Bench.cmake)
+endif()
+if(CTXFOLD_FUZZ)
+  include(cmake/Fuzz.cmake)
+endif()
 
 if(CTXFOLD_TESTS)
   find_package(GTest REQUIRED)

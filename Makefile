@@ -3,7 +3,7 @@ BUILD ?= build
 CMAKE = cmake -S . -G Ninja --log-level=WARNING
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h')
 
-.PHONY: all build demo test test-engine test-hosts lint format clean
+.PHONY: all build demo test test-engine test-hosts bench fuzz lint format clean
 
 all: build
 
@@ -30,11 +30,28 @@ test-hosts: build
 	@scripts/install-hosts.sh
 	node --test --test-reporter=spec --test-concurrency=2 test/*.test.js
 
+bench: build
+	@scripts/system-packages.sh bench >&2
+	@$(CMAKE) -B $(BUILD) -DCTXFOLD_BENCH=ON >&2
+	@cmake --build $(BUILD) --target ctxfold_bench write_input >&2
+	@npm ci --prefix bench --ignore-scripts --no-audit --no-fund >&2
+	@node bench/report.js $(BUILD)
+
+# `make fuzz FUZZERS="fold wire" FUZZ_SECONDS=600` runs only those, and for longer.
+FUZZ_SECONDS ?= 120
+fuzz: node_modules/.installed
+	@scripts/system-packages.sh build fuzz
+	@$(CMAKE) -B build-fuzz -DCTXFOLD_TESTS=OFF -DCTXFOLD_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++-22 \
+	  -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS="-O2 -DNDEBUG" -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only" \
+	  -DCTXFOLD_SANITIZE=fuzzer-no-link,address,undefined
+	@cmake --build build-fuzz --target fuzzers
+	@fuzz/run.sh build-fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
 lint: node_modules/.installed
-	@scripts/system-packages.sh build test lint
+	@scripts/system-packages.sh build test bench lint
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	npm run --silent lint
-	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON
+	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON -DCTXFOLD_BENCH=ON -DCTXFOLD_FUZZ=ON
 	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.cc$$'
 
 format:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages of the named groups (build, test, lint), where they are missing.
+# Installs the Debian packages of the named groups (build, test, lint, bench, fuzz), if missing.
 set -euo pipefail
 
 build=(g++ cmake ninja-build libboost1.81-dev libboost-json1.81-dev libcli11-dev libgumbo-dev
@@ -7,6 +7,8 @@ build=(g++ cmake ninja-build libboost1.81-dev libboost-json1.81-dev libcli11-dev
   libbrotli-dev zlib1g-dev)
 test=(ccache sqlite3 git libgmock-dev libgtest-dev ripgrep chromium)
 lint=(clang-format-22 clang-tidy-22)
+bench=(libbenchmark-dev time zstd)
+fuzz=(clang-22 libclang-rt-22-dev)
 
 # Elsewhere, CMake names what is missing.
 command -v apt-get >/dev/null || exit 0
