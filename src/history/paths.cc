@@ -45,10 +45,10 @@ std::string normalise_path(std::string_view path, std::string_view base) {
       path.starts_with('/') || path.starts_with('\\') || path.starts_with('~') || has_drive(path);
   std::string joined = absolute || base.empty() ? std::string(path) : text::concat(base, '/', path);
   std::ranges::replace(joined, '\\', '/');
-  if (has_drive(joined)) joined = text::lowercase(joined);
   const bool tidy =
       !text::contains(joined, "./") && !text::contains(joined, "//") && !joined.ends_with('.');
-  return tidy ? joined : std::filesystem::path(joined).lexically_normal().string();
+  if (!tidy) joined = std::filesystem::path(joined).lexically_normal().string();
+  return has_drive(joined) ? text::lowercase(joined) : joined;
 }
 
 std::string_view file_name(std::string_view path) {
