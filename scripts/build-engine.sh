@@ -4,11 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/system-packages.sh build
 
-# An installed package has no development dependencies, and of those only tree-sitter's C is needed.
-grammars=$(node -p 'Object.entries(require("./package.json").devDependencies)
-  .filter(([name]) => name.startsWith("tree-sitter")).map((entry) => entry.join("@")).join(" ")')
+# An installed package has no development dependencies, so fetch those that are compiled in.
+sources=$(node -p 'Object.entries(require("./package.json").devDependencies)
+  .filter(([name]) => /^(tree-sitter|uplot)/.test(name)).map((entry) => entry.join("@")).join(" ")')
 mkdir -p build/archives
-for archive in $(cd build/archives && npm pack --silent --prefer-offline $grammars); do
+for archive in $(cd build/archives && npm pack --silent --prefer-offline $sources); do
   folder=node_modules/${archive%-*}
   mkdir -p "$folder"
   tar -xzf "build/archives/$archive" -C "$folder" --strip-components=1
