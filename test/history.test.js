@@ -5,7 +5,7 @@ import { Dsh, DshWeb } from "./support/dsh.js";
 import { HOST_TEST } from "./support/host.js";
 import { resultsOf } from "./support/model.js";
 import { OpenCodeV1, OpenCodeV2 } from "./support/opencode.js";
-import { hashIn, sourceFile } from "./support/workload.js";
+import { hashIn, retrieveAll, sourceFile } from "./support/workload.js";
 
 const CONTEXT_LIMIT = 60_000;
 const MOST_STEPS = 30;
@@ -92,3 +92,29 @@ test("a pointer is repaired when DeepSeek Harness prunes its target", HOST_TEST,
     assert.equal(results()[4], first);
   });
 });
+
+for (const Host of [OpenCodeV2, Dsh]) {
+  test(
+    `a summary in ${Host.name} shares the cache, and hashes outlive it`,
+    HOST_TEST,
+    async (t) => {
+      const host = await Host.start(t, {
+        contextLimit: 30_000,
+        options: { invalidation: "off" },
+        // With less room, OpenCode leaves the oldest messages out of the request for a summary.
+        config: { compaction: { buffer: 12_000 } },
+      });
+      const read = host.readCall(host.write("part.c", sourceFile(0).slice(0, 3000)));
+      await host.prompt("Read the source", async (agent) => {
+        const [first, pointer] = [await agent.call(...read), await agent.call(...read)];
+        const summary = () =>
+          host.model.sideRequests.find((request) => resultsOf(request).size > 0);
+        for (let step = 0; step < MOST_STEPS && !summary(); step++)
+          await fillWindow(host, agent, step);
+        assert.deepEqual([...resultsOf(summary()).values()].slice(0, 2), [first, pointer]);
+        assert.ok(![...resultsOf(agent.requests.at(-1)).values()].includes(first));
+        assert.equal(await retrieveAll(agent, hashIn(pointer)), first);
+      });
+    },
+  );
+}

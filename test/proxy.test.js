@@ -7,8 +7,9 @@ import { test } from "node:test";
 import { HOST_TEST } from "./support/host.js";
 import { resultsOf } from "./support/model.js";
 import { OpenCodeV2 } from "./support/opencode.js";
+import { engine } from "./support/sandbox.js";
 import { StandInV2 } from "./support/stand-ins.js";
-import { serviceLog, sourceFile } from "./support/workload.js";
+import { hashIn, serviceLog, sourceFile } from "./support/workload.js";
 
 const HASH = "0123456789ab";
 const SHORT = `[300 lines compressed to 1. Retrieve more: hash=${HASH}]`;
@@ -53,6 +54,15 @@ test("in the real host, with the HEADROOM_ variables", HOST_TEST, async (t) => {
     assert.deepEqual([...resultsOf(agent.requests.at(-1)).values()], [SHORT, A[2]]);
   });
   assert.equal(requests.length, 2);
+});
+
+test("works with ctxfold serve", async (t) => {
+  const host = new StandInV2(t);
+  const { address } = await host.listen(engine, ["serve", "--port", "0"]);
+  await host.start({ proxyUrl: address, minContextTokens: 1 });
+  const [view] = await host.request([A]);
+  assert.match(view, /ERROR a: connection/);
+  assert.equal(await host.call("headroom_retrieve", { hash: hashIn(view) }), A[2]);
 });
 
 test("sends only large results that may change, under a neutral name", async (t) => {

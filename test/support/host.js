@@ -40,7 +40,9 @@ export class Host extends Sandbox {
     const started = this.model.nextAgent();
     const running = this.run(program, args, options);
     const endedEarly = running.then(({ stdout, stderr }) => {
-      throw new Error(`the host ended before the script:\n${stdout.slice(-2000)}\n${stderr}`);
+      throw new Error(
+        `the host ended before the script:\n${stdout.slice(-2000)}\n${stderr.slice(-4000)}`,
+      );
     });
     const agent = await Promise.race([started, endedEarly]);
     await Promise.race([script(agent), endedEarly]);

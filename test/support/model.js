@@ -4,6 +4,8 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
 const CHARS_PER_TOKEN = 4;
+// OpenCode v2 refuses a summary without its template's headings.
+const SUMMARY = "## Objective\n- Go on.";
 
 export function textOf({ content }) {
   return Array.isArray(content) ? content.map(({ text }) => text).join("") : (content ?? "");
@@ -84,6 +86,11 @@ function reply(response, delta, usage = { prompt_tokens: 1, completion_tokens: 1
   response.end("data: [DONE]\n\n");
 }
 
+/** OpenCode v2 and dsh leave the tools in a request for a summary, to keep the cache. */
+function isSideRequest({ tools, messages }) {
+  return !tools?.length || /<template>|acting as a compaction engine/.test(textOf(messages.at(-1)));
+}
+
 export class ScriptedModel {
   /** Requests for a title or a summary. They are answered without the script. */
   sideRequests = [];
@@ -126,13 +133,16 @@ export class ScriptedModel {
 
   #route(exchange) {
     const { request, response } = exchange;
-    const callId = [...resultsOf(request).keys()].find((id) => this.#awaitedResults.has(id));
-    const resolve = this.#awaitedResults.get(callId) ?? this.#awaitedAgents[0];
-    if (!request.tools?.length || !resolve) {
+    const awaited = this.#awaitedResults;
+    const callId = [...resultsOf(request).keys()].find((id) => awaited.has(id));
+    // A summary may have taken the place of the result that a conversation is waiting for.
+    const key = callId ?? (this.#awaitedAgents.length === 0 && [...awaited.keys()].at(-1));
+    const resolve = awaited.get(key) ?? this.#awaitedAgents[0];
+    if (isSideRequest(request) || !resolve) {
       this.sideRequests.push(request);
-      return reply(response, { content: "A summary." });
+      return reply(response, { content: SUMMARY });
     }
-    if (!this.#awaitedResults.delete(callId)) this.#awaitedAgents.shift();
+    if (!awaited.delete(key)) this.#awaitedAgents.shift();
     resolve(exchange);
   }
 }

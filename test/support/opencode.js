@@ -1,8 +1,8 @@
 // Runners for the real OpenCode v1 and v2.
-import { mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Host, installed } from "./host.js";
-import { checkout } from "./sandbox.js";
+import { checkout, engine } from "./sandbox.js";
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 const OUTPUT_LIMIT = 2000;
@@ -19,15 +19,25 @@ class OpenCode extends Host {
   }
 
   /**
-   * `plugin` is a folder or a package specifier, or null for the host alone; `options` are
-   * ctxfold's; `config` adds to the host's own file.
+   * `plugin` is a folder or package specifier in place of this build, or null for the host alone;
+   * `options` are ctxfold's; `config` adds to the host's own file.
    */
-  configure({ plugin = checkout, options = {}, contextLimit = 200_000, config = {} }) {
+  configure({ plugin = this.#copyPlugin(), options = {}, contextLimit = 200_000, config = {} }) {
     const limit = { context: contextLimit, output: OUTPUT_LIMIT };
     const common = { share: "disabled", lsp: false, formatter: false, model: "mock/m1" };
     const server = { baseURL: this.model.url, apiKey: "none" };
     const own = this.ownConfig({ plugin, options, limit, server });
     this.write(join(this.configFolder, "opencode.json"), { ...common, ...own, ...config });
+  }
+
+  /** v2 watches all that is in a plugin's folder, and reloads the plugin when it is rebuilt. */
+  #copyPlugin() {
+    const folder = mkdtempSync(join(this.root, "plugin-"));
+    for (const name of ["dist", "build"]) mkdirSync(join(folder, name));
+    for (const file of ["package.json", "index.js", "dist/plugin.js"])
+      copyFileSync(join(checkout, file), join(folder, file));
+    symlinkSync(engine, join(folder, "build", "ctxfold"));
+    return folder;
   }
 
   /** One user's turn, in a new session or the one given. The result also names the `session`. */
