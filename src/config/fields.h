@@ -54,5 +54,9 @@ template <typename Target, typename Value>
 void assign(Target& target, std::optional<Value> value) {
   if (value) target = std::move(*value);
 }
+template <typename Value>
+void assign(std::optional<Value>& target, std::optional<Value> value) {
+  if (value) target = std::move(value);
+}
 
 }  // namespace ctxfold::config

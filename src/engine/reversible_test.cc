@@ -60,7 +60,7 @@ std::string retrieve_lines(Engine& engine, const std::string& hash, int64_t firs
                        text::concat(R"({"hash": ")", hash, R"(", "startLine": )", first,
                                     R"(, "endLine": )", last, '}'),
                        "a");
-  const std::string body = reply.substr(reply.find('\n') + 1);
+  std::string body = reply.substr(reply.find('\n') + 1);
   const size_t note = body.rfind("[Cut at the size limit");
   if (note == std::string::npos) return body;
   return body.substr(0, note) +
