@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { isUtf8 } from "node:buffer";
 import { spawnSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { engine, Sandbox } from "./support/sandbox.js";
+import { checkout, engine, Sandbox } from "./support/sandbox.js";
 import { hashIn, serviceLog } from "./support/workload.js";
 
 /** Standard output stays bytes. */
@@ -95,6 +95,21 @@ test("a mistake is named on standard error, with status 2 for wrong usage", (t) 
   }
   assert.match(String(run(sandbox, ["--version"]).stdout), /^ctxfold \d+\.\d+\.\d+\n$/);
   assert.match(String(run(sandbox, ["--help"]).stdout), /compress[^]*retrieve/);
+});
+
+test("the manual names every option, and its settings are accepted", (t) => {
+  const sandbox = new Sandbox(t);
+  const page = readFileSync(join(checkout, "docs", "configuration.md"), "utf8");
+  const complaint = (options) => run(sandbox, ["compress", "--options", options]).stderr;
+  for (const group of ["", "storage", "ccr", "kompress", "outputFiles"]) {
+    const unknown = JSON.stringify(group ? { [group]: { x: 1 } } : { x: 1 });
+    for (const name of complaint(unknown).split("here are ")[1].trim().split(", "))
+      assert.match(page, new RegExp(`[\`.]${name}[\`.:]`), name);
+  }
+  const settings = [...page.matchAll(/\| `(".+)` \|$/gm)].map(([, members]) => `{${members}}`);
+  assert.ok(settings.length > 10);
+  for (const options of [...settings, page.match(/```json([^]*?)```/)[1]])
+    assert.equal(complaint(options), "");
 });
 
 const linuxOnly = { skip: process.platform !== "linux" && "needs prlimit" };
