@@ -70,8 +70,8 @@ for (const [format, record] of [
     assertNear(replay.tokensSentWithout, tokensSent(requests));
     assert.deepEqual(replay.byStrategy.map(({ name }) => name).sort(), ["log", "pointer"]);
     assert.ok(replay.inputBillSavedPct > 50);
-    // OpenCode has cut the build's log, and the replay has found the whole.
-    assert.doesNotMatch(replay.notes.join(), /cut by the host/);
+    // Each host has cut the build's log. OpenCode keeps the whole where a replay looks for it.
+    assert.equal(/1 result had been cut by the host/.test(replay.notes.join()), format === "dsh");
   });
 }
 

@@ -39,7 +39,7 @@ test("prices and the prefix are flags", async (t) => {
 
 test("--arrival-only leaves the history alone", async (t) => {
   const sandbox = new Sandbox(t);
-  const file = sandbox.write("a.json", openAiMessages([...calls, calls[1]]));
+  const file = sandbox.write("a.json", openAiMessages([...calls, calls.at(-1)]));
   const strategies = async (...flags) =>
     (await replay(sandbox, file, ...flags)).byStrategy.map(({ name }) => name);
   assert.ok((await strategies()).includes("pointer"));
@@ -78,7 +78,7 @@ test("the user's policy applies, and nothing is written whatever it says", async
     storage: { kind: "sqlite" },
   };
   sandbox.write(join(sandbox.home, ".config/ctxfold/config.json"), config);
-  const file = sandbox.write("a.json", openAiMessages([...calls, calls[1]]));
+  const file = sandbox.write("a.json", openAiMessages([...calls, calls.at(-1)]));
   const files = () => readdirSync(sandbox.root, { recursive: true });
   const before = files();
   const { byTool } = await replay(sandbox, file, "--options", '{"ccr": {"persist": true}}');

@@ -90,13 +90,20 @@ class Replay final : public Command {
 
  private:
   bool take_settings() {
-    constexpr double kHighest = 1e6;
+    constexpr double kHighest = 1e4;
+    constexpr size_t kLargestPrefix = 10'000'000;
     const auto within = [](double value, double least, double most) {
       return value > 0 && value >= least && value <= most;
     };
     if (!within(dollars_, 0, kHighest) || !within(prices_.output, 0, kHighest) ||
         !within(prices_.read, 0, 1) || !within(prices_.write, 1, kHighest)) {
-      warn("prices must be above 0, --read-price at most 1, and --write-price at least 1");
+      warn(
+          "prices must be above 0 and at most 10000, --read-price at most 1, and --write-price at "
+          "least 1");
+      return false;
+    }
+    if (prefix_tokens_ > kLargestPrefix) {
+      warn(text::concat("--prefix-tokens must be at most ", kLargestPrefix));
       return false;
     }
     settings_.options = setup_.options;

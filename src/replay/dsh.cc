@@ -67,7 +67,14 @@ class Reader {
     }
     Part& result = recorder.set_result(*place, std::move(output), time);
     result.is_error = member_of(block, "isError") == true;
-    const std::string_view text = text::trim_right(result.text);
+    std::string_view text = text::trim_right(result.text);
+    // The host's note on a result that it has cut comes after the exit code.
+    if (const size_t note = text.rfind("\n\n(Omitted ");
+        note != std::string_view::npos &&
+        text::contains(text.substr(note), "Full formatted result stored at")) {
+      text = text.substr(0, note);
+      recorder.origin(*place).cut = true;
+    }
     result.exit_code = exit_code_after("[exit code: ", text.substr(text.rfind('\n') + 1));
   }
 

@@ -5,6 +5,7 @@
 #include "ctxfold/ctxfold.h"
 #include "serve/chat_messages.h"
 #include "text/strings.h"
+#include "text/utf8.h"
 
 namespace ctxfold::replay {
 namespace {
@@ -27,6 +28,13 @@ bool has_response_items(std::span<const Json> values) {
 
 Recording read_message_list(const json::array& list, std::string system) {
   if (has_response_items({list.data(), list.size()})) return read_codex({list.data(), list.size()});
+  for (size_t index = 0; index < list.size(); ++index) {
+    // Any other would be taken for the user, and its requests would go unpriced.
+    const std::string_view role = string_of(list[index], "role");
+    if (text::is_one_of(role, "system developer user assistant tool function")) continue;
+    throw Error(text::concat("messages[", index, "] has the role \"", text::abbreviate(role, 40),
+                             "\", not system, developer, user, assistant, tool or function"));
+  }
   Recorder recorder("messages");
   if (!system.empty()) recorder.add_user_turn(std::move(system), 0);
   for (Message& message : serve::read_chat(list).messages)

@@ -190,7 +190,7 @@ TEST(Files, NamesTheCauseOfARefusal) {
            {std::string(300, '['), "too deep"},
            {R"({"name":"a package"})", "not a conversation"},
            {R"([{"role":"user","content":"fix"}])", "no answer"},
-           {R"([{"role":"assistant"},3])", "messages[1]"}}) {
+           {R"([{"role":"assistant"},{"role":"Assistant"}])", "messages[1] has the role"}}) {
     EXPECT_THAT([&] { read(text); }, ThrowsMessage<Error>(HasSubstr(cause)));
   }
 }

@@ -82,7 +82,9 @@ export function billsSection(unit: "Day" | "Host", groups: Group[]): HTMLElement
   return section(
     `by-${unit.toLowerCase()}`,
     `By ${unit.toLowerCase()}`,
-    "Cache hits are the provider's own figures, where the host passes them on.",
+    unit === "Day"
+      ? "Cache hits are the provider's own figures, where the host passes them on."
+      : "A host that shows ctxfold only single outputs has no requests, and so no bill.",
     table([unit, ...counts, "Bill saved", "Cache hits"], rows),
   );
 }

@@ -116,7 +116,14 @@ export function conversationsSection(
     ["batch", "Batch: old results folded"],
     ["retrieval", "Extra turn to retrieve"],
   );
-  const card = section("requests", "Request by request", lead, holder, keys, overview?.node);
+  const card = section(
+    "requests",
+    "One conversation, request by request",
+    lead,
+    holder,
+    keys,
+    overview?.node,
+  );
   card.firstElementChild?.append(picker);
   return card;
 }

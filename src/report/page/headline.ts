@@ -14,7 +14,7 @@ function tile(name: string, value: Node | string, detail: string): HTMLElement {
 
 function change(name: string, without: number, withCtxfold: number, format: Format): HTMLElement {
   const saving = savedPercent(without, withCtxfold);
-  const signed = `${saving < 0 ? "+" : "−"}${percent(Math.abs(saving))}`;
+  const signed = `${saving < 0 ? "+" : ""}${percent(-saving)}`;
   const value = element("span", saving < 0 ? "loss" : "gain", signed);
   return tile(name, value, `${format(without)} → ${format(withCtxfold)}`);
 }
@@ -39,7 +39,8 @@ function tiles(report: Report, bill: Format): HTMLElement[] {
     `${whole(report.cacheRewritesWithout)} without ctxfold`,
   );
   if (report.kind === "stats") {
-    const hits = tile("Cache hits", percent(report.cacheHitPct), "as the provider reports");
+    const source = report.cacheHitPct === null ? "not reported" : "provider's figure";
+    const hits = tile("Cache hits", percent(report.cacheHitPct), source);
     return [input, sent, folds, hits, rewrites, retrievals];
   }
   const all = change("Whole bill", report.wholeBillWithout, report.wholeBillWith, bill);
