@@ -3,7 +3,7 @@ BUILD ?= build
 CMAKE = cmake -S . -G Ninja --log-level=WARNING
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h')
 
-.PHONY: all build demo test test-engine test-hosts bench fuzz lint format clean
+.PHONY: all build demo test test-engine test-hosts test-sanitized bench fuzz lint format clean
 
 all: build
 
@@ -29,6 +29,15 @@ test-hosts: build
 	@scripts/system-packages.sh test
 	@scripts/install-hosts.sh
 	node --test --test-reporter=spec --test-concurrency=2 test/*.test.js
+
+# The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-sanitized: node_modules/.installed
+	@scripts/system-packages.sh build test
+	@$(CMAKE) -B build-sanitized -DCTXFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Sanitized \
+	  -DCMAKE_C_FLAGS="-O2 -DNDEBUG" -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS
+	@cmake --build build-sanitized --target ctxfold_tests
+	@seq 0 1 | xargs -P2 -I{} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
+	  build-sanitized/ctxfold_tests --gtest_brief=1
 
 bench: build
 	@scripts/system-packages.sh bench >&2

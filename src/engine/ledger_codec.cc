@@ -25,6 +25,10 @@ history::Change decode_change(const json::value& change) {
     view.pointers.push_back(
         {{field(0), std::max(field(0), field(1))}, field(2), pointer.at(3).as_bool(), field(4)});
   }
+  for (const json::value& range : change.at("kept").as_array()) {
+    view.kept.push_back({range.at(0).to_number<size_t>(), range.at(1).to_number<size_t>()});
+  }
+  view.kept_exactly = change.at("keptExactly").as_bool();
   return {change.at("result").to_number<size_t>(), std::move(view)};
 }
 
@@ -38,12 +42,17 @@ std::string encode(const LedgerEntry& entry) {
       pointers.push_back(json::array{pointer.lines.begin, pointer.lines.end, pointer.target,
                                      pointer.to_input, pointer.target_begin});
     }
+    json::array kept;
+    for (const text::LineRange range : view.kept)
+      kept.push_back(json::array{range.begin, range.end});
     changes.push_back(json::object{{"result", result},
                                    {"kind", kKinds.at(static_cast<size_t>(view.kind))},
                                    {"text", view.text},
                                    {"hash", view.hash},
                                    {"firstNumber", view.first_number},
-                                   {"pointers", std::move(pointers)}});
+                                   {"pointers", std::move(pointers)},
+                                   {"kept", std::move(kept)},
+                                   {"keptExactly", view.kept_exactly}});
   }
   return serialize(json::object{{"messages", entry.messages}, {"changes", std::move(changes)}});
 }

@@ -1,5 +1,6 @@
 #include "engine/part_survey.h"
 
+#include <set>
 #include <unordered_set>
 
 #include "engine/conversation.h"
@@ -10,9 +11,10 @@
 namespace ctxfold::engine {
 namespace {
 
-constexpr size_t kLargeErrorTokens = 500;
+constexpr size_t kLargeErrorTokens = 800;
 constexpr size_t kOversizedShellTokens = 2000;
-constexpr size_t kShortestDuplicate = 80;
+constexpr size_t kShortestDuplicate = 20;
+constexpr size_t kMessagesForFollowUp = 10;
 constexpr size_t kAboutBytes = 60;
 
 std::string first_words(std::string_view text) {
@@ -27,7 +29,8 @@ SurveyedPart survey_result(const history::Result& result) {
                     .result = &result};
   if (result.fate != history::Fate::kLive) part.flags.emplace_back("superseded-tool-result");
   if (result.failed() && part.tokens >= kLargeErrorTokens) part.flags.emplace_back("large-error");
-  if (result.call.action == history::Action::kShell && part.tokens >= kOversizedShellTokens)
+  if (result.call.action == history::Action::kShell && part.tokens >= kOversizedShellTokens &&
+      result.fate != history::Fate::kLive)
     part.flags.emplace_back("oversized-bash-output");
   return part;
 }
@@ -36,9 +39,9 @@ SurveyedPart survey_result(const history::Result& result) {
 
 std::vector<SurveyedPart> survey_parts(const history::Transcript& transcript) {
   const auto& messages = transcript.messages();
-  size_t last_request = 0;
-  for (size_t i = 0; i < messages.size(); ++i) {
-    if (messages[i].role == Message::Role::kUser) last_request = i;
+  std::set<size_t> productive;  // the messages in which a tool call succeeded
+  for (const history::Result& result : transcript.results()) {
+    if (!result.failed()) productive.insert(result.message);
   }
   std::vector<SurveyedPart> parts;
   std::unordered_set<std::string_view> texts;
@@ -55,8 +58,11 @@ std::vector<SurveyedPart> survey_parts(const history::Transcript& transcript) {
                                                     .about = first_words(part.text)});
       surveyed.id = part_id(part);
       surveyed.message = i;
-      if (reasons && i < last_request) surveyed.flags.emplace_back("dead-reasoning");
-      if (part.text.size() >= kShortestDuplicate && !texts.insert(part.text).second)
+      const auto follow_up = productive.lower_bound(i);
+      if (reasons && (follow_up == productive.end() || *follow_up > i + kMessagesForFollowUp))
+        surveyed.flags.emplace_back("dead-reasoning");
+      const std::string_view words = part.type == Part::Type::kText ? text::trim(part.text) : "";
+      if (words.size() >= kShortestDuplicate && !texts.insert(words).second)
         surveyed.flags.emplace_back("duplicate-text");
     }
   }

@@ -2,10 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <vector>
 
+#include "history/census.h"
 #include "history/liveness.h"
-#include "history/names.h"
 #include "history/outlook.h"
 #include "history/residue.h"
 
@@ -29,8 +30,7 @@ class Batcher {
 
   // Folds a result whatever it costs. Empty if its view would be no shorter, or its original is
   // gone.
-  std::optional<Change> fold_now(const Result& result, const Moment& moment,
-                                 const Outlook& outlook);
+  std::optional<Change> fold_now(const Result& result, const Moment& moment);
 
   // Must be told of every change of a view.
   void view_changed(const Result& result);
@@ -39,32 +39,35 @@ class Batcher {
   struct Fold {
     const Result* result;
     Dossier::Choice choice;
-    double saved_tokens;
-    double risk;
-  };
-  struct Balance {
-    double gain = 0;
-    double outlay = 0;  // the rise of this request's price
+    double saved_tokens = 0;
+    double risk = 0;
   };
 
-  void count_names();
-  void count_copies(size_t result, int sign);
+  // What folding a result means for the results that point at it.
+  struct Dependents {
+    std::vector<text::LineRange>
+        pinned;  // its lines that must stay, for pointers that cannot change
+    std::vector<const Pointer*> repairable;
+  };
+
   Dossier* dossier_of(const Result& result, const Moment& moment);
-  Dossier::Terms terms_for(const Result& result, const Outlook& outlook) const;
-  double chance_of_edit(const Result& result) const;
+  Dependents dependents_of(const Result& result, const std::set<size_t>& folded,
+                           const Permits& permits) const;
+  std::optional<text::LineRange> lines_being_edited(const Result& result) const;
+  std::optional<Fold> weigh(const Result& result, const Dependents& dependents,
+                            const Moment& moment, const Outlook& outlook);
   std::vector<const Result*> find_candidates(const Permits& permits);
-  std::vector<Fold> weigh(const std::vector<const Result*>& candidates, const Moment& moment,
-                          const Outlook& outlook, const Permits& permits);
+  std::vector<Fold> weigh_all(const std::vector<const Result*>& candidates, const Moment& moment,
+                              const Outlook& outlook, const Permits& permits);
   size_t best_prefix(const std::vector<Fold>& folds, const Moment& moment, const Outlook& outlook,
                      double may_lose) const;
 
   const Transcript& transcript_;
   const Liveness& liveness_;
   const Settings& settings_;
-  Names names_;
-  std::vector<std::vector<Names::Id>> sent_names_;
-  size_t messages_counted_ = 0;
-  std::map<size_t, std::optional<Dossier>> open_;  // the results that are large and not yet folded
+  Census census_{transcript_};
+  std::map<size_t, std::optional<Dossier>>
+      open_;  // the results that may be worth folding, or folding further
   size_t results_seen_ = 0;
 };
 

@@ -96,6 +96,7 @@ void add_written(Call& call, const Arguments& arguments) {
   const std::string_view text =
       arguments.text({"content", "file_text", "newString", "new_string", "new_str"});
   if (!text.empty()) call.written.emplace_back(text);
+  text::append(call.replaced, arguments.text({"oldString", "old_string", "old_str"}), '\n');
 }
 
 void add_edit(Call& call, const std::string& path, const Arguments& arguments,

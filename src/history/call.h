@@ -41,6 +41,7 @@ struct Call {
   std::vector<FileChange> changes;
   std::vector<std::string> paths;    // every path that the call names
   std::vector<std::string> written;  // text that the agent put into files
+  std::string replaced;              // and what an edit took out
   std::string words;                 // its short arguments, for relevance
   std::string plans;                 // the text of a to-do list, plan or brief
   std::string subject;               // the command, path or pattern: what a person would call it by

@@ -13,7 +13,7 @@ constexpr size_t kMostFrameLines = 6;
 
 Listing::Listing(std::string_view text)
     : document_(
-          fold::Document::verbatim(text.substr(0, fold::find_appended_instructions(text)), 1)),
+          fold::Document::verbatim(text.substr(0, text::find_appended_instructions(text)), 1)),
       body_{0, size()} {
   if (read_numbers()) {
     find_body();

@@ -68,7 +68,8 @@ void Liveness::note_changes(Transcript& transcript, const Result& result) {
       continue;
     }
     file.activity.edited = true;
-    file.activity.last_edit = result.step;
+    file.activity.last_edit = last_edit_step_ = result.step;
+    file.activity.last_editor = result.index;
     ++edits_;
     const bool tracked =
         file_tools_.empty() || text::any_glob_matches(file_tools_, result.part.tool);
@@ -137,7 +138,7 @@ Liveness::Activity Liveness::activity_of(const Result& result) const {
   for (const size_t file : files_of_result_[result.index]) {
     const Activity& one = files_[file].activity;
     all = {all.edited || one.edited, std::max(all.last_edit, one.last_edit),
-           std::max(all.last_touch, one.last_touch),
+           std::max(all.last_editor, one.last_editor), std::max(all.last_touch, one.last_touch),
            std::max(all.last_failed_edit, one.last_failed_edit)};
   }
   return all;

@@ -21,7 +21,8 @@ class Liveness {
 
   struct Activity {
     bool edited = false;
-    size_t last_edit = 0;  // a step
+    size_t last_edit = 0;    // a step
+    size_t last_editor = 0;  // the result of that edit
     size_t last_touch = 0;
     std::optional<size_t> last_failed_edit;
   };
@@ -32,6 +33,7 @@ class Liveness {
   std::optional<size_t> asked_before(const Result& result) const {
     return asked_before_[result.index];
   }
+  size_t last_edit_step() const { return last_edit_step_; }
   size_t edits() const { return edits_; }
   // On the latest to-do list, if there is one.
   std::optional<size_t> open_items() const { return open_items_; }
@@ -65,6 +67,7 @@ class Liveness {
   std::unordered_map<uint64_t, Run> last_run_;
   std::vector<size_t> newly_dead_;
   size_t edits_ = 0;
+  size_t last_edit_step_ = 0;
   std::optional<size_t> open_items_;
 };
 

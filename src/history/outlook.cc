@@ -80,7 +80,7 @@ Outlook::Outlook(const Transcript& transcript, const Liveness& liveness, const M
 
   const double requests = expected_requests(transcript, liveness);
   const double value = prices.read * requests;
-  sure_token_value_ = prices.read * std::max(0.0, TUNE(SURE, 0.3) * (requests - TUNE(SURE0, 15)));
+  sure_token_value_ = prices.read * std::max(0.0, TUNE(SURE, 0.04) * (requests - TUNE(SURE0, 15)));
   token_value_ = value + (window_is_filling_ ? kValueOfRoom : 0);
   retrieval_cost_ = prices.read * context + prices.output * kRetrievalCallTokens +
                     kRetrievedTokens * (prices.write + value / 2);

@@ -84,8 +84,11 @@ bool Planner::may_fold(const Result& result, const Moment& moment) const {
   if (!is_live_view(result)) return true;
   const Liveness::Activity activity = liveness_.activity_of(result);
   const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
-  const bool being_edited = (activity.edited || activity.last_failed_edit) &&
-                            transcript_.steps() - last_edit <= TUNE(WORK, 6);
+  const bool being_edited =
+      (activity.edited || activity.last_failed_edit) &&
+      transcript_.steps() - last_edit <=
+          (activity.edited && activity.last_edit == liveness_.last_edit_step() ? TUNE(FOCUS, 8)
+                                                                               : 3);
   return !being_edited && transcript_.steps() - activity.last_touch > TUNE(TOUCH, 2);
 }
 
@@ -146,11 +149,10 @@ void Planner::repair_pointers() {
   }
 }
 
-void Planner::fold_requested(const Moment& moment, const Outlook& outlook, bool only_chosen) {
+void Planner::fold_requested(const Moment& moment, bool only_chosen) {
   const auto fold = [&](const Result& result) {
     if (result.view.kind == View::Kind::kFolded || result.part.cleared) return;
-    if (std::optional<Change> change = batcher_.fold_now(result, moment, outlook))
-      apply(std::move(*change));
+    if (std::optional<Change> change = batcher_.fold_now(result, moment)) apply(std::move(*change));
   };
   for (const size_t result : moment.chosen) fold(transcript_.results()[result]);
   if (only_chosen) return;
@@ -192,7 +194,7 @@ Round Planner::decide(const Moment& moment, bool only_necessary) {
   const Outlook outlook(transcript_, liveness_, moment);
   const bool active = !only_necessary && transcript_.messages().size() >= settings_.min_messages &&
                       outlook.context_tokens() >= settings_.min_context_tokens;
-  fold_requested(moment, outlook, !active);
+  fold_requested(moment, !active);
   if (active && settings_.batches) {
     const Batcher::Permits permits{[&](const Result& result) { return may_fold(result, moment); },
                                    [&](const Result& result) {
@@ -200,7 +202,7 @@ Round Planner::decide(const Moment& moment, bool only_necessary) {
                                             may_change(result, moment);
                                    }};
     for (Change& change : batcher_.find_batch(moment, outlook, permits,
-                                              TUNE(LOSE, 0.045) * bill_ + TUNE(BAL, 1) * balance_))
+                                              TUNE(LOSE, 0.07) * bill_ + TUNE(BAL, 1) * balance_))
       apply(std::move(change));
   }
   repair_pointers();

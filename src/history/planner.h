@@ -48,7 +48,7 @@ class Planner {
   bool dangles(const Result& result) const;
   void set_view(size_t result, View view);
   void apply(Change change);
-  void fold_requested(const Moment& moment, const Outlook& outlook, bool only_chosen);
+  void fold_requested(const Moment& moment, bool only_chosen);
   void repair_pointers();
   void point_at_arrivals(const Moment& moment);
   Round close_round(const Moment& moment, const Outlook& outlook);

@@ -2,36 +2,25 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
-#include <cmath>
-#include <span>
 
 #include "fold/render.h"
-#include "history/layout.h"
 #include "history/tune.h"
 #include "history/wording.h"
+#include "text/instructions.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
 namespace ctxfold::history {
 namespace {
 
-constexpr size_t kWidestLine = 400;
+constexpr size_t kWidestLine = 1000;
 constexpr size_t kGapTokens = 8;
-constexpr size_t kMarkerTokens = 40;
-constexpr size_t kFewestLandmarkTokens = 60;
+constexpr size_t kMarkerTokens = 30;
+constexpr size_t kFewestLandmarkTokens = 50;
+#define kLandmarkPercent size_t(TUNE(OUTL, 3))
 
-// A name that comes up often is more likely to come up again.
-double weight_of(const Names::Name& name) {
-  if (name.said || name.copies > 0) return 0;
-  return std::pow(name.mentions, TUNE(CNT, 0.6)) * (name.declared ? TUNE(WDECL, 2) : 1) *
-         (name.form == Names::Form::kConstant ? TUNE(UNL, 0.4)
-          : name.form == Names::Form::kFile   ? TUNE(WFILE, 1.5)
-          : name.form == Names::Form::kMember ? TUNE(WMEM, 0.5)
-                                              : 1);
-}
-
-std::string_view say_fate(const Result& result) {
-  switch (result.fate) {
+std::string_view say_fate(Fate fate) {
+  switch (fate) {
     case Fate::kStale:
       return "file changed since";
     case Fate::kSuperseded:
@@ -45,41 +34,158 @@ std::string_view say_fate(const Result& result) {
   }
 }
 
-fold::Document document_of(const Result& result, const std::string* original, bool is_listing) {
-  if (is_listing) return result.listing.document();
-  const std::string_view text = original != nullptr ? *original : result.part.text;
-  return fold::Document(text.substr(0, fold::find_appended_instructions(text)));
+// A file's lines stay as they are, CRs included. Other output is read as the strategies read it.
+fold::Document document_of(const Result& result, const std::string* original) {
+  if (original != nullptr)
+    return fold::Document(
+        std::string_view(*original).substr(0, text::find_appended_instructions(*original)));
+  const fold::Document& verbatim = result.listing.document();
+  if (!result.call.reads.empty() && verbatim.size() > 1) return verbatim;
+  fold::Document resolved(verbatim.text());
+  return resolved.text().data() == verbatim.text().data() ? verbatim : resolved;
 }
 
 }  // namespace
 
+class Dossier::Chooser {
+ public:
+  Chooser(const Dossier& dossier, const Names& names, const Odds& odds, double tokens_per_need)
+      : dossier_(dossier), names_(names), odds_(odds), tokens_per_need_(tokens_per_need) {
+    const View& view = dossier.result_.view;
+    choice_ = {.kept = std::vector<bool>(dossier.document_.size()),
+               .tokens = kMarkerTokens + kGapTokens};
+    available_.assign(choice_.kept.size(), view.kind != View::Kind::kFolded);
+    for (const text::LineRange kept : view.kept) {
+      for (size_t line = kept.begin; line < std::min(kept.end, available_.size()); ++line)
+        available_[line] = true;
+    }
+  }
+
+  Choice choose(std::span<const text::LineRange> pinned) && {
+    keep({0, dossier_.body().begin}, 0);
+    keep({dossier_.body().end, choice_.kept.size()}, 0);
+    for (const text::LineRange lines : pinned) keep(lines, kGapTokens);
+    keep_regions();
+    if (dossier_.result_.fate != Fate::kSuperseded) keep_landmarks();
+    keep_names();
+    return std::move(choice_);
+  }
+
+ private:
+  void keep(text::LineRange lines, size_t gap_tokens) {
+    for (size_t line = lines.begin; line < lines.end; ++line) choice_.kept[line] = true;
+    choice_.tokens += text::estimate_tokens(dossier_.document_.lines().slice(lines)) + gap_tokens;
+  }
+
+  bool may_add(size_t line) const {
+    return available_[line] && !choice_.kept[line] &&
+           dossier_.document_[line].size() <= kWidestLine;
+  }
+
+  void keep_regions() {
+    for (const Stretch& stretch : dossier_.stretches_) {
+      bool whole = !stretch.lines.empty();
+      for (size_t line = stretch.lines.begin; whole && line < stretch.lines.end; ++line)
+        whole = available_[line];
+      if (!whole) continue;
+      const double chance =
+          odds_.of_edit(names_, stretch.tokens, stretch.declared,
+                        dossier_.names_between(stretch.names_begin, stretch.names_end));
+      if (chance * tokens_per_need_ >= static_cast<double>(stretch.tokens + kGapTokens)) {
+        keep(stretch.lines, kGapTokens);
+      } else {
+        choice_.expected_needs += chance;
+      }
+    }
+  }
+
+  void keep_landmarks() {
+    const size_t limit =
+        choice_.tokens +
+        std::max(kFewestLandmarkTokens, dossier_.result_.tokens * kLandmarkPercent / 100);
+    for (const size_t line : dossier_.landmarks_) {
+      if (choice_.tokens >= limit) break;
+      if (may_add(line)) keep({line, line + 1}, kGapTokens);
+    }
+  }
+
+  double needs_of(const Line& line) const {
+    double needs = 0;
+    for (const Names::Id id : dossier_.names_between(line.names_begin, line.names_end)) {
+      if (const double chance = odds_.of_name(names_[id]); chance > 0 && !counted_.contains(id))
+        needs += chance;
+    }
+    return needs;
+  }
+
+  void count_names_of(const Line& line) {
+    for (const Names::Id id : dossier_.names_between(line.names_begin, line.names_end))
+      counted_.insert(id);
+  }
+
+  void keep_names() {
+    for (const Line& line : dossier_.lines_) {
+      if (choice_.kept[line.number]) count_names_of(line);
+    }
+    const auto yield = [&](const Line& line) {
+      return needs_of(line) * tokens_per_need_ / line.tokens;
+    };
+    std::vector<std::pair<double, const Line*>> ranked;
+    for (const Line& line : dossier_.lines_) {
+      if (const double own = may_add(line.number) ? yield(line) : 0; own >= 1)
+        ranked.emplace_back(-own, &line);
+    }
+    std::ranges::sort(ranked);
+    for (const auto& [rank, line] : ranked) {
+      if (yield(*line) < 1) continue;  // a better line has shown its names
+      keep({line->number, line->number + 1}, kGapTokens);
+      count_names_of(*line);
+    }
+    choice_.kept_names.assign(counted_.begin(), counted_.end());
+    for (const Line& line : dossier_.lines_) {
+      if (choice_.kept[line.number] || !available_[line.number]) continue;
+      choice_.expected_needs += needs_of(line);
+      count_names_of(line);
+    }
+  }
+
+  const Dossier& dossier_;
+  const Names& names_;
+  const Odds& odds_;
+  double tokens_per_need_;
+  std::vector<bool> available_;
+  boost::unordered_flat_set<Names::Id> counted_;
+  Choice choice_;
+};
+
 Dossier::Dossier(const Result& result, std::optional<std::string> original, Names& names)
     : result_(result),
       original_(original ? std::make_unique<const std::string>(std::move(*original)) : nullptr),
-      is_listing_(!original_ && result.listing.size() > 1 &&
-                  result.listing.file_line(result.listing.body().begin) != 0),
-      document_(document_of(result, original_.get(), is_listing_)) {
+      document_(document_of(result, original_.get())),
+      is_exact_(document_.text().data() == result.part.text.data()) {
+  find_names(names);
+  Layout layout = find_layout(result, document_);
+  landmarks_ = std::move(layout.landmarks);
+  add_stretches(layout.regions, names);
+}
+
+void Dossier::find_names(Names& names) {
   // What the view on arrival left out has not been missed so far.
-  std::vector<Names::Id> shown;
-  if (original_) names.find(result.part.text, shown);
-  const boost::unordered_flat_set<Names::Id> was_shown(shown.begin(), shown.end());
+  std::vector<Names::Id> found;
+  if (original_) names.find(result_.part.text, found);
+  const boost::unordered_flat_set<Names::Id> was_shown(found.begin(), found.end());
   for (size_t line = body().begin; line < body().end; ++line) {
+    found.clear();
+    names.find(document_[line], found);
+    if (original_) std::erase_if(found, [&](Names::Id id) { return !was_shown.contains(id); });
+    if (found.empty()) continue;
+    std::ranges::sort(found);
     const auto begin = static_cast<uint32_t>(names_.size());
-    names.find(document_[line], names_);
-    if (original_)
-      names_.erase(std::remove_if(names_.begin() + begin, names_.end(),
-                                  [&](Names::Id id) { return !was_shown.contains(id); }),
-                   names_.end());
-    if (names_.size() == begin) continue;
-    std::sort(names_.begin() + begin, names_.end());
-    names_.erase(std::unique(names_.begin() + begin, names_.end()), names_.end());
+    std::ranges::unique_copy(found, std::back_inserter(names_));
     const auto tokens = static_cast<uint32_t>(text::estimate_tokens(document_[line]) + kGapTokens);
     lines_.push_back(
         {static_cast<uint32_t>(line), tokens, begin, static_cast<uint32_t>(names_.size())});
   }
-  Layout layout = find_layout(result, document_);
-  landmarks_ = std::move(layout.landmarks);
-  add_stretches(layout.regions, names);
 }
 
 void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
@@ -96,110 +202,22 @@ void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
   }
 }
 
-text::LineRange Dossier::body() const {
-  return is_listing_ ? result_.listing.body() : text::LineRange{0, document_.size()};
-}
-
-Dossier::Choice Dossier::choose(const Names& names, const Terms& terms) const {
-  Choice choice{.kept = std::vector<bool>(document_.size()), .tokens = kMarkerTokens + kGapTokens};
-  for (size_t line = 0; line < document_.size(); ++line) {
-    choice.kept[line] = line < body().begin || line >= body().end;
-    if (choice.kept[line]) choice.tokens += text::estimate_tokens(document_[line]);
-  }
-  keep_regions(names, terms, choice);
-  if (terms.with_outline) keep_landmarks(choice);
-  keep_names(names, terms, choice);
-  return choice;
-}
-
-// Agents go on to edit what they have talked about or searched for.
-void Dossier::keep_regions(const Names& names, const Terms& terms, Choice& choice) const {
-  for (const Stretch& stretch : stretches_) {
-    const std::span<const Names::Id> held(names_.data() + stretch.names_begin,
-                                          stretch.names_end - stretch.names_begin);
-    const auto any = [&](std::span<const Names::Id> ids, bool Names::Name::* flag) {
-      return std::ranges::any_of(ids, [&](Names::Id id) { return names[id].*flag; });
-    };
-    const double chance = terms.chance_of_edit *
-                          std::pow(static_cast<double>(stretch.tokens) / 250, TUNE(ELEN, 0.5)) *
-                          (any(stretch.declared, &Names::Name::discussed) ? TUNE(EDECL, 3) : 1) *
-                          (any(held, &Names::Name::discussed) ? TUNE(EDISC, 2.7) : 1) *
-                          (any(held, &Names::Name::searched) ? TUNE(ESRCH, 1.7) : 1);
-    if (chance * terms.tokens_per_need < static_cast<double>(stretch.tokens + kGapTokens)) {
-      choice.chance_of_need += chance;
-      continue;
-    }
-    for (size_t line = stretch.lines.begin; line < stretch.lines.end; ++line)
-      choice.kept[line] = true;
-    choice.tokens += stretch.tokens + kGapTokens;
-  }
-}
-
-void Dossier::keep_landmarks(Choice& choice) const {
-  size_t budget = std::max<size_t>(kFewestLandmarkTokens, result_.tokens * TUNE(OUTL, 0.03));
-  for (const size_t line : landmarks_) {
-    const size_t tokens =
-        text::estimate_tokens(document_[line].substr(0, kWidestLine)) + kGapTokens;
-    if (choice.kept[line] || (tokens > budget && line != landmarks_.front())) continue;
-    choice.kept[line] = true;
-    choice.tokens += tokens;
-    budget -= std::min(tokens, budget);
-  }
-}
-
-void Dossier::keep_names(const Names& names, const Terms& terms, Choice& choice) const {
-  boost::unordered_flat_set<Names::Id> covered;
-  const auto worth = [&](const Line& line) {
-    double weight = 0;
-    for (size_t i = line.names_begin; i < line.names_end; ++i) {
-      if (const double own = weight_of(names[names_[i]]); own > 0 && !covered.contains(names_[i]))
-        weight += own;
-    }
-    return weight * terms.chance_of_name;
-  };
-  const auto cover = [&](const Line& line) {
-    covered.insert(names_.begin() + line.names_begin, names_.begin() + line.names_end);
-  };
-  const auto pays = [&](const Line& line) {
-    return document_[line.number].size() <= kWidestLine &&
-           worth(line) * terms.tokens_per_need >= line.tokens;
-  };
-  for (const Line& line : lines_) {
-    if (choice.kept[line.number]) cover(line);
-  }
-  std::vector<std::pair<double, const Line*>> ranked;
-  for (const Line& line : lines_) {
-    if (pays(line)) ranked.emplace_back(-worth(line) / line.tokens, &line);
-  }
-  std::ranges::sort(ranked);
-  for (const auto& [rank, line] : ranked) {
-    if (!pays(*line)) continue;
-    choice.kept[line->number] = true;
-    choice.tokens += line->tokens;
-    cover(*line);
-  }
-  choice.kept_names.assign(covered.begin(), covered.end());
-  for (const Line& line : lines_) {
-    if (choice.kept[line.number]) continue;
-    choice.chance_of_need += worth(line);
-    cover(line);
-  }
+Dossier::Choice Dossier::choose(const Names& names, const Odds& odds, double tokens_per_need,
+                                std::span<const text::LineRange> pinned) const {
+  return Chooser(*this, names, odds, tokens_per_need).choose(pinned);
 }
 
 View Dossier::write(const Choice& choice, fold::MarkerStyle style) const {
-  fold::Draft draft;
-  const fold::Draft whole_lines = fold::keep_lines(document_, choice.kept);
-  for (const fold::Piece& piece : whole_lines.pieces()) {
-    if (piece.kind == fold::Piece::Kind::kGap) draft.gap(piece.lines.end);
-    for (size_t line = draft.position(); line < piece.lines.end; ++line) {
-      document_[line].size() > kWidestLine ? draft.clip(kWidestLine) : draft.keep(line + 1);
-    }
-  }
+  const fold::Draft draft = fold::keep_lines(document_, choice.kept);
   View view{.kind = View::Kind::kFolded,
-            .first_number = is_listing_ ? result_.listing.first_number() : 1};
+            .first_number = is_exact_ ? result_.listing.first_number() : 1,
+            .kept_exactly = is_exact_};
+  for (const fold::Piece& piece : draft.pieces()) {
+    if (piece.kind == fold::Piece::Kind::kKept) view.kept.push_back(piece.lines);
+  }
   view.hash = original_hash(result_, view.first_number);
-  const std::string summary =
-      text::concat(result_.call.reads.empty() ? "result" : "read", " folded, ", say_fate(result_));
+  const std::string summary = text::concat(result_.call.reads.empty() ? "result" : "read",
+                                           " folded, ", say_fate(result_.fate));
   view.text = finish_view(result_, fold::render(document_, draft), summary, view.hash, style);
   return view;
 }

@@ -3,13 +3,14 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "fold/marker.h"
 #include "history/layout.h"
 #include "history/names.h"
-#include "history/transcript.h"
+#include "history/odds.h"
 
 namespace ctxfold::history {
 
@@ -23,45 +24,45 @@ class Dossier {
     std::vector<bool> kept;
     std::vector<Names::Id> kept_names;
     size_t tokens = 0;
-    double chance_of_need = 0;  // how many of the names that go out of sight will be wanted
+    double expected_needs = 0;  // of what goes out of sight
   };
 
-  struct Terms {
-    double chance_of_name = 0;   // that a name seen once is wanted again
-    double chance_of_edit = 0;   // that a region which nobody has spoken of is edited
-    double tokens_per_need = 0;  // how many kept tokens cost as much as one retrieval
-    bool with_outline = false;
-  };
+  // Whether the lines that stay are the host's own, so that pointers can lead to them.
+  bool is_exact() const { return is_exact_; }
 
-  // Picks the lines to keep. `names` must no longer count this result's copies.
-  Choice choose(const Names& names, const Terms& terms) const;
+  // Picks the lines to keep: the `pinned` ones, the landmarks, and any others whose chance of being
+  // needed, times `tokens_per_need`, is above their size. A result that is already folded only
+  // loses lines. `names` must no longer count this result's copies.
+  Choice choose(const Names& names, const Odds& odds, double tokens_per_need,
+                std::span<const text::LineRange> pinned = {}) const;
 
   View write(const Choice& choice, fold::MarkerStyle style) const;
 
  private:
   struct Line {
-    uint32_t number;
-    uint32_t tokens;
-    uint32_t names_begin, names_end;
+    uint32_t number, tokens, names_begin, names_end;
   };
-
   struct Stretch {
     text::LineRange lines;
     size_t tokens;
     std::vector<Names::Id> declared;
     size_t names_begin, names_end;
   };
+  class Chooser;
 
-  text::LineRange body() const;
+  text::LineRange body() const {
+    return is_exact_ ? result_.listing.body() : text::LineRange{0, document_.size()};
+  }
+  std::span<const Names::Id> names_between(size_t begin, size_t end) const {
+    return {names_.data() + begin, end - begin};
+  }
+  void find_names(Names& names);
   void add_stretches(const std::vector<Region>& regions, Names& names);
-  void keep_regions(const Names& names, const Terms& terms, Choice& choice) const;
-  void keep_landmarks(Choice& choice) const;
-  void keep_names(const Names& names, const Terms& terms, Choice& choice) const;
 
   const Result& result_;
   std::unique_ptr<const std::string> original_;
-  bool is_listing_;
   fold::Document document_;
+  bool is_exact_;
   std::vector<Line> lines_;  // those that hold names
   std::vector<Names::Id> names_;
   std::vector<size_t> landmarks_;

@@ -28,6 +28,9 @@ void SpanIndex::add(const Source& source) {
   const Listing& listing = *source.listing;
   for (size_t line = listing.body().begin; line < listing.body().end; ++line) {
     if (!is_key(listing.content(line))) continue;
+    if (!source.is_input && source.result->view.kind == View::Kind::kFolded &&
+        !source.result->shows(line))
+      continue;
     uint32_t& latest = latest_place_[text::quick_hash(listing.content(line))];
     places_.push_back({id, static_cast<uint32_t>(line), latest});
     latest = static_cast<uint32_t>(places_.size());
@@ -78,7 +81,7 @@ std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
   for (; inputs_indexed_ <= result.index; ++inputs_indexed_) {
     for (; outputs_indexed_ < inputs_indexed_; ++outputs_indexed_) {
       const Result& earlier = transcript.results()[outputs_indexed_];
-      if (earlier.view.kind != View::Kind::kFolded) add({&earlier, &earlier.listing, false});
+      add({&earlier, &earlier.listing, false});
     }
     const Result& writer = transcript.results()[inputs_indexed_];
     for (const Listing& written : writer.written) add({&writer, &written, true});

@@ -58,7 +58,13 @@ void Transcript::set_view(size_t index, View view) {
     results_[pointer.target].pointed_from.erase(index);
   result.view = std::move(view);
   while (!request_ends_.empty() && request_ends_.back() > result.message) request_ends_.pop_back();
-  result.hidden.assign(result.view.pointers.empty() ? 0 : result.listing.size(), false);
+  result.hidden.assign(result.view.kind == View::Kind::kOriginal ? 0 : result.listing.size(),
+                       result.view.kind == View::Kind::kFolded);
+  for (const text::LineRange kept : result.view.kept) {
+    for (size_t line = kept.begin;
+         result.view.kept_exactly && line < std::min(kept.end, result.hidden.size()); ++line)
+      result.hidden[line] = false;
+  }
   for (const Pointer& pointer : result.view.pointers) {
     if (!pointer.to_input) results_[pointer.target].pointed_from.insert(index);
     for (size_t line = pointer.lines.begin; line < pointer.lines.end; ++line)

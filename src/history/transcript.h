@@ -34,7 +34,7 @@ struct Result {
   size_t tokens = 0;  // of the host's text
   size_t sent_tokens = 0;
   View view;
-  std::vector<bool> hidden;       // the lines that its pointers stand for
+  std::vector<bool> hidden;       // by line; empty if none is
   std::set<size_t> pointed_from;  // the results that point at it
 
   bool failed() const { return part.is_error || part.exit_code.value_or(0) != 0; }
@@ -42,9 +42,7 @@ struct Result {
     return view.kind == View::Kind::kOriginal ? part.text : view.text;
   }
   // Whether a pointer may lead to this line.
-  bool shows(size_t line) const {
-    return !part.cleared && view.kind != View::Kind::kFolded && (hidden.empty() || !hidden[line]);
-  }
+  bool shows(size_t line) const { return !part.cleared && (hidden.empty() || !hidden[line]); }
 };
 
 class Transcript {

@@ -24,6 +24,8 @@ struct View {
   std::string hash;
   int64_t first_number = 1;  // of the stored original
   std::vector<Pointer> pointers;
+  std::vector<text::LineRange> kept;  // what is left of a folded result, in its original's lines
+  bool kept_exactly = false;          // those are the host's lines, byte for byte
 };
 
 struct Change {

@@ -1,0 +1,165 @@
+// Over random histories: sent bytes are stable, and a file's lines are always within reach.
+#include <gtest/gtest.h>
+#include <re2/re2.h>
+
+#include <random>
+
+#include "testing/agent.h"
+#include "testing/samples.h"
+#include "text/lines.h"
+#include "text/strings.h"
+
+namespace ctxfold::history {
+namespace {
+
+using text::concat;
+using text::contains;
+
+class RandomHistory : public ::testing::TestWithParam<int> {
+ protected:
+  size_t below(size_t bound) { return random_() % bound; }
+
+  Part random_call() {
+    const std::string path = concat("src/f", below(6), ".py");
+    if (!agent_.files.contains(path))
+      agent_.files[path] = testing::source_lines(4 + below(12), ++serial_);
+    const size_t size = agent_.files[path].size();
+    switch (below(10)) {
+      case 0:
+        return agent_.cat(path);
+      case 1:
+        return agent_.write(path, testing::source_lines(3 + below(4), ++serial_));
+      case 2:
+        return agent_.failed_edit(path);
+      case 3:
+        return agent_.shell("make test", testing::sample_test_run(below(20'000), below(3)),
+                            static_cast<int>(below(2)));
+      case 4:
+      case 5:
+        return agent_.edit(path, 1 + below(size),
+                           concat("    change", ++serial_, " = compute(config)"));
+      case 6:
+      case 7:
+        return agent_.read(path, 1 + below(size), 10 + below(60));
+      default:
+        return agent_.read(path);
+    }
+  }
+
+  // Follows each pointer that names lines, as a model would, and looks for the lines of the others.
+  void expect_pointers_hold(const std::vector<std::string>& sent, size_t index) {
+    static const RE2 pointer(
+        R"(\[… lines (\d+)-(\d+): same as lines (\d+)-\d+ in the read of \S+ (\d+) calls? back\])");
+    const std::vector<const Part*> results = agent_.results();
+    re2::StringPiece rest(sent[index]);
+    size_t first = 0, last = 0, there = 0, back = 0;
+    while (results[index]->tool == "read" &&
+           RE2::FindAndConsume(&rest, pointer, &first, &last, &there, &back)) {
+      for (size_t line = first; line <= last; ++line, ++there) {
+        const std::string& own = results[index]->text;
+        const size_t start = own.find(' ', own.find(concat('\n', line, ": ")));
+        ASSERT_TRUE(contains(
+            sent.at(index - back),
+            concat('\n', there, ':', own.substr(start, own.find('\n', start) - start), '\n')));
+        ++lines_followed_;
+      }
+    }
+    std::string request;
+    for (size_t i = 0; i <= index; ++i) request += sent[i] + results[i]->arguments;
+    const text::Lines lines(results[index]->text);
+    for (size_t line = 0; line < lines.size(); ++line) {
+      const size_t code = lines[line].find("    ");
+      if (code == std::string_view::npos) continue;
+      const std::string_view before_quote = lines[line].substr(code, lines[line].find('"') - code);
+      ASSERT_TRUE(contains(request, before_quote)) << lines[line];
+    }
+  }
+
+  void expect_request_is_sound(const std::vector<std::string>& before) {
+    const std::vector<std::string> sent = agent_.sent();
+    const std::vector<const Part*> results = agent_.results();
+    const bool nothing_changed =
+        before.size() <= sent.size() && std::equal(before.begin(), before.end(), sent.begin());
+    for (size_t i = nothing_changed ? before.size() : 0; i < sent.size(); ++i) {
+      if (results[i]->cleared || sent[i] == results[i]->text) continue;
+      if (!contains(results[i]->text, "[ctxfold")) {
+        ASSERT_EQ(agent_.retrieve(sent[i]), results[i]->text);
+      }
+      if (contains(sent[i], "[ctxfold: repeats")) expect_pointers_hold(sent, i);
+    }
+  }
+
+  void take_step() {
+    const std::vector<std::string> before = agent_.sent();
+    size_t recent = 0;
+    size_t steps = 0;
+    std::vector<Part> parts(1 + below(3) / 2);
+    std::ranges::generate(parts, [&] { return random_call(); });
+    const Plan plan = below(12) == 0 ? agent_.user("Go on.", below(2) == 0 ? 120 : 0)
+                                     : agent_.step(std::move(parts));
+    for (auto message = agent_.messages.rbegin(); message != agent_.messages.rend() && steps < 3;
+         ++message) {
+      if (message->role == Message::Role::kAssistant) recent += message->parts.size();
+      if (message->role == Message::Role::kAssistant) ++steps;
+    }
+    const std::vector<std::string> sent = agent_.sent();
+    for (size_t i = 0; i < sent.size(); ++i) {
+      if (i >= before.size()) {
+        ASSERT_FALSE(contains(sent[i], " folded, ")) << "a read has to arrive whole";
+      } else if (plan.batch_results == 0 || i + recent >= sent.size()) {
+        ASSERT_EQ(sent[i], before[i]);
+      }
+    }
+    batches_ += plan.batch_results > 0 ? 1 : 0;
+    expect_request_is_sound(before);
+  }
+
+  void expect_same_bytes_after(const std::function<void()>& event) {
+    const std::vector<std::string> before = agent_.sent();
+    event();
+    agent_.request();
+    ASSERT_EQ(agent_.sent(), before);
+    expect_request_is_sound({});
+  }
+
+  void let_the_host_change_history() {
+    std::vector<Message>& messages = agent_.messages;
+    const auto some = static_cast<std::ptrdiff_t>(1 + below(messages.size()));
+    const size_t event = below(3);
+    if (event == 0)
+      messages.erase(messages.begin() + std::max(some, std::ssize(messages) - 6),
+                     messages.end());                                               // a revert
+    if (event == 1) messages.erase(messages.begin() + 1, messages.begin() + some);  // compaction
+    if (event == 2) messages[some - 1].parts[0].cleared = true;
+    agent_.resend_all();
+    agent_.request();
+    expect_request_is_sound({});
+  }
+
+  testing::Agent agent_;
+  std::mt19937_64 random_{static_cast<uint64_t>(GetParam())};
+  size_t serial_ = 0;
+  size_t batches_ = 0;
+  size_t lines_followed_ = 0;
+};
+
+TEST_P(RandomHistory, IsCacheStableAndEditSafe) {
+  if (GetParam() % 2 == 0) agent_.model = {.input_price = 1, .cache_read_price = 0.5};
+  for (int turn = 0; turn < 90 && !HasFailure(); ++turn) {
+    take_step();
+    const size_t event = below(25);
+    if (event == 0)
+      expect_same_bytes_after(
+          [&] { agent_.restart(below(2) == 0 ? "" : R"("preserveOldestMessages": 3)"); });
+    if (event == 1) expect_same_bytes_after([&] { agent_.fork(); });
+    if (event == 2) expect_same_bytes_after([&] { agent_.resend_all(); });
+    if (event == 3) let_the_host_change_history();
+  }
+  EXPECT_GT(batches_, 0U);
+  EXPECT_GT(lines_followed_, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomHistory, ::testing::Range(0, 12));
+
+}  // namespace
+}  // namespace ctxfold::history
