@@ -1,6 +1,6 @@
 #include "inputs.h"
 
-#include <algorithm>
+#include <cstring>
 
 #include "testing/samples.h"
 #include "testing/views.h"
@@ -12,7 +12,8 @@ namespace {
 // `opening`, copies of `unit`, and `closing`. Each ~ in a copy becomes a word of its own.
 Input repeated(std::string_view name, std::string opening, std::string unit,
                std::string closing = "") {
-  return {name, [=](size_t bytes, uint64_t seed) {
+  return {name, [opening = std::move(opening), unit = std::move(unit),
+                 closing = std::move(closing)](size_t bytes, uint64_t seed) {
             std::string text = opening;
             for (size_t words = seed; text.size() < bytes;) {
               for (const char c : unit)
@@ -32,10 +33,10 @@ std::string nest(std::string_view opener, std::string_view core, std::string_vie
 }
 
 // The depth grows with the size.
-Input bottomless(std::string_view name, std::string opening, std::string opener, std::string core,
-                 std::string closer, std::string closing) {
-  return {name, [=](size_t bytes, uint64_t /*seed*/) {
-            const size_t depth = bytes / (opener.size() + closer.size());
+Input bottomless(std::string_view name, std::string opening, const char* opener, const char* core,
+                 const char* closer, const char* closing) {
+  return {name, [=, opening = std::move(opening)](size_t bytes, uint64_t /*seed*/) {
+            const size_t depth = bytes / (std::strlen(opener) + std::strlen(closer));
             return opening + nest(opener, core, closer, depth) + closing;
           }};
 }
@@ -43,8 +44,8 @@ Input bottomless(std::string_view name, std::string opening, std::string opener,
 // A sample with one more line, which holds most of the bytes.
 Input with_huge_line(std::string_view name, std::string (*sample)(size_t, uint64_t),
                      std::string start, std::string unit, std::string end) {
-  const Input line = repeated(name, std::move(start), std::move(unit), std::move(end));
-  return {name, [=](size_t bytes, uint64_t seed) {
+  Input line = repeated(name, std::move(start), std::move(unit), std::move(end));
+  return {name, [sample, line = std::move(line)](size_t bytes, uint64_t seed) {
             return sample(bytes / 10, seed) + line.generate(bytes - bytes / 10, seed);
           }};
 }

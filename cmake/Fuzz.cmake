@@ -4,7 +4,7 @@ add_library(ctxfold_fuzz_support OBJECT fuzz/fuzzer.cc src/testing/samples.cc sr
 target_link_libraries(ctxfold_fuzz_support PUBLIC ctxfold_library)
 
 # Without the command line and the HTTP server, which take minutes to instrument.
-select_sources(frontend_sources "/src/(replay/|serve/(chat_messages|line_stream|wire))")
+select_sources(frontend_sources "/src/(replay|serve)/[^/]*$")
 add_library(ctxfold_fuzz_frontends STATIC ${frontend_sources})
 target_link_libraries(ctxfold_fuzz_frontends PUBLIC ctxfold_library)
 set_target_properties(ctxfold_fuzz_frontends PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
