@@ -9,6 +9,11 @@ namespace ctxfold::fold {
 // About what a gap's mark costs, in bytes of ordinary text.
 inline constexpr size_t kMarkCost = 36;
 
+// Hosts limit lines too. A view may have this many, before its notes and marker.
+inline constexpr size_t kMostViewLines = 1'900;
+// A budget in bytes keeps to that limit if it charges at least this for a line.
+inline constexpr size_t kLeastLineCost = 20;
+
 // The largest size to which parts may be cut so that together they fit the budget. Small parts stay
 // whole and leave the rest to the large ones. SIZE_MAX if all fit.
 inline size_t fair_share(std::vector<size_t> sizes, size_t budget) {

@@ -110,6 +110,19 @@ TEST_P(Truthful, LargeOutputFitsInAView) {
   expect_truthful(original, outcome);
 }
 
+TEST(ManyShortLines, AreFoldedToAsManyAsAHostShows) {
+  const auto record = [](size_t i) {
+    return text::concat(R"({"n":)", i, R"(,"ok":)", i < 2'400 ? "false" : "true", '}');
+  };
+  const std::string added = testing::lines(5'000, [](size_t i) { return text::concat('+', i); });
+  for (const std::string& output :
+       {testing::sample_diff(100'000, 1), "--- a/a\n+++ b/a\n@@ -0,0 +1,5000 @@\n" + added,
+        "<html>" + testing::lines(5'000, [](size_t i) { return text::concat("<p class=a>", i); }),
+        testing::lines(12'000, record)}) {
+    EXPECT_EQ(testing::fold_text(output).reason, "folded") << output.substr(0, 30);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(EveryKind, Truthful,
                          ::testing::Range<size_t>(0, testing::sample_kinds().size()),
                          [](const auto& kind) {

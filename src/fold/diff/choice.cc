@@ -50,15 +50,18 @@ class Chooser {
   std::vector<bool> choose() && {
     std::vector<const FilePatch*> written;
     size_t bytes = document_.text().size();
+    size_t lines = document_.size();
     for (const FilePatch& file : files_) {
       if (size_of(file.lines) > kLargestWholeGenerated && is_generated(document_, file)) {
         set({file.hunks[0].lines.begin, file.lines.end}, false);
         bytes -= size_of(file.lines);
+        lines -= file.lines.end - file.hunks[0].lines.begin - 1;
       } else {
         written.push_back(&file);
       }
     }
-    const bool very_large = bytes > std::min(kVeryLargeBytes, request_.scaled(kVeryLargeBytes));
+    const bool very_large = lines > kMostViewLines ||
+                            bytes > std::min(kVeryLargeBytes, request_.scaled(kVeryLargeBytes));
     if (very_large || written.size() < files_.size()) find_matches();
     if (very_large) {
       cut_down(written);
@@ -73,6 +76,10 @@ class Chooser {
 
  private:
   size_t size_of(text::LineRange lines) const { return document_.lines().slice(lines).size(); }
+
+  size_t cost_of(size_t line) const {
+    return std::clamp(document_[line].size() + 1, kLeastLineCost, kWidestDiffLine + 1);
+  }
 
   void set(text::LineRange lines, bool kept) {
     for (size_t line = lines.begin; line < lines.end; ++line) kept_[line] = kept;
@@ -107,7 +114,7 @@ class Chooser {
           true);
     }
     for (size_t line = begin + 1, used = 0; line < end; ++line) {
-      used += kept_[line] ? std::min(document_[line].size(), kWidestDiffLine) + 1 : 0;
+      used += kept_[line] ? cost_of(line) : 0;
       if (used > room) return set({line, end}, false);
     }
   }
@@ -146,7 +153,10 @@ class Chooser {
     size_t left = std::min(kHunkBytes + kHunkBytes / 4, request_.scaled(kHunkBytes));
     std::vector<size_t> sizes;
     sizes.reserve(hunks.size());
-    for (const Hunk* hunk : hunks) sizes.push_back(size_of(hunk->lines));
+    for (const Hunk* hunk : hunks) {
+      size_t& size = sizes.emplace_back();
+      for (size_t line = hunk->lines.begin; line < hunk->lines.end; ++line) size += cost_of(line);
+    }
     const size_t share = std::max(kLeastUsefulBytes, fair_share(sizes, left));
     for (size_t i = 0; i < hunks.size(); ++i) {
       if (std::min(sizes[i], share) > left) continue;

@@ -29,7 +29,10 @@ constexpr size_t kWidestBlock = 6'000;
 // there is room for.
 std::vector<bool> choose_blocks(const std::vector<PageBlock>& blocks, const text::Query& query,
                                 size_t budget) {
-  const auto cost = [&](size_t i) { return std::min(blocks[i].text.size(), kWidestBlock) + 1; };
+  const auto cost = [&](size_t i) {
+    const std::string_view shown = std::string_view(blocks[i].text).substr(0, kWidestBlock);
+    return std::max(shown.size() + 1, kLeastLineCost * text::count_lines(shown));
+  };
   std::vector<uint64_t> hits;
   std::vector<size_t> sections{0};
   for (size_t i = 0; i < blocks.size(); ++i) {

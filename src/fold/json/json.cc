@@ -73,7 +73,10 @@ class Json final : public Content {
       for (const size_t outliers : {kMostOutliers, size_t{0}}) {
         limits.outliers = outliers;
         view = write_notation(document_, tree_, root_, evidence, limits);
-        if (view.text.size() <= std::min(kLargestView, request_.scaled(kLargestView))) return view;
+        if (view.text.size() <= std::min(kLargestView, request_.scaled(kLargestView)) &&
+            text::count_lines(view.text) <= kMostViewLines) {
+          return view;
+        }
       }
     }
     for (size_t most = JsonEvidence::kSample; most > 0; most /= 3) {
