@@ -39,7 +39,8 @@ test-sanitized: node_modules/.installed
 	@seq 0 1 | xargs -P2 -I{} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
 	  build-sanitized/ctxfold_tests --gtest_brief=1
 
-bench: build
+bench:
+	@$(MAKE) --no-print-directory build >&2
 	@scripts/system-packages.sh bench >&2
 	@$(CMAKE) -B $(BUILD) -DCTXFOLD_BENCH=ON >&2
 	@cmake --build $(BUILD) --target ctxfold_bench write_input >&2
