@@ -201,13 +201,11 @@ Plan Conversation::plan(History history, const std::set<std::string>& chosen_par
   }
   if (is_new_request || !round.changes.empty()) {
     const size_t saved = transcript().saved_tokens();
-    around_.telemetry.requested(
-        id_, {.folded_results = round.changes.size(),
-              .saved_tokens = saved - std::min(saved, saved_before),
-              .rewritten_tokens = round.rewritten_tokens,
-              .context_tokens = history::kAssumedPrefixTokens + transcript().sent_tokens(),
-              .batch = round.batch_results > 0,
-              .prices = moment.prices});
+    around_.telemetry.requested(id_, {.folded_results = round.changes.size(),
+                                      .saved_tokens = saved - std::min(saved, saved_before),
+                                      .rewritten_tokens = round.rewritten_tokens,
+                                      .batch = round.batch_results > 0,
+                                      .prices = moment.prices});
   }
   const config::LogLevel level = around_.options.log_level;
   if (level == config::LogLevel::kDebug ||

@@ -175,11 +175,13 @@ std::string Engine::call_tool(std::string_view name, std::string_view arguments,
 }
 
 void Engine::link(const std::string& conversation, const std::string& parent) {
+  if (!state_->options.enabled) return;
   const std::scoped_lock lock(state_->mutex);
   state_->store.use([&](store::Store& store) { store.link(conversation, parent); });
 }
 
 void Engine::forget(const std::string& conversation) {
+  if (!state_->options.enabled) return;
   const std::scoped_lock lock(state_->mutex);
   state_->conversations.forget(conversation);
   state_->telemetry.forget(conversation);

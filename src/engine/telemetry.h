@@ -38,7 +38,7 @@ struct RequestEvent {
   size_t folded_results = 0;
   size_t saved_tokens = 0;      // newly, by pointers and a batch
   size_t rewritten_tokens = 0;  // cached until the batch changed what stands before them
-  size_t context_tokens = 0;
+
   bool batch = false;
   history::Prices prices;
 };

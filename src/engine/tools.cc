@@ -58,6 +58,7 @@ std::string compress(Engine::State& state, config::Fields& arguments,
   std::optional<std::string> text = arguments.text("text");
   if (!text) text = arguments.text("content");
   if (!text) arguments.refuse("text", "given");
+  // Not counted as a saving: the text stays in the call's arguments.
   const Folded folded =
       state.folder.fold({.conversation = conversation, .tool = "text", .text = *text});
   return folded.view.value_or(*text);

@@ -44,7 +44,8 @@ bool is_part_of_name(std::string_view before, std::string_view after) {
 
 bool is_negated(std::string_view before, std::string_view after) {
   if (before.ends_with(" 0 ") || before == "0 " || before.ends_with("(0 ") ||
-      before.ends_with(" no ") || before.ends_with("No ") || before.ends_with("without ")) {
+      before.ends_with(" no ") || before == "no " || before.ends_with("No ") ||
+      before.ends_with("without ")) {
     return true;
   }
   const size_t value = after.find_first_not_of("\"':= ");

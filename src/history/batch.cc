@@ -5,18 +5,42 @@
 #include <ranges>
 #include <set>
 
-#include "history/tune.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
 namespace ctxfold::history {
 namespace {
 
-#define kSmallestFold size_t(TUNE(SMALL, 150))
+// Tokens: of a result, of a residue that is weighed again, saved by one fold, and by a batch.
+constexpr size_t kSmallestFold = 150;
+constexpr size_t kSmallestRefold = 300;
+constexpr double kLeastSaving = 50;
+constexpr double kSmallestBatch = 1000;
+// Below this many tokens of history, one retrieval would cost more than any batch saves.
+constexpr size_t kShortConversation = 10'000;
+// A retrieval also costs the user a wait and the agent its thread, so it counts as more than its
+// price. Without a cache nothing else holds a fold back, and it counts as more still.
+constexpr double kCaution = 3;
+constexpr double kCautionWithPrefixCache = 4;
+constexpr double kCautionWithoutCache = 14;
+constexpr double kCautionOfBatch = 2;
+// Waiting gathers a larger batch for the same rewrite, so a batch must gain this share of the
+// rewrite on top of paying for it, and this much besides.
+constexpr double kMarginOfRewrite = 0.6;
+constexpr double kMargin = 1500;
+// This share of the expected retrievals counts as spent at once.
+constexpr double kRiskAtStake = 0.4;
+// The most that folding a result, or a residue again, is likely to save of it.
+constexpr double kBestShare = 0.9;
+constexpr double kBestShareOfResidue = 0.4;
+// Weighing takes time in proportion to the open results, so it comes once in this many steps each.
+constexpr size_t kOpenResultsPerStep = 48;
 
-#define kSmallestRefold size_t(TUNE(REFOLD, 300))
-
-double real(size_t count) { return static_cast<double>(count); }
+double caution(const Prices& prices) {
+  return !prices.has_cache()                  ? kCautionWithoutCache
+         : prices.lookback_blocks == SIZE_MAX ? kCautionWithPrefixCache
+                                              : kCaution;
+}
 
 }  // namespace
 
@@ -105,8 +129,7 @@ std::optional<Batcher::Fold> Batcher::weigh(const Result& result, const Dependen
   if (dossier == nullptr || (!dependents.pinned.empty() && !dossier->is_exact()))
     return std::nullopt;
   census_.count_copies(result.index, -1);
-  const double cost_of_need =
-      (moment.prices.has_cache() ? TUNE(CAUT, 3) : TUNE(CAUTU, 9)) * outlook.retrieval_cost();
+  const double cost_of_need = caution(moment.prices) * outlook.retrieval_cost();
   Fold fold{&result, dossier->choose(census_.names(), Odds(transcript_, liveness_, result),
                                      cost_of_need / outlook.token_value(), dependents.pinned)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
@@ -124,9 +147,8 @@ std::optional<Batcher::Fold> Batcher::weigh(const Result& result, const Dependen
   // A result that is mostly pointers goes with its targets, or it would keep them all.
   const double frees =
       result.view.kind == View::Kind::kPointers ? real(result.tokens - result.sent_tokens) / 2 : 0;
-  const double worth = fold.saved_tokens + frees - TUNE(LEAST, 50);
-  if (worth * outlook.token_value() <=
-          TUNE(CAUT2, 0.75) * fold.choice.expected_needs * cost_of_need ||
+  const double worth = fold.saved_tokens + frees - kLeastSaving;
+  if (worth * outlook.token_value() <= kCautionOfBatch * fold.risk ||
       fold.choice.tokens >= result.tokens) {
     census_.count_copies(result.index, 1);
     return std::nullopt;
@@ -173,16 +195,14 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
          --start)
       cached += real(transcript_.weight(start - 1).tokens);
     const double outlay = (prices.write - prices.read) * cached - prices.write * saved;
-    const double gain = saved * outlook.token_value() - TUNE(CAUT3, 2) * risk - outlay;
-    // Waiting gathers a larger batch for the same rewrite, so one that barely pays is not taken.
-    const double bar = outlook.window_is_filling() ? 0
-                                                   : TUNE(BAR, 0.8) * (prices.write - prices.read) *
-                                                             std::max(0.0, cached - saved) +
-                                                         (cached > 0 ? TUNE(BAR0, 1500) : 0);
-    const bool affordable = outlay + TUNE(RISKO, 0) * risk - saved * outlook.sure_token_value() <=
-                                std::max(may_lose, 0.0) ||
-                            outlook.window_is_filling();
-    if (affordable && saved >= TUNE(MINB, 1000) && gain - bar > best_surplus) {
+    const double gain = saved * outlook.token_value() - kCautionOfBatch * risk - outlay;
+    const bool urgent = outlook.window_is_filling();
+    const double bar = urgent || cached == 0 ? 0
+                                             : kMarginOfRewrite * (prices.write - prices.read) *
+                                                       std::max(0.0, cached - saved) +
+                                                   kMargin;
+    const bool affordable = urgent || outlay + kRiskAtStake * risk <= may_lose;
+    if (affordable && saved >= kSmallestBatch && gain - bar > best_surplus) {
       best = count;
       best_surplus = gain - bar;
     }
@@ -192,7 +212,12 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
 
 std::vector<Change> Batcher::find_batch(const Moment& moment, const Outlook& outlook,
                                         const Permits& permits, double may_lose) {
+  const bool rare_moment = moment.prices.has_cache() && outlook.first_uncached() == 0;
+  if (transcript_.steps() < next_look_ && !rare_moment) return {};
+  const bool is_short = transcript_.sent_tokens() + transcript_.saved_tokens() < kShortConversation;
+  if (is_short && outlook.first_uncached() > 0 && !outlook.window_is_filling()) return {};
   std::vector<const Result*> candidates = find_candidates(permits);
+  next_look_ = transcript_.steps() + open_.size() / kOpenResultsPerStep;
   // Weighing reads the text, so first see how far a batch could pay if nothing had to be kept.
   std::vector<Fold> at_best;
   at_best.reserve(candidates.size());
@@ -200,7 +225,7 @@ std::vector<Change> Batcher::find_batch(const Moment& moment, const Outlook& out
     at_best.push_back(
         {result,
          {},
-         (result->view.kind == View::Kind::kFolded ? TUNE(OPT2, 0.4) : TUNE(OPT, 0.9)) *
+         (result->view.kind == View::Kind::kFolded ? kBestShareOfResidue : kBestShare) *
              real(result->sent_tokens),
          0});
   candidates.resize(best_prefix(at_best, moment, outlook, may_lose));

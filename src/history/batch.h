@@ -69,6 +69,7 @@ class Batcher {
   std::map<size_t, std::optional<Dossier>>
       open_;  // the results that may be worth folding, or folding further
   size_t results_seen_ = 0;
+  size_t next_look_ = 0;  // a step
 };
 
 }  // namespace ctxfold::history

@@ -3,43 +3,60 @@
 #include <algorithm>
 #include <cmath>
 
-#include "history/tune.h"
-
 namespace ctxfold::history {
+namespace {
+
+// For a name seen once, and a region of kUsualRegion tokens, 7 steps old at step 20.
+constexpr double kChanceOfName = 0.001;
+constexpr double kChanceOfEdit = 0.006;
+constexpr double kUsualRegion = 250;
+
+// Chances fall as a result ages and as the conversation goes on, and rise with repetition.
+constexpr double kDecay = 0.7;
+constexpr double kSlowDecay = 0.4;
+constexpr double kBeforeFirstEdit = 1.5;
+// Work on a file that has been edited is more often over than still to come.
+constexpr double kFileAlreadyEdited = 0.35;
+constexpr double kNameInUneditedFile = 2;
+constexpr double kTellingName = 2;  // of a declaration or file; a member or constant is the inverse
+// Agents go on to edit what they have talked about or searched for.
+constexpr double kDeclarationDiscussed = 3;
+constexpr double kNameDiscussed = 2.7;
+constexpr double kNameSearched = 1.7;
+
+}  // namespace
 
 Odds::Odds(const Transcript& transcript, const Liveness& liveness, const Result& result) {
   const double youth = 10.0 / static_cast<double>(transcript.age(result) + 3);
   const double earliness = 30.0 / static_cast<double>(transcript.steps() + 10);
-  const double ahead =
-      std::pow(earliness, TUNE(ET, 0.7)) * (liveness.edits() == 0 ? TUNE(NOED, 1.5) : 1);
+  const double ahead = std::pow(earliness, kDecay) * (liveness.edits() == 0 ? kBeforeFirstEdit : 1);
   const bool edited = liveness.activity_of(result).edited;
-  name_ = TUNE(P0, 0.001) * ahead * std::pow(youth, TUNE(PA, 0.4)) *
-          (result.call.reads.empty() || edited ? 1 : TUNE(PFILE, 2));
+  name_ = kChanceOfName * ahead * std::pow(youth, kSlowDecay) *
+          (result.call.reads.empty() || edited ? 1 : kNameInUneditedFile);
   edit_ = result.fate == Fate::kSuperseded
               ? 0
-              : TUNE(E0, 0.006) * ahead * std::pow(youth, TUNE(EA, 0.7)) *
-                    (edited ? TUNE(EED, 0.4) : 1);
+              : kChanceOfEdit * ahead * std::pow(youth, kDecay) * (edited ? kFileAlreadyEdited : 1);
 }
 
 double Odds::of_name(const Names::Name& name) const {
   if (name.said || name.copies > 0) return 0;
   const bool weak = name.form == Names::Form::kConstant || name.form == Names::Form::kMember;
   const bool strong = name.declared || name.form == Names::Form::kFile;
-  return name_ * std::pow(name.mentions, TUNE(CNT, 0.7)) *
-         (strong ? TUNE(WS, 2)
-          : weak ? TUNE(WW, 0.5)
-                 : 1);
+  const double repetition =
+      name.mentions > 1 ? std::pow(static_cast<float>(name.mentions), static_cast<float>(kDecay))
+                        : 1;
+  return name_ * repetition * (strong ? kTellingName : weak ? 1 / kTellingName : 1);
 }
 
 double Odds::of_edit(const Names& names, size_t tokens, std::span<const Names::Id> declared,
                      std::span<const Names::Id> held) const {
-  const auto any = [&](std::span<const Names::Id> ids, bool Names::Name::* flag) {
-    return std::ranges::any_of(ids, [&](Names::Id id) { return names[id].*flag; });
+  const auto factor = [&](std::span<const Names::Id> ids, bool Names::Name::* flag, double if_any) {
+    return std::ranges::any_of(ids, [&](Names::Id id) { return names[id].*flag; }) ? if_any : 1;
   };
-  return edit_ * std::pow(static_cast<double>(tokens) / 250, TUNE(ELEN, 0.5)) *
-         (any(declared, &Names::Name::discussed) ? TUNE(EDECL, 3) : 1) *
-         (any(held, &Names::Name::discussed) ? TUNE(EDISC, 2.7) : 1) *
-         (any(held, &Names::Name::searched) ? TUNE(ESRCH, 1.7) : 1);
+  return edit_ * std::sqrt(static_cast<double>(tokens) / kUsualRegion) *
+         factor(declared, &Names::Name::discussed, kDeclarationDiscussed) *
+         factor(held, &Names::Name::discussed, kNameDiscussed) *
+         factor(held, &Names::Name::searched, kNameSearched);
 }
 
 }  // namespace ctxfold::history

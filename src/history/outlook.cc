@@ -4,8 +4,6 @@
 #include <bitset>
 #include <ranges>
 
-#include "history/tune.h"
-
 namespace ctxfold::history {
 namespace {
 
@@ -45,6 +43,10 @@ std::vector<size_t> ends_within(const Transcript& transcript, size_t lookback_bl
 // has its to-do list nearly done is about to finish.
 double expected_requests(const Transcript& transcript, const Liveness& liveness) {
   constexpr size_t kStepsJudged = 5;
+  constexpr double kRequestsAtLeast = 12;
+  constexpr double kRequestsPerBusyStep = 6;
+  constexpr double kBeforeFirstEdit = 1.3;
+  constexpr size_t kLongConversation = 400;
   std::bitset<kStepsJudged> busy;
   bool turned_to_git = false;
   for (const Result& result : transcript.results() | std::views::reverse) {
@@ -57,12 +59,10 @@ double expected_requests(const Transcript& transcript, const Liveness& liveness)
   }
   const bool has_new_request = transcript.messages().back().role == Message::Role::kUser;
   const bool finishing = (turned_to_git && !busy[0]) || liveness.open_items().value_or(2) < 2;
-  const double requests =
-      TUNE(REM, 12) + TUNE(REMB, 4) * static_cast<double>(busy.count()) +
-      TUNE(REMS, 0.1) * static_cast<double>(std::min<size_t>(transcript.steps(), 400));
-  return requests * (liveness.edits() == 0           ? TUNE(REME, 1.3)
-                     : finishing && !has_new_request ? TUNE(REMF, 0.5)
-                                                     : 1);
+  const double requests = kRequestsAtLeast + kRequestsPerBusyStep * real(busy.count()) +
+                          real(std::min(transcript.steps(), kLongConversation)) / 10;
+  if (liveness.edits() == 0) return requests * kBeforeFirstEdit;
+  return finishing && !has_new_request ? requests / 2 : requests;
 }
 
 }  // namespace
@@ -78,9 +78,7 @@ Outlook::Outlook(const Transcript& transcript, const Liveness& liveness, const M
   window_is_filling_ = moment.context_limit > 0 &&
                        context >= kFillingShare * static_cast<double>(moment.context_limit);
 
-  const double requests = expected_requests(transcript, liveness);
-  const double value = prices.read * requests;
-  sure_token_value_ = prices.read * std::max(0.0, TUNE(SURE, 0.04) * (requests - TUNE(SURE0, 15)));
+  const double value = prices.read * expected_requests(transcript, liveness);
   token_value_ = value + (window_is_filling_ ? kValueOfRoom : 0);
   retrieval_cost_ = prices.read * context + prices.output * kRetrievalCallTokens +
                     kRetrievedTokens * (prices.write + value / 2);

@@ -10,6 +10,8 @@ namespace ctxfold::history {
 // The system prompt and tool definitions, where usage does not show their size.
 inline constexpr size_t kAssumedPrefixTokens = 7000;
 
+constexpr double real(size_t count) { return static_cast<double>(count); }
+
 // All costs are in uncached input tokens.
 class Outlook {
  public:
@@ -17,8 +19,6 @@ class Outlook {
 
   // What is saved by not sending a token again.
   double token_value() const { return token_value_; }
-  // The part of that which even an early end would bring in.
-  double sure_token_value() const { return sure_token_value_; }
   // One more turn, and the text that it brings back.
   double retrieval_cost() const { return retrieval_cost_; }
   bool window_is_filling() const { return window_is_filling_; }
@@ -31,7 +31,7 @@ class Outlook {
 
  private:
   double token_value_;
-  double sure_token_value_;
+
   double retrieval_cost_;
   bool window_is_filling_;
   size_t context_tokens_;

@@ -3,15 +3,19 @@
 #include <algorithm>
 
 #include "history/pointers.h"
-#include "history/tune.h"
 
 namespace ctxfold::history {
 namespace {
 
 constexpr size_t kWorkingSteps = 3;
+constexpr size_t kStepsOfAttention = 5;
 constexpr size_t kSmallestStaleRead = 512;
 
-double real(size_t count) { return static_cast<double>(count); }
+// A read that no later one has replaced.
+bool is_live_view(const Result& result) {
+  return !result.call.reads.empty() && !result.failed() &&
+         (result.fate == Fate::kLive || result.fate == Fate::kStale);
+}
 
 }  // namespace
 
@@ -58,16 +62,11 @@ Round Planner::undo() {
   round_.clear();
   Round repairs;
   for (const size_t index : std::exchange(unchecked_pointers_, {})) {
-    if (!dangles(transcript_.results()[index])) continue;
+    if (!dangles(transcript_, transcript_.results()[index])) continue;
     set_view(index, {});
     repairs.changes.push_back({index});
   }
   return repairs;
-}
-
-bool Planner::is_live_view(const Result& result) {
-  return !result.call.reads.empty() && !result.failed() &&
-         (result.fate == Fate::kLive || result.fate == Fate::kStale);
 }
 
 bool Planner::may_change(const Result& result, const Moment& moment) const {
@@ -84,51 +83,12 @@ bool Planner::may_fold(const Result& result, const Moment& moment) const {
   if (!is_live_view(result)) return true;
   const Liveness::Activity activity = liveness_.activity_of(result);
   const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
+  // The file that was edited last is where the agent's attention is.
+  const size_t rest =
+      activity.last_edit == liveness_.last_edit_step() ? kStepsOfAttention : kWorkingSteps;
   const bool being_edited =
-      (activity.edited || activity.last_failed_edit) &&
-      transcript_.steps() - last_edit <=
-          (activity.edited && activity.last_edit == liveness_.last_edit_step() ? TUNE(FOCUS, 8)
-                                                                               : 3);
-  return !being_edited && transcript_.steps() - activity.last_touch > TUNE(TOUCH, 2);
-}
-
-// The agent asks again for what it was just pointed to, or an edit has just failed on its idea of
-// the file.
-bool Planner::wants_it_in_full(const Result& result) const {
-  const auto just_before = [&](size_t step) {
-    return step < result.step && step + 2 >= result.step;
-  };
-  if (const auto failed = liveness_.activity_of(result).last_failed_edit;
-      failed && just_before(*failed))
-    return true;
-  const auto& results = transcript_.results();
-  for (size_t i = result.index; i-- > 0 && results[i].step + 2 >= result.step;) {
-    const Result& earlier = results[i];
-    if (earlier.step == result.step && i + 64 < result.index) break;
-    if (!earlier.call.changes.empty() && !earlier.failed()) return false;
-    if (earlier.view.kind != View::Kind::kPointers || !just_before(earlier.step) ||
-        result.call.action == Action::kTodo)
-      continue;
-    if (liveness_.asked_before(result) == i) return true;
-    if (earlier.call.reads.size() != 1 || result.call.reads.size() != 1) continue;
-    const FileRead& was = earlier.call.reads[0];
-    const FileRead& is = result.call.reads[0];
-    if (was.path == is.path && is.first >= was.first && is.last <= was.last) return true;
-  }
-  return false;
-}
-
-bool Planner::dangles(const Result& result) const {
-  return !result.part.cleared &&
-         std::ranges::any_of(result.view.pointers, [&](const Pointer& pointer) {
-           const Result& target = transcript_.results()[pointer.target];
-           if (pointer.to_input) return false;
-           for (size_t line = pointer.target_begin;
-                line < pointer.target_begin + pointer.lines.size(); ++line) {
-             if (line >= target.listing.size() || !target.shows(line)) return true;
-           }
-           return false;
-         });
+      (activity.edited || activity.last_failed_edit) && transcript_.steps() - last_edit <= rest;
+  return !being_edited && transcript_.steps() - activity.last_touch >= kWorkingSteps;
 }
 
 // Oldest first, so that a later result can point at what an earlier one has got back.
@@ -136,7 +96,7 @@ void Planner::repair_pointers() {
   while (!unchecked_pointers_.empty()) {
     const Result& result =
         transcript_.results()[unchecked_pointers_.extract(unchecked_pointers_.begin()).value()];
-    if (!dangles(result)) continue;
+    if (!dangles(transcript_, result)) continue;
     View repaired = point_at_repeats(transcript_, result, spans_, settings_.marker_style);
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
@@ -181,7 +141,7 @@ void Planner::point_at_arrivals(const Moment& moment) {
     if (result.view.kind != View::Kind::kOriginal || result.call.action == Action::kRetrieval ||
         result.part.is_error)
       continue;
-    if (!may_change(result, moment) || wants_it_in_full(result)) continue;
+    if (!may_change(result, moment) || wants_it_in_full(transcript_, liveness_, result)) continue;
     View view = point_at_repeats(transcript_, result, spans_, settings_.marker_style);
     if (view.kind != View::Kind::kOriginal)
       apply({index, std::move(view), "repeats text that the request shows"});
@@ -201,17 +161,16 @@ Round Planner::decide(const Moment& moment, bool only_necessary) {
                                      return transcript_.age(result) >= kWorkingSteps &&
                                             may_change(result, moment);
                                    }};
-    for (Change& change : batcher_.find_batch(moment, outlook, permits,
-                                              TUNE(LOSE, 0.07) * bill_ + TUNE(BAL, 1) * balance_))
+    for (Change& change : batcher_.find_batch(moment, outlook, permits, budget_.may_lose()))
       apply(std::move(change));
   }
   repair_pointers();
   if (active && settings_.pointers && moment.last_step_is_unsent) point_at_arrivals(moment);
   unchecked_pointers_.clear();
-  return close_round(moment, outlook);
+  return close_round(moment, outlook, !only_necessary);
 }
 
-Round Planner::close_round(const Moment& moment, const Outlook& outlook) {
+Round Planner::close_round(const Moment& moment, const Outlook& outlook, bool is_new_request) {
   Round round;
   size_t batch_before = 0;
   size_t batch_after = 0;
@@ -229,24 +188,9 @@ Round Planner::close_round(const Moment& moment, const Outlook& outlook) {
   for (size_t message = rewrite_start; message < outlook.first_uncached(); ++message)
     round.rewritten_tokens += transcript_.weight(message).tokens;
 
-  const Prices& prices = moment.prices;
-  const double surcharge = prices.write - prices.read;
-  const size_t saved = transcript_.saved_tokens();
-  const size_t unfolded = kAssumedPrefixTokens + transcript_.sent_tokens() + saved;
-  const double requests = real(std::max<size_t>(transcript_.steps() - steps_billed_, 1));
-  bill_ += requests * prices.read * real(unfolded + tokens_billed_) / 2 +
-           surcharge * real(unfolded - tokens_billed_);
-  const double never_sent = real(saved) - real(saved_tokens_billed_) - real(round.batch_tokens);
-  balance_ += prices.read * real(saved) +
-              surcharge * ((requests == 1 ? never_sent : 0) - real(round.rewritten_tokens));
-  if (outlook.first_uncached() == 0) balance_ += surcharge * real(saved);
-  for (size_t i = transcript_.first_new_result(); i < transcript_.results().size(); ++i) {
-    if (transcript_.results()[i].call.action == Action::kRetrieval)
-      balance_ -= TUNE(RETB, 1) * outlook.retrieval_cost();
-  }
-  tokens_billed_ = unfolded;
-  saved_tokens_billed_ = saved;
-  steps_billed_ = transcript_.steps();
+  if (is_new_request || !round.changes.empty())
+    budget_.charge_request(transcript_, moment.prices, outlook, round.batch_tokens,
+                           round.rewritten_tokens);
   return round;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "history/batch.h"
+#include "history/budget.h"
 #include "history/spans.h"
 
 namespace ctxfold::history {
@@ -33,9 +34,6 @@ class Planner {
   // result lists those changes.
   Round undo();
 
-  // Whether this is the last word on a file: a read that no later one has replaced.
-  static bool is_live_view(const Result& result);
-
   const Transcript& transcript() const { return transcript_; }
   std::vector<Message> release_messages(size_t count) && {
     return std::move(transcript_).release_messages(count);
@@ -44,20 +42,20 @@ class Planner {
  private:
   bool may_change(const Result& result, const Moment& moment) const;
   bool may_fold(const Result& result, const Moment& moment) const;
-  bool wants_it_in_full(const Result& result) const;
-  bool dangles(const Result& result) const;
+
   void set_view(size_t result, View view);
   void apply(Change change);
   void fold_requested(const Moment& moment, bool only_chosen);
   void repair_pointers();
   void point_at_arrivals(const Moment& moment);
-  Round close_round(const Moment& moment, const Outlook& outlook);
+  Round close_round(const Moment& moment, const Outlook& outlook, bool is_new_request);
 
   const Settings& settings_;
   Transcript transcript_;
   Liveness liveness_;
   SpanIndex spans_;
   Batcher batcher_;
+  Budget budget_;
 
   struct Before {
     View view;
@@ -67,11 +65,6 @@ class Planner {
   std::map<size_t, Before> round_;
   std::set<size_t> unchecked_pointers_;
   std::set<size_t> dead_;  // waiting to be folded at once
-  double bill_ = 0;        // so far, had nothing been folded, in uncached input tokens
-  double balance_ = 0;     // what the decisions have saved of it, less their rewrites
-  size_t tokens_billed_ = 0;
-  size_t saved_tokens_billed_ = 0;
-  size_t steps_billed_ = 0;
 };
 
 }  // namespace ctxfold::history

@@ -65,12 +65,13 @@ TEST(Batches, AColdCacheIsAFreeMoment) {
 }
 
 TEST(Batches, WithoutACacheOrWithAFullWindowNoRewriteHasToPay) {
-  for (const Model& model : {Model{.input_price = 3}, Model{.context_limit = 20'000}, Model{}}) {
+  for (const Model& model : {Model{.input_price = 3}, Model{.context_limit = 50'000}, Model{}}) {
     Agent agent;
     agent.model = model;
-    read_new_files(agent, 1, 10);
-    agent.step({{.text = testing::sample_prose(60'000, 1)}});
-    agent.idle_steps(12);
+    read_new_files(agent, 1, 80);
+    agent.step({{.text = testing::sample_prose(300'000, 1)}, agent.edit("src/file0.py", 3, "x")});
+    agent.step(std::vector<Part>(20, {.text = "A step of many blocks."}));
+    agent.idle_steps(30);
     EXPECT_EQ(is_folded(agent, 0), model.input_price > 0 || model.context_limit > 0);
   }
 }

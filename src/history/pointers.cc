@@ -4,7 +4,6 @@
 #include <boost/json/parse.hpp>
 
 #include "fold/render.h"
-#include "history/tune.h"
 #include "history/wording.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -14,8 +13,8 @@ namespace ctxfold::history {
 namespace {
 
 // Following a pointer takes the model some effort, so it has to save more than its own length.
-#define kLeastSavingOfAPointer size_t(TUNE(PMIN, 25))
-#define kLeastSavingOfAView size_t(TUNE(VMIN, 40))
+constexpr size_t kLeastSavingOfAPointer = 25;
+constexpr size_t kLeastSavingOfAView = 40;
 constexpr size_t kQuotedBytes = 32;
 
 std::string distance(const Result& from, size_t target) {
@@ -144,6 +143,45 @@ View point_at_repeats(const Transcript& transcript, const Result& result, SpanIn
                              : point_at_spans(transcript, result, std::move(spans), style);
   }
   return text::estimate_tokens(view.text) + kLeastSavingOfAView <= result.tokens ? view : View();
+}
+
+bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
+                      const Result& result) {
+  constexpr size_t kMostCallsInAStep = 64;  // bounds the search
+  const auto just_before = [&](size_t step) {
+    return step < result.step && step + 2 >= result.step;
+  };
+  if (const auto failed = liveness.activity_of(result).last_failed_edit;
+      failed && just_before(*failed))
+    return true;
+  const auto& results = transcript.results();
+  for (size_t i = result.index; i-- > 0 && results[i].step + 2 >= result.step;) {
+    const Result& earlier = results[i];
+    if (earlier.step == result.step && i + kMostCallsInAStep < result.index) break;
+    if (!earlier.call.changes.empty() && !earlier.failed()) return false;
+    if (earlier.view.kind != View::Kind::kPointers || !just_before(earlier.step) ||
+        result.call.action == Action::kTodo)
+      continue;
+    if (liveness.asked_before(result) == i) return true;
+    if (earlier.call.reads.size() != 1 || result.call.reads.size() != 1) continue;
+    const FileRead& was = earlier.call.reads[0];
+    const FileRead& is = result.call.reads[0];
+    if (was.path == is.path && is.first >= was.first && is.last <= was.last) return true;
+  }
+  return false;
+}
+
+bool dangles(const Transcript& transcript, const Result& result) {
+  return !result.part.cleared &&
+         std::ranges::any_of(result.view.pointers, [&](const Pointer& pointer) {
+           const Result& target = transcript.results()[pointer.target];
+           if (pointer.to_input) return false;
+           for (size_t line = pointer.target_begin;
+                line < pointer.target_begin + pointer.lines.size(); ++line) {
+             if (line >= target.listing.size() || !target.shows(line)) return true;
+           }
+           return false;
+         });
 }
 
 }  // namespace ctxfold::history

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fold/marker.h"
+#include "history/liveness.h"
 #include "history/spans.h"
 #include "history/transcript.h"
 
@@ -10,5 +11,12 @@ namespace ctxfold::history {
 // would save too little. Every other line stays byte for byte.
 View point_at_repeats(const Transcript& transcript, const Result& result, SpanIndex& index,
                       fold::MarkerStyle style);
+
+// Whether the agent asks again for what it was just pointed to, or an edit has just failed on its
+// idea of the file.
+bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness, const Result& result);
+
+// Whether one of a result's pointers leads to a line that the request no longer shows.
+bool dangles(const Transcript& transcript, const Result& result);
 
 }  // namespace ctxfold::history

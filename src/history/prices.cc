@@ -1,9 +1,14 @@
 #include "history/prices.h"
 
+#include <algorithm>
+
 namespace ctxfold::history {
 
 Prices prices_of(const Model& model, bool saw_cache_hits) {
   Prices prices;
+  // DeepSeek's cache is automatic and lasts for hours, and dsh reports no prices.
+  if (model.provider.starts_with("deepseek"))
+    prices = {.write = 1, .lookback_blocks = SIZE_MAX, .cache_lifetime = std::chrono::hours(6)};
   if (model.input_price <= 0) return prices;
   if (model.output_price > 0) prices.output = model.output_price / model.input_price;
   if (model.cache_read_price > 0) {
@@ -18,7 +23,8 @@ Prices prices_of(const Model& model, bool saw_cache_hits) {
   // Automatic caches promise some minutes, and often last up to an hour.
   prices.write = 1;
   prices.lookback_blocks = SIZE_MAX;
-  prices.cache_lifetime = std::chrono::hours(1);
+  prices.cache_lifetime =
+      std::max<std::chrono::milliseconds>(prices.cache_lifetime, std::chrono::hours(1));
   return prices;
 }
 

@@ -71,7 +71,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
       const size_t code = lines[line].find("    ");
       if (code == std::string_view::npos) continue;
       const std::string_view before_quote = lines[line].substr(code, lines[line].find('"') - code);
-      ASSERT_TRUE(contains(request, before_quote)) << lines[line];
+      ASSERT_TRUE(contains(request, text::trim(before_quote))) << lines[line];
     }
   }
 

@@ -4,7 +4,6 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "fold/render.h"
-#include "history/tune.h"
 #include "history/wording.h"
 #include "text/instructions.h"
 #include "text/strings.h"
@@ -17,7 +16,7 @@ constexpr size_t kWidestLine = 1000;
 constexpr size_t kGapTokens = 8;
 constexpr size_t kMarkerTokens = 30;
 constexpr size_t kFewestLandmarkTokens = 50;
-#define kLandmarkPercent size_t(TUNE(OUTL, 3))
+constexpr size_t kLandmarkPercent = 2;  // of the result
 
 std::string_view say_fate(Fate fate) {
   switch (fate) {

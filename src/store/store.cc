@@ -153,9 +153,10 @@ void Store::forget(std::string_view conversation) {
 
 std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation,
                                                    std::string_view chain) {
+  // Decisions under one chain value are only ever added to, so the longest copy is the latest.
   Query row = database_.query(
-      "SELECT decisions, conversation = ?2 AS own FROM ledger WHERE chain = ?1 ORDER BY own DESC "
-      "LIMIT 1",
+      "SELECT decisions, conversation = ?2 AS own FROM ledger WHERE chain = ?1 "
+      "ORDER BY own DESC, length(decisions) DESC LIMIT 1",
       chain, conversation);
   if (!row.next()) return std::nullopt;
   return Decisions{row.bytes(0).empty() ? "" : unpack(row.bytes(0)).value_or(""),
