@@ -51,7 +51,7 @@ void Batcher::view_changed(const Result& result) {
 }
 
 Dossier* Batcher::dossier_of(const Result& result, const Moment& moment) {
-  std::optional<Dossier>& dossier = open_[result.index];
+  auto& [outline, dossier] = open_[result.index];
   if (dossier) return &*dossier;
   std::optional<std::string> original;
   if (!result.arrival_hash.empty() && moment.original_of)
@@ -60,16 +60,24 @@ Dossier* Batcher::dossier_of(const Result& result, const Moment& moment) {
     open_.erase(result.index);
     return nullptr;
   }
-  return &dossier.emplace(result, std::move(original), census_.names());
+  return &dossier.emplace(result, std::move(original), std::move(outline), census_.names());
+}
+
+void Batcher::open_new_results() {
+  constexpr size_t kMostThreads = 16;
+  for (; results_seen_ < transcript_.results().size(); ++results_seen_) {
+    const Result& result = transcript_.results()[results_seen_];
+    const bool folded = result.view.kind == View::Kind::kFolded;
+    if (folded ? result.sent_tokens < kSmallestRefold : result.tokens < kSmallestFold) continue;
+    Open& open = open_[result.index];
+    const bool is_new = result.index >= transcript_.first_new_result() &&
+                        result.index < transcript_.first_new_result() + kMostThreads;
+    if (is_new && !open.dossier)
+      open.outline = start_outline(result, std::launch::async | std::launch::deferred);
+  }
 }
 
 std::vector<const Result*> Batcher::find_candidates(const Permits& permits) {
-  for (; results_seen_ < transcript_.results().size(); ++results_seen_) {
-    const Result& result = transcript_.results()[results_seen_];
-    if (result.view.kind == View::Kind::kFolded ? result.sent_tokens >= kSmallestRefold
-                                                : result.tokens >= kSmallestFold)
-      open_[result.index];
-  }
   std::vector<const Result*> candidates;
   for (const size_t index : open_ | std::views::keys | std::views::reverse) {
     if (permits.may_fold(transcript_.results()[index]))
@@ -133,6 +141,7 @@ std::optional<Batcher::Fold> Batcher::weigh(const Result& result, const Dependen
   Fold fold{&result, dossier->choose(census_.names(), Odds(transcript_, liveness_, result),
                                      cost_of_need / outlook.token_value(), dependents.pinned)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
+
   for (const Pointer* pointer : dependents.repairable) {
     const text::LineRange lines{pointer->target_begin,
                                 pointer->target_begin + pointer->lines.size()};
@@ -212,22 +221,21 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
 
 std::vector<Change> Batcher::find_batch(const Moment& moment, const Outlook& outlook,
                                         const Permits& permits, double may_lose) {
+  open_new_results();
   const bool rare_moment = moment.prices.has_cache() && outlook.first_uncached() == 0;
   if (transcript_.steps() < next_look_ && !rare_moment) return {};
   const bool is_short = transcript_.sent_tokens() + transcript_.saved_tokens() < kShortConversation;
   if (is_short && outlook.first_uncached() > 0 && !outlook.window_is_filling()) return {};
   std::vector<const Result*> candidates = find_candidates(permits);
   next_look_ = transcript_.steps() + open_.size() / kOpenResultsPerStep;
-  // Weighing reads the text, so first see how far a batch could pay if nothing had to be kept.
+  // Weighing reads the text, so first see how far a batch could pay at best.
   std::vector<Fold> at_best;
   at_best.reserve(candidates.size());
-  for (const Result* result : candidates)
-    at_best.push_back(
-        {result,
-         {},
-         (result->view.kind == View::Kind::kFolded ? kBestShareOfResidue : kBestShare) *
-             real(result->sent_tokens),
-         0});
+  for (const Result* result : candidates) {
+    const double share =
+        result->view.kind == View::Kind::kFolded ? kBestShareOfResidue : kBestShare;
+    at_best.push_back({result, {}, share * real(result->sent_tokens)});
+  }
   candidates.resize(best_prefix(at_best, moment, outlook, may_lose));
   if (candidates.empty()) return {};
 
@@ -236,12 +244,12 @@ std::vector<Change> Batcher::find_batch(const Moment& moment, const Outlook& out
   std::vector<Change> changes;
   changes.reserve(folds.size());
   for (const Fold& fold : folds) {
-    changes.push_back({fold.result->index,
-                       open_.at(fold.result->index)->write(fold.choice, settings_.marker_style),
-                       outlook.window_is_filling() ? "folded because the context window was filling"
-                       : outlook.first_uncached() == 0
-                           ? "folded while nothing was cached"
-                           : "folded in a batch that paid for its rewrite"});
+    changes.push_back(
+        {fold.result->index,
+         open_.at(fold.result->index).dossier->write(fold.choice, settings_.marker_style),
+         outlook.window_is_filling()     ? "folded because the context window was filling"
+         : outlook.first_uncached() == 0 ? "folded while nothing was cached"
+                                         : "folded in a batch that paid for its rewrite"});
   }
   return changes;
 }

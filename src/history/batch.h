@@ -43,6 +43,12 @@ class Batcher {
     double risk = 0;
   };
 
+  // A result that may be worth folding, or folding further.
+  struct Open {
+    Outline outline;
+    std::optional<Dossier> dossier;
+  };
+
   // What folding a result means for the results that point at it.
   struct Dependents {
     std::vector<text::LineRange>
@@ -56,6 +62,7 @@ class Batcher {
   std::optional<text::LineRange> lines_being_edited(const Result& result) const;
   std::optional<Fold> weigh(const Result& result, const Dependents& dependents,
                             const Moment& moment, const Outlook& outlook);
+  void open_new_results();
   std::vector<const Result*> find_candidates(const Permits& permits);
   std::vector<Fold> weigh_all(const std::vector<const Result*>& candidates, const Moment& moment,
                               const Outlook& outlook, const Permits& permits);
@@ -66,8 +73,7 @@ class Batcher {
   const Liveness& liveness_;
   const Settings& settings_;
   Census census_{transcript_};
-  std::map<size_t, std::optional<Dossier>>
-      open_;  // the results that may be worth folding, or folding further
+  std::map<size_t, Open> open_;
   size_t results_seen_ = 0;
   size_t next_look_ = 0;  // a step
 };

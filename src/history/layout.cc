@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fold/code/outline.h"
 #include "fold/log/line_kind.h"
 #include "text/strings.h"
 
@@ -51,12 +50,7 @@ std::vector<Region> find_regions(const Listing& listing,
   return regions;
 }
 
-Layout layout_of_file(const Result& result) {
-  const Listing& listing = result.listing;
-  std::string source;
-  for (size_t line = listing.body().begin; line < listing.body().end; ++line)
-    text::append(source, listing.content(line), '\n');
-  std::vector<fold::Declaration> found = fold::outline(result.call.reads[0].path, source);
+Layout layout_of_file(const Listing& listing, std::vector<fold::Declaration> found) {
   Layout layout{.regions = find_regions(listing, found)};
   // Where not all fit, the ones that cover most of the file say most about it.
   std::ranges::stable_sort(found, std::greater(),
@@ -91,11 +85,23 @@ std::vector<size_t> verdicts(const Result& result, const fold::Document& documen
 
 }  // namespace
 
-Layout find_layout(const Result& result, const fold::Document& document) {
+Outline start_outline(const Result& result, std::launch policy) {
+  if (result.call.reads.empty() || result.has_marker || result.part.is_error) return {};
+  const Listing& listing = result.listing;
+  std::string source;
+  for (size_t line = listing.body().begin; line < listing.body().end; ++line)
+    text::append(source, listing.content(line), '\n');
+  return std::async(policy, [path = result.call.reads[0].path, source = std::move(source)] {
+    return fold::outline(path, source);
+  });
+}
+
+Layout find_layout(const Result& result, const fold::Document& document, Outline outline) {
   const Call& call = result.call;
   const bool own_lines = document.size() == result.listing.size() && !result.has_marker;
-  const bool is_file = !call.reads.empty() && own_lines && !result.part.is_error;
-  Layout layout = is_file ? layout_of_file(result) : Layout();
+  if (!outline.valid()) outline = start_outline(result, std::launch::deferred);
+  const bool is_file = outline.valid() && own_lines;
+  Layout layout = is_file ? layout_of_file(result.listing, outline.get()) : Layout();
   if (!is_file || call.prints_more) {
     const std::vector<size_t> lines = verdicts(result, document);
     layout.landmarks.insert(layout.landmarks.begin(), lines.begin(), lines.end());

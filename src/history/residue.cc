@@ -157,13 +157,14 @@ class Dossier::Chooser {
   Choice choice_;
 };
 
-Dossier::Dossier(const Result& result, std::optional<std::string> original, Names& names)
+Dossier::Dossier(const Result& result, std::optional<std::string> original, Outline outline,
+                 Names& names)
     : result_(result),
       original_(original ? std::make_unique<const std::string>(std::move(*original)) : nullptr),
       document_(document_of(result, original_.get())),
       is_exact_(document_.text().data() == result.part.text.data()) {
   find_names(names);
-  Layout layout = find_layout(result, document_);
+  Layout layout = find_layout(result, document_, std::move(outline));
   landmarks_ = std::move(layout.landmarks);
   add_stretches(layout.regions, names);
 }

@@ -18,7 +18,7 @@ namespace ctxfold::history {
 class Dossier {
  public:
   // `original` is the stored one, for a result that was folded on arrival.
-  Dossier(const Result& result, std::optional<std::string> original, Names& names);
+  Dossier(const Result& result, std::optional<std::string> original, Outline outline, Names& names);
 
   struct Choice {
     std::vector<bool> kept;
