@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "text/strings.h"
+#include "text/phrases.h"
 #include "text/word_table.h"
 
 namespace ctxfold::fold {
@@ -27,10 +27,7 @@ const text::WordTable<Signal>& signal_words() {
   return table;
 }
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts,
-                             [&](std::string_view start) { return text.starts_with(start); });
-}
+using text::starts_with_any;
 
 bool is_part_of_name(std::string_view before, std::string_view after) {
   const char left = before.empty() ? ' ' : before.back();

@@ -33,11 +33,6 @@ const text::WordTable<FileKind>& file_kinds() {
   return kinds;
 }
 
-bool is_of_kind(std::string_view path, FileKind kind) {
-  const FileKind* found = file_kinds().find(extension(path));
-  return found != nullptr && *found == kind;
-}
-
 }  // namespace
 
 std::string normalise_path(std::string_view path, std::string_view base) {
@@ -66,9 +61,11 @@ bool is_lockfile(std::string_view path) {
 bool is_extension(std::string_view suffix) { return file_kinds().find(suffix) != nullptr; }
 
 bool is_data_file(std::string_view path) {
-  return is_lockfile(path) || is_of_kind(path, FileKind::kData);
+  return is_lockfile(path) || file_kinds().means(extension(path), FileKind::kData);
 }
-bool is_source_file(std::string_view path) { return is_of_kind(path, FileKind::kSource); }
+bool is_source_file(std::string_view path) {
+  return file_kinds().means(extension(path), FileKind::kSource);
+}
 
 bool is_instruction_file(std::string_view path) {
   return text::is_one_of(

@@ -38,6 +38,11 @@ class WordTable {
     return nullptr;
   }
 
+  bool means(std::string_view word, Meaning meaning) const {
+    const Meaning* found = find(word);
+    return found != nullptr && *found == meaning;
+  }
+
  private:
   static constexpr size_t kBuckets = 4096;
 

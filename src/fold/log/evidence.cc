@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "fold/log/blocks.h"
+#include "fold/log/ranking.h"
 #include "fold/log/steps.h"
 #include "fold/rows.h"
-#include "text/digest.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
@@ -29,10 +28,7 @@ constexpr size_t kEndingLines = 36;
 constexpr size_t kContextLines = 2;
 constexpr size_t kBlockHeadLines = 8;
 constexpr size_t kBlockTailLines = 3;
-constexpr size_t kLongestBlock = 100;
 constexpr size_t kBlocksShownWhole = 6;  // further ones get a quarter of that length
-constexpr size_t kBlocksPerTemplate = 3;
-constexpr size_t kMostBlocksRanked = 400;
 constexpr size_t kMostQueryMatches = 20;
 
 class Selector {
@@ -64,11 +60,6 @@ class Selector {
   }
 
  private:
-  struct Ranking {
-    std::vector<DiagnosticBlock> novel;    // the first few of each template
-    std::vector<DiagnosticBlock> similar;  // further ones, which differ in names or numbers
-  };
-
   void allow(size_t tokens) { tokens_left_ = request_.scaled(tokens); }
 
   bool take(size_t line, Shown how) {
@@ -144,35 +135,13 @@ class Selector {
     }
   }
 
-  // The last errors are the runner's summary and the first is often the cause, so blocks are ranked
-  // from both ends inwards, two from the end for each from the start. Exact repeats are dropped.
   Ranking rank(const std::vector<DiagnosticBlock>& blocks, Severity severity, bool focused) const {
     std::vector<const DiagnosticBlock*> chosen;
     for (const DiagnosticBlock& block : blocks) {
       if (block.severity == severity && in_focus(block.headline) == focused)
         chosen.push_back(&block);
     }
-    Ranking ranking;
-    std::vector<uint8_t> uses(log_.template_count());
-    boost::unordered_flat_set<uint64_t> seen;
-    for (size_t first = 0, last = chosen.size(), turn = 0; first < last; ++turn) {
-      const DiagnosticBlock& block = turn % 3 == 0 ? *chosen[first++] : *chosen[--last];
-      uint8_t& used = uses[log_.template_of(block.headline)];
-      auto& list = used < kBlocksPerTemplate ? ranking.novel : ranking.similar;
-      if (list.size() == kMostBlocksRanked || !seen.insert(fingerprint(block)).second) continue;
-      list.push_back(block);
-      if (used < kBlocksPerTemplate) ++used;
-    }
-    std::ranges::sort(ranking.similar, {}, &DiagnosticBlock::headline);
-    return ranking;
-  }
-
-  uint64_t fingerprint(const DiagnosticBlock& block) const {
-    uint64_t sum = 0;
-    const size_t end = std::min(block.lines.end, block.headline + kLongestBlock);
-    for (size_t line = block.headline; line < end; ++line)
-      sum = text::quick_hash(message_of(log_[line]), sum);
-    return sum;
+    return rank_blocks(log_, chosen);
   }
 
   // The start and end of a block, and the errors within it.
