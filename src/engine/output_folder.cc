@@ -89,8 +89,9 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
       text::count_characters(text) > options_.max_output_chars)
     return "too_large";
   if (text.size() < fold::fewest_bytes_worth_folding(job.policy.any_saving) ||
-      is_below(text, job.policy))
-    return "too_small";
+      is_below(text, job.policy)) {
+    return protection_of(job.call) == ReadProtection::kNone ? "too_small" : "exact_read";
+  }
   const bool folds_errors = job.policy.rule->always || options_.include_errors ||
                             options_.profile == config::Profile::kLegacy;
   return !folds_errors && is_short_error(text, job.failed()) ? "short_error" : "";
