@@ -138,8 +138,9 @@ std::optional<Batcher::Fold> Batcher::weigh(const Result& result, const Dependen
     return std::nullopt;
   census_.count_copies(result.index, -1);
   const double cost_of_need = caution(moment.prices) * outlook.retrieval_cost();
-  Fold fold{&result, dossier->choose(census_.names(), Odds(transcript_, liveness_, result),
-                                     cost_of_need / outlook.token_value(), dependents.pinned)};
+  Fold fold{&result,
+            dossier->choose(census_.names(), Odds(transcript_, liveness_, census_.names(), result),
+                            cost_of_need / outlook.token_value(), dependents.pinned)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
 
   for (const Pointer* pointer : dependents.repairable) {
@@ -258,9 +259,9 @@ std::optional<Change> Batcher::fold_now(const Result& result, const Moment& mome
   census_.catch_up();
   Dossier* dossier = dossier_of(result, moment);
   if (dossier == nullptr) return std::nullopt;
-  View view =
-      dossier->write(dossier->choose(census_.names(), Odds(transcript_, liveness_, result), 0),
-                     settings_.marker_style);
+  View view = dossier->write(
+      dossier->choose(census_.names(), Odds(transcript_, liveness_, census_.names(), result), 0),
+      settings_.marker_style);
   if (text::estimate_tokens(view.text) >= result.tokens) return std::nullopt;
   return Change{result.index, std::move(view), "folded on request"};
 }

@@ -11,6 +11,9 @@ constexpr double kChanceOfName = 0.001;
 constexpr double kChanceOfEdit = 0.006;
 constexpr double kUsualRegion = 250;
 
+// An agent uses only so many names a step. Past this many, each is less likely to be among them.
+constexpr double kUsualNames = 2500;
+
 // Chances fall as a result ages and as the conversation goes on, and rise with repetition.
 constexpr double kDecay = 0.7;
 constexpr double kSlowDecay = 0.4;
@@ -26,12 +29,14 @@ constexpr double kNameSearched = 1.7;
 
 }  // namespace
 
-Odds::Odds(const Transcript& transcript, const Liveness& liveness, const Result& result) {
+Odds::Odds(const Transcript& transcript, const Liveness& liveness, const Names& names,
+           const Result& result) {
   const double youth = 10.0 / static_cast<double>(transcript.age(result) + 3);
   const double earliness = 30.0 / static_cast<double>(transcript.steps() + 10);
   const double ahead = std::pow(earliness, kDecay) * (liveness.edits() == 0 ? kBeforeFirstEdit : 1);
   const bool edited = liveness.activity_of(result).edited;
-  name_ = kChanceOfName * ahead * std::pow(youth, kSlowDecay) *
+  const double dilution = kUsualNames / std::max(kUsualNames, static_cast<double>(names.size()));
+  name_ = kChanceOfName * dilution * ahead * std::pow(youth, kSlowDecay) *
           (result.call.reads.empty() || edited ? 1 : kNameInUneditedFile);
   edit_ = result.fate == Fate::kSuperseded
               ? 0

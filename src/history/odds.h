@@ -13,7 +13,8 @@ namespace ctxfold::history {
 // For one result, at the present step.
 class Odds {
  public:
-  Odds(const Transcript& transcript, const Liveness& liveness, const Result& result);
+  Odds(const Transcript& transcript, const Liveness& liveness, const Names& names,
+       const Result& result);
 
   // That a name will be used again, if it goes out of sight with this result.
   double of_name(const Names::Name& name) const;

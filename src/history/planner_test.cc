@@ -52,6 +52,16 @@ TEST(Batches, ALongConversationIsFoldedInFewBatches) {
   EXPECT_LE(batches, 12U);
 }
 
+TEST(Batches, FilesWithANewNameOnEveryLineAreFoldedToo) {
+  Agent agent;
+  for (size_t file = 0; file < 50; ++file) {
+    for (size_t i = 0; i < 250; ++i)
+      agent.files[concat(file)].push_back(concat("const value_", file, '_', i, " = 1;"));
+    agent.step({agent.read(concat(file))});
+  }
+  EXPECT_TRUE(is_folded(agent, 0));
+}
+
 TEST(Batches, AColdCacheIsAFreeMoment) {
   for (const int64_t pause : {int64_t{0}, kHours}) {
     Agent agent;
