@@ -35,7 +35,9 @@ void Registry::reload_if_changed() {
   const json::value* nested =
       file.is_object() ? file.get_object().if_contains("sessions") : nullptr;
   const json::object* sessions = (nested != nullptr ? *nested : file).if_object();
-  if (sessions == nullptr || (nested != nullptr && file.get_object()["version"] != 1)) return;
+  if (sessions == nullptr) return;
+  const json::value* version = file.get_object().if_contains("version");
+  if (nested != nullptr && (version == nullptr || *version != 1)) return;
   for (const auto& [conversation, value] : *sessions) {
     try {
       config::Fields fields(value, "");
