@@ -30,7 +30,7 @@ const BuiltIn& built_in() {
   return rules;
 }
 
-// A pattern may name the whole path or any tail of it, so "src/*.c" matches "/work/src/a.c".
+// A pattern may name the whole path or any tail of it, so "src/*.c" matches "/repo/src/a.c".
 bool any_path_matches(const Globs& patterns, const std::vector<std::string>& paths) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return std::ranges::any_of(paths, [&](const std::string& path) {

@@ -1,6 +1,7 @@
 #include "engine/conversation.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "config/policy.h"
 #include "store/packing.h"
@@ -80,9 +81,10 @@ void Conversation::synchronise(History& history, history::Moment& moment,
 
   // The caller knows the views of the messages that it kept, unless those were decided afresh.
   const auto& results = transcript().results();
-  for (size_t i = results.size(); i-- > 0 && (starts_over || results[i].message >= history.kept);) {
-    if (results[i].message < history.kept || results[i].view.kind != View::Kind::kOriginal)
-      changed.insert(i);
+  for (const Result& result : results | std::views::reverse) {
+    const bool known = result.message < history.kept;
+    if (known && !starts_over) break;
+    if (known || result.view.kind != View::Kind::kOriginal) changed.insert(result.index);
   }
 }
 

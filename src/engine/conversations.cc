@@ -63,7 +63,8 @@ void Conversations::drop_least_recent() {
   size_t bytes = 0;
   recent_.remove_if([&](const Conversation& conversation) {
     bytes += conversation.transcript().bytes();
-    return ++count > kAlwaysKept && (count > kMostKept || bytes > kMostBytesKept);
+    ++count;
+    return count > kAlwaysKept && (count > kMostKept || bytes > kMostBytesKept);
   });
 }
 

@@ -155,8 +155,9 @@ bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
       failed && just_before(*failed))
     return true;
   const auto& results = transcript.results();
-  for (size_t i = result.index; i-- > 0 && results[i].step + 2 >= result.step;) {
+  for (size_t i = result.index; i-- > 0;) {
     const Result& earlier = results[i];
+    if (earlier.step + 2 < result.step) break;
     if (earlier.step == result.step && i + kMostCallsInAStep < result.index) break;
     if (!earlier.call.changes.empty() && !earlier.failed()) return false;
     if (earlier.view.kind != View::Kind::kPointers || !just_before(earlier.step) ||
@@ -172,16 +173,16 @@ bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
 }
 
 bool dangles(const Transcript& transcript, const Result& result) {
-  return !result.part.cleared &&
-         std::ranges::any_of(result.view.pointers, [&](const Pointer& pointer) {
-           const Result& target = transcript.results()[pointer.target];
-           if (pointer.to_input) return false;
-           for (size_t line = pointer.target_begin;
-                line < pointer.target_begin + pointer.lines.size(); ++line) {
-             if (line >= target.listing.size() || !target.shows(line)) return true;
-           }
-           return false;
-         });
+  if (result.part.cleared) return false;
+  for (const Pointer& pointer : result.view.pointers) {
+    if (pointer.to_input) continue;
+    const Result& target = transcript.results()[pointer.target];
+    const size_t end = pointer.target_begin + pointer.lines.size();
+    for (size_t line = pointer.target_begin; line < end; ++line) {
+      if (line >= target.listing.size() || !target.shows(line)) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace ctxfold::history

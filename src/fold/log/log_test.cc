@@ -59,6 +59,7 @@ TEST(LogLines, TemplatesIgnoreNumbersAndPathsButNotZero) {
 
 TEST(Log, EachRunnersDiagnosticBlockStaysWhole) {
   const std::vector<std::string> blocks{
+      // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
       "Traceback (most recent call last):\n  File \"a.py\", line 3, in run\n    step()\n  File "
       "\"b.py\", line 9, in step\n    return table[key]\nKeyError: 'gone'\n",
       "______ test_sum ______\n\n    def test_sum():\n>       assert total([1]) == 2\nE       "

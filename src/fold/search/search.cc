@@ -54,7 +54,8 @@ class Search final : public Content {
         if (!line.match.path.substr(folder_.size()).starts_with("./")) text::consume(heading, "./");
         path = text::concat(folder_, heading);
       }
-      if (next == lines.size() || read_match(lines[next++], path) != line.match) return false;
+      if (next == lines.size() || read_match(lines[next], path) != line.match) return false;
+      ++next;
     }
     return next == lines.size();
   }
