@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "fold/code/hollow.h"
 #include "fold/code/syntax.h"
 #include "text/lines.h"
 #include "text/strings.h"
@@ -141,8 +142,10 @@ std::vector<text::LineRange> split_blocks(const text::Lines& lines, size_t begin
 std::vector<Declaration> outline(std::string_view path, std::string_view source) {
   const std::optional<Language> language = language_of_path(path);
   if (!language) return {};
-  const text::Lines lines(text::first_bytes(text::without_bom(source), kMostBytes));
-  const size_t begin = *language == Language::kPython ? skip_open_docstring(lines) : 0;
+  const text::Lines whole(text::first_bytes(text::without_bom(source), kMostBytes));
+  const size_t begin = *language == Language::kPython ? skip_open_docstring(whole) : 0;
+  const std::string hollow = without_bodies(whole, *language);
+  const text::Lines lines(hollow);
   std::vector<Declaration> all;
   for (const text::LineRange block : split_blocks(lines, begin)) {
     for (const Declaration& found : outline_block(*language, lines, block)) {

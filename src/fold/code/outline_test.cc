@@ -57,6 +57,20 @@ TEST(Outline, ReadsAFragmentThatStartsInADocstring) {
               ElementsAre(4, 7));
 }
 
+TEST(Outline, IsNotMisledByStringsCallbacksOrContainersWithBrackets) {
+  EXPECT_THAT(named_lines("a.go", "func a() {\n\tx := `{\n}\n`\n}\n\nfunc b() {\n\tc()\n}\n"),
+              ElementsAre(0, 6));
+  EXPECT_THAT(
+      named_lines("a.py", "def a():\n    x = \"\"\"\ndef no():\n\"\"\"\n\ndef b():\n    c()\n"),
+      ElementsAre(0, 5));
+  EXPECT_THAT(named_lines("a.js", "describe('x', () => {\n  function f() {\n    g();\n  }\n});\n"),
+              ElementsAre(1));
+  EXPECT_THAT(named_lines("a.rs", "pub(crate) mod m {\n    fn f() {\n        g();\n    }\n}\n"),
+              ElementsAre(0, 1));
+  EXPECT_THAT(outline("a.c", "int f(struct p *q)\n{\n  return 1;\n}\n"),
+              ElementsAre(Declaration{0, 3, 0}));
+}
+
 TEST(Outline, SurvivesSyntaxErrors) {
   EXPECT_THAT(named_lines("a.go", "func a() {\n\tx := := 1\n}\n\nfunc b() {\n}\n"),
               ElementsAre(0, 4));
