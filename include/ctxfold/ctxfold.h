@@ -109,6 +109,9 @@ class Engine {
 
   // Does the work that no reply has to wait for. Call it when idle; the destructor does too.
   void tidy();
+  // Does a small part of what later plans will need, and says whether there is more. It is
+  // optional: calling it while idle makes those plans faster.
+  bool work_ahead();
 
   // The engine's parts, for ctxfold's own front ends (src/engine/state.h). Not synchronised.
   struct State;

@@ -35,6 +35,7 @@ class Conversation {
   bool store_again(const std::string& hash);
   // Records a request in which nothing was decided. No reply has to wait for that.
   void flush();
+  bool work_ahead() { return planner_ && planner_->work_ahead(); }
 
   const std::string& id() const { return id_; }
   size_t size() const { return planner_ ? transcript().messages().size() : 0; }

@@ -23,6 +23,8 @@ class Conversations {
   bool store_again(const std::string& id, const std::string& hash);
   void forget(const std::string& id);
   void flush();
+  // For the conversation that was planned last. False once there is no more to do.
+  bool work_ahead() { return !recent_.empty() && recent_.front().work_ahead(); }
 
  private:
   void drop_least_recent();

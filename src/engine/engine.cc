@@ -189,6 +189,11 @@ void Engine::forget(const std::string& conversation) {
   state_->store.get().forget(conversation);
 }
 
+bool Engine::work_ahead() {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->conversations.work_ahead();
+}
+
 void Engine::tidy() {
   const std::scoped_lock lock(state_->mutex);
   if (state_->telemetry.unwritten().is_due(store::system_time()))

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -51,30 +52,40 @@ void Batcher::view_changed(const Result& result) {
 }
 
 Dossier* Batcher::dossier_of(const Result& result, const Moment& moment) {
-  auto& [outline, dossier] = open_[result.index];
-  if (dossier) return &*dossier;
-  std::optional<std::string> original;
-  if (!result.arrival_hash.empty() && moment.original_of)
-    original = moment.original_of(result.arrival_hash);
-  if (result.has_marker && !original) {
-    open_.erase(result.index);
-    return nullptr;
+  auto& [dossier, weighed] = open_[result.index];
+  if (!dossier) {
+    std::optional<std::string> original;
+    if (!result.arrival_hash.empty() && moment.original_of)
+      original = moment.original_of(result.arrival_hash);
+    if (result.has_marker && !original) {
+      open_.erase(result.index);
+      return nullptr;
+    }
+    dossier.emplace(result, std::move(original), census_.names());
   }
-  return &dossier.emplace(result, std::move(original), std::move(outline), census_.names());
+  // Only now, so that no decision depends on whether there was time to read ahead.
+  if (!std::exchange(weighed, true)) dossier->declare(census_.names());
+  return &*dossier;
 }
 
 void Batcher::open_new_results() {
-  constexpr size_t kMostThreads = 16;
   for (; results_seen_ < transcript_.results().size(); ++results_seen_) {
     const Result& result = transcript_.results()[results_seen_];
     const bool folded = result.view.kind == View::Kind::kFolded;
-    if (folded ? result.sent_tokens < kSmallestRefold : result.tokens < kSmallestFold) continue;
-    Open& open = open_[result.index];
-    const bool is_new = result.index >= transcript_.first_new_result() &&
-                        result.index < transcript_.first_new_result() + kMostThreads;
-    if (is_new && !open.dossier)
-      open.outline = start_outline(result, std::launch::async | std::launch::deferred);
+    if (folded ? result.sent_tokens >= kSmallestRefold : result.tokens >= kSmallestFold)
+      open_.try_emplace(result.index);
   }
+}
+
+bool Batcher::read_ahead() {
+  census_.catch_up();
+  const auto next = open_.lower_bound(results_read_);
+  if (next == open_.end()) return false;
+  results_read_ = next->first + 1;
+  const Result& result = transcript_.results()[next->first];
+  if (std::optional<Dossier>& dossier = next->second.dossier; !dossier && !result.has_marker)
+    dossier.emplace(result, std::nullopt, census_.names());
+  return true;
 }
 
 std::vector<const Result*> Batcher::find_candidates(const Permits& permits) {

@@ -32,6 +32,9 @@ class Batcher {
   // gone.
   std::optional<Change> fold_now(const Result& result, const Moment& moment);
 
+  // Reads one more result, so that a later batch need not. False if there is none.
+  bool read_ahead();
+
   // Must be told of every change of a view.
   void view_changed(const Result& result);
 
@@ -45,8 +48,8 @@ class Batcher {
 
   // A result that may be worth folding, or folding further.
   struct Open {
-    Outline outline;
     std::optional<Dossier> dossier;
+    bool weighed = false;
   };
 
   // What folding a result means for the results that point at it.
@@ -75,6 +78,7 @@ class Batcher {
   Census census_{transcript_};
   std::map<size_t, Open> open_;
   size_t results_seen_ = 0;
+  size_t results_read_ = 0;
   size_t next_look_ = 0;  // a step
 };
 

@@ -38,7 +38,7 @@ void Census::catch_up() {
          searches ? &Names::Name::searched : &Names::Name::said);
     for (const std::string& text : call.written) mark(text, &Names::Name::said);
     names_.find(result.part.text, sent_names_.emplace_back());
-    for (const Names::Id id : sent_names_.back()) ++names_[id].mentions;
+    for (const Names::Id id : sent_names_.back()) names_.mention(id);
     count_copies(result.index, 1);
     if (result.view.kind != View::Kind::kOriginal || result.part.cleared) view_changed(result);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fold/code/outline.h"
 #include "fold/log/line_kind.h"
 #include "text/strings.h"
 
@@ -50,7 +51,11 @@ std::vector<Region> find_regions(const Listing& listing,
   return regions;
 }
 
-Layout layout_of_file(const Listing& listing, std::vector<fold::Declaration> found) {
+Layout layout_of_file(const Listing& listing, std::string_view path) {
+  std::string source;
+  for (size_t line = listing.body().begin; line < listing.body().end; ++line)
+    text::append(source, listing.content(line), '\n');
+  std::vector<fold::Declaration> found = fold::outline(path, source);
   Layout layout{.regions = find_regions(listing, found)};
   // Where not all fit, the ones that cover most of the file say most about it.
   std::ranges::stable_sort(found, std::greater(),
@@ -85,23 +90,11 @@ std::vector<size_t> verdicts(const Result& result, const fold::Document& documen
 
 }  // namespace
 
-Outline start_outline(const Result& result, std::launch policy) {
-  if (result.call.reads.empty() || result.has_marker || result.part.is_error) return {};
-  const Listing& listing = result.listing;
-  std::string source;
-  for (size_t line = listing.body().begin; line < listing.body().end; ++line)
-    text::append(source, listing.content(line), '\n');
-  return std::async(policy, [path = result.call.reads[0].path, source = std::move(source)] {
-    return fold::outline(path, source);
-  });
-}
-
-Layout find_layout(const Result& result, const fold::Document& document, Outline outline) {
+Layout find_layout(const Result& result, const fold::Document& document) {
   const Call& call = result.call;
   const bool own_lines = document.size() == result.listing.size() && !result.has_marker;
-  if (!outline.valid()) outline = start_outline(result, std::launch::deferred);
-  const bool is_file = outline.valid() && own_lines;
-  Layout layout = is_file ? layout_of_file(result.listing, outline.get()) : Layout();
+  const bool is_file = own_lines && !call.reads.empty() && !result.part.is_error;
+  Layout layout = is_file ? layout_of_file(result.listing, call.reads[0].path) : Layout();
   if (!is_file || call.prints_more) {
     const std::vector<size_t> lines = verdicts(result, document);
     layout.landmarks.insert(layout.landmarks.begin(), lines.begin(), lines.end());

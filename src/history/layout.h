@@ -1,9 +1,7 @@
 #pragma once
 
-#include <future>
 #include <vector>
 
-#include "fold/code/outline.h"
 #include "fold/document.h"
 #include "history/transcript.h"
 
@@ -22,13 +20,7 @@ struct Layout {
   std::vector<Region> regions;  // cover the body of a file read; none for other results
 };
 
-using Outline = std::future<std::vector<fold::Declaration>>;
-
-// The declarations in a file read; not valid() for any other result. Parsing is slow, and with
-// std::launch::async it is done on another thread while the agent goes on.
-Outline start_outline(const Result& result, std::launch policy);
-
 // `document` holds the result's lines, or those of its stored original.
-Layout find_layout(const Result& result, const fold::Document& document, Outline outline);
+Layout find_layout(const Result& result, const fold::Document& document);
 
 }  // namespace ctxfold::history

@@ -35,13 +35,17 @@ class Names {
 
   Name& operator[](Id id) { return names_[id]; }
   const Name& operator[](Id id) const { return names_[id]; }
-  size_t size() const { return names_.size(); }
+
+  void mention(Id id) { mentioned_ += names_[id].mentions++ == 0 ? 1 : 0; }
+  // How many different names the results hold.
+  size_t mentioned() const { return mentioned_; }
 
  private:
   Id intern(std::string_view word, Form form);
 
   boost::unordered_flat_map<uint64_t, Id> ids_;
   std::vector<Name> names_;
+  size_t mentioned_ = 0;
 };
 
 }  // namespace ctxfold::history

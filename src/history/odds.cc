@@ -35,7 +35,8 @@ Odds::Odds(const Transcript& transcript, const Liveness& liveness, const Names& 
   const double earliness = 30.0 / static_cast<double>(transcript.steps() + 10);
   const double ahead = std::pow(earliness, kDecay) * (liveness.edits() == 0 ? kBeforeFirstEdit : 1);
   const bool edited = liveness.activity_of(result).edited;
-  const double dilution = kUsualNames / std::max(kUsualNames, static_cast<double>(names.size()));
+  const double dilution =
+      kUsualNames / std::max(kUsualNames, static_cast<double>(names.mentioned()));
   name_ = kChanceOfName * dilution * ahead * std::pow(youth, kSlowDecay) *
           (result.call.reads.empty() || edited ? 1 : kNameInUneditedFile);
   edit_ = result.fate == Fate::kSuperseded

@@ -30,6 +30,11 @@ void Planner::append(Message message) {
   liveness_.catch_up(transcript_);
 }
 
+bool Planner::work_ahead() {
+  if (settings_.pointers) spans_.catch_up(transcript_);
+  return settings_.batches && batcher_.read_ahead();
+}
+
 void Planner::set_view(size_t result, View view) {
   transcript_.set_view(result, std::move(view));
   const Result& changed = transcript_.results()[result];

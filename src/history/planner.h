@@ -34,6 +34,9 @@ class Planner {
   // result lists those changes.
   Round undo();
 
+  // Does a small part of what later decisions will need. False once there is no more.
+  bool work_ahead();
+
   const Transcript& transcript() const { return transcript_; }
   std::vector<Message> release_messages(size_t count) && {
     return std::move(transcript_).release_messages(count);

@@ -71,6 +71,8 @@ class Dossier::Chooser {
   }
 
  private:
+  static constexpr double kCounted = -1;
+
   void keep(text::LineRange lines, size_t gap_tokens) {
     for (size_t line = lines.begin; line < lines.end; ++line) choice_.kept[line] = true;
     choice_.tokens += text::estimate_tokens(dossier_.document_.lines().slice(lines)) + gap_tokens;
@@ -110,19 +112,17 @@ class Dossier::Chooser {
 
   double needs_of(const Line& line) const {
     double needs = 0;
-    for (const Names::Id id : dossier_.names_between(line.names_begin, line.names_end)) {
-      if (const double chance = odds_.of_name(names_[id]); chance > 0 && !counted_.contains(id))
-        needs += chance;
-    }
+    for (const uint32_t slot : dossier_.slots_of(line)) needs += std::max(0.0, chances_[slot]);
     return needs;
   }
 
   void count_names_of(const Line& line) {
-    for (const Names::Id id : dossier_.names_between(line.names_begin, line.names_end))
-      counted_.insert(id);
+    for (const uint32_t slot : dossier_.slots_of(line)) chances_[slot] = kCounted;
   }
 
   void keep_names() {
+    chances_.reserve(dossier_.distinct_.size());
+    for (const Names::Id id : dossier_.distinct_) chances_.push_back(odds_.of_name(names_[id]));
     for (const Line& line : dossier_.lines_) {
       if (choice_.kept[line.number]) count_names_of(line);
     }
@@ -140,7 +140,9 @@ class Dossier::Chooser {
       keep({line->number, line->number + 1}, kGapTokens);
       count_names_of(*line);
     }
-    choice_.kept_names.assign(counted_.begin(), counted_.end());
+    for (size_t slot = 0; slot < chances_.size(); ++slot) {
+      if (chances_[slot] == kCounted) choice_.kept_names.push_back(dossier_.distinct_[slot]);
+    }
     for (const Line& line : dossier_.lines_) {
       if (choice_.kept[line.number] || !available_[line.number]) continue;
       choice_.expected_needs += needs_of(line);
@@ -153,18 +155,17 @@ class Dossier::Chooser {
   const Odds& odds_;
   double tokens_per_need_;
   std::vector<bool> available_;
-  boost::unordered_flat_set<Names::Id> counted_;
+  std::vector<double> chances_;  // by slot; kCounted once a line has accounted for the name
   Choice choice_;
 };
 
-Dossier::Dossier(const Result& result, std::optional<std::string> original, Outline outline,
-                 Names& names)
+Dossier::Dossier(const Result& result, std::optional<std::string> original, Names& names)
     : result_(result),
       original_(original ? std::make_unique<const std::string>(std::move(*original)) : nullptr),
       document_(document_of(result, original_.get())),
       is_exact_(document_.text().data() == result.part.text.data()) {
   find_names(names);
-  Layout layout = find_layout(result, document_, std::move(outline));
+  Layout layout = find_layout(result, document_);
   landmarks_ = std::move(layout.landmarks);
   add_stretches(layout.regions, names);
 }
@@ -186,6 +187,12 @@ void Dossier::find_names(Names& names) {
     lines_.push_back(
         {static_cast<uint32_t>(line), tokens, begin, static_cast<uint32_t>(names_.size())});
   }
+  boost::unordered_flat_map<Names::Id, uint32_t> slots(names_.size());
+  for (const Names::Id id : names_) {
+    const auto [slot, is_new] = slots.try_emplace(id, static_cast<uint32_t>(distinct_.size()));
+    if (is_new) distinct_.push_back(id);
+    slots_.push_back(slot->second);
+  }
 }
 
 void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
@@ -198,7 +205,12 @@ void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
     stretches_.push_back(
         {region.lines, tokens, {}, names_from(region.lines.begin), names_from(region.lines.end)});
     names.find(region.declared_name, stretches_.back().declared);
-    for (const Names::Id id : stretches_.back().declared) names[id].declared = true;
+  }
+}
+
+void Dossier::declare(Names& names) const {
+  for (const Stretch& stretch : stretches_) {
+    for (const Names::Id id : stretch.declared) names[id].declared = true;
   }
 }
 

@@ -18,7 +18,7 @@ namespace ctxfold::history {
 class Dossier {
  public:
   // `original` is the stored one, for a result that was folded on arrival.
-  Dossier(const Result& result, std::optional<std::string> original, Outline outline, Names& names);
+  Dossier(const Result& result, std::optional<std::string> original, Names& names);
 
   struct Choice {
     std::vector<bool> kept;
@@ -26,6 +26,9 @@ class Dossier {
     size_t tokens = 0;
     double expected_needs = 0;  // of what goes out of sight
   };
+
+  // Marks the names that the result declares.
+  void declare(Names& names) const;
 
   // Whether the lines that stay are the host's own, so that pointers can lead to them.
   bool is_exact() const { return is_exact_; }
@@ -56,6 +59,9 @@ class Dossier {
   std::span<const Names::Id> names_between(size_t begin, size_t end) const {
     return {names_.data() + begin, end - begin};
   }
+  std::span<const uint32_t> slots_of(const Line& line) const {
+    return {slots_.data() + line.names_begin, line.names_end - line.names_begin};
+  }
   void find_names(Names& names);
   void add_stretches(const std::vector<Region>& regions, Names& names);
 
@@ -65,6 +71,8 @@ class Dossier {
   bool is_exact_;
   std::vector<Line> lines_;  // those that hold names
   std::vector<Names::Id> names_;
+  std::vector<Names::Id> distinct_;
+  std::vector<uint32_t> slots_;  // for each of names_, its place in distinct_
   std::vector<size_t> landmarks_;
   std::vector<Stretch> stretches_;
 };

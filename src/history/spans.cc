@@ -76,16 +76,26 @@ SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, size_t 
   return best;
 }
 
+// In the order of the conversation: what a call wrote, and then its result.
+void SpanIndex::index(const Transcript& transcript, size_t inputs, size_t outputs) {
+  while (inputs_indexed_ < inputs || outputs_indexed_ < outputs) {
+    if (outputs_indexed_ < inputs_indexed_) {
+      const Result& result = transcript.results()[outputs_indexed_++];
+      add({&result, &result.listing, false});
+    } else {
+      const Result& writer = transcript.results()[inputs_indexed_++];
+      for (const Listing& written : writer.written) add({&writer, &written, true});
+    }
+  }
+}
+
+void SpanIndex::catch_up(const Transcript& transcript) {
+  index(transcript, transcript.results().size(), transcript.results().size());
+}
+
 std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
                                                    const Result& result) {
-  for (; inputs_indexed_ <= result.index; ++inputs_indexed_) {
-    for (; outputs_indexed_ < inputs_indexed_; ++outputs_indexed_) {
-      const Result& earlier = transcript.results()[outputs_indexed_];
-      add({&earlier, &earlier.listing, false});
-    }
-    const Result& writer = transcript.results()[inputs_indexed_];
-    for (const Listing& written : writer.written) add({&writer, &written, true});
-  }
+  index(transcript, result.index + 1, result.index);
   std::vector<Span> spans;
   const text::LineRange body = result.listing.body();
   for (size_t line = body.begin, earliest = line; line < body.end;) {

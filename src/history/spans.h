@@ -20,6 +20,9 @@ class SpanIndex {
   // order. Time is linear in the result, and in the results that are new since the last call.
   std::vector<Span> find_spans(const Transcript& transcript, const Result& result);
 
+  // Indexes every result so far, which find_spans would otherwise do when it first needs them.
+  void catch_up(const Transcript& transcript);
+
  private:
   struct Source {
     const Result* result;
@@ -31,6 +34,7 @@ class SpanIndex {
   };
 
   void add(const Source& source);
+  void index(const Transcript& transcript, size_t inputs, size_t outputs);
   Span longest_at(const Result& result, size_t line, size_t earliest) const;
 
   std::vector<Source> sources_;

@@ -1,5 +1,6 @@
 #include "serve/line_stream.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -29,6 +30,11 @@ std::optional<LineStream::Line> LineStream::read() {
     unread_ = {chunk_.data(), count > 0 ? static_cast<size_t>(count) : 0};
     if (count <= 0) return line_.empty() ? std::nullopt : std::optional(Line{line_});
   }
+}
+
+bool LineStream::has_input() const {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return !unread_.empty() || poll(&input, 1, 0) != 0;
 }
 
 bool LineStream::write(std::string line) {

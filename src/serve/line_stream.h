@@ -19,6 +19,8 @@ class LineStream {
 
   // Empty at the end of the input.
   std::optional<Line> read();
+  // Whether read() would find something at once.
+  bool has_input() const;
   // False once the reader has gone.
   static bool write(std::string line);
 

@@ -111,6 +111,7 @@ void serve_stdio() {
                                   : session.answer(frame->text);
     if (!LineStream::write(reply)) return;
     session.tidy();
+    for (bool more = true; more && !stream.has_input();) more = session.work_ahead();
   }
 }
 

@@ -19,6 +19,7 @@ class WireSession {
   // Always one reply, without its newline. A failure is a reply with "error".
   std::string answer(std::string_view frame);
   void tidy();
+  bool work_ahead() { return engine_ && engine_->work_ahead(); }
 
  private:
   boost::json::object dispatch(const boost::json::value& request);
