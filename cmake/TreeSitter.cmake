@@ -15,8 +15,6 @@ foreach(grammar c cpp go java javascript python rust typescript/tsx typescript/t
   file(GLOB grammar_sources ${folder}/parser.c ${folder}/scanner.c)
   target_sources(ctxfold_tree_sitter PRIVATE ${grammar_sources})
   set_source_files_properties(${grammar_sources} PROPERTIES INCLUDE_DIRECTORIES ${folder})
-  # A parser is tables and one huge switch, on which the optimiser spends much and gains little.
-  set_source_files_properties(${folder}/parser.c PROPERTIES COMPILE_OPTIONS -O0)
 endforeach()
 
 target_link_libraries(ctxfold_dependencies INTERFACE ctxfold_tree_sitter)

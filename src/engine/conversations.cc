@@ -44,14 +44,13 @@ Plan Conversations::plan(History history) {
   const auto found = std::ranges::find(recent_, history.conversation, &Conversation::id);
   if (history.kept > (found == recent_.end() ? 0 : found->size())) return {.out_of_sync = true};
   if (found == recent_.end()) {
+    drop_least_recent();
     recent_.emplace_front(history.conversation, around_);
   } else {
     recent_.splice(recent_.begin(), recent_, found);
   }
   try {
-    Plan plan = recent_.front().plan(std::move(history), registry_.parts_of(recent_.front().id()));
-    drop_least_recent();
-    return plan;
+    return recent_.front().plan(std::move(history), registry_.parts_of(recent_.front().id()));
   } catch (...) {
     recent_.pop_front();
     throw;
@@ -79,6 +78,7 @@ void Conversations::forget(const std::string& id) {
 
 void Conversations::flush() {
   for (Conversation& conversation : recent_) conversation.flush();
+  drop_least_recent();
 }
 
 }  // namespace ctxfold::engine

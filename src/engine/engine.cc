@@ -151,10 +151,10 @@ Plan Engine::plan(History history) {
   const std::string conversation = history.conversation;
   return measured(*state_, conversation, [&] {
     if (!state_->options.enabled) return state_->conversations.plan(std::move(history));
-    const auto unfolded = [&](const Part& result) { return tokens_unfolded(*state_, result); };
+    const auto unfolded = [this](const Part& result) { return tokens_unfolded(*state_, result); };
     if (!state_->telemetry.planning(history, unfolded)) return Plan{.out_of_sync = true};
     Plan plan = state_->conversations.plan(std::move(history));
-    if (!plan.out_of_sync) state_->telemetry.planned(conversation, plan);
+    if (!plan.out_of_sync) state_->telemetry.planned(plan);
     return plan;
   });
 }

@@ -1,6 +1,7 @@
 #include "engine/telemetry.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "store/store.h"
 
@@ -58,24 +59,20 @@ void Telemetry::missed(const std::string& conversation) {
 }
 
 void Telemetry::forget(const std::string& conversation) {
+  settle();
   conversations_.erase(conversation);
   unwritten_.forget(conversation);
 }
 
-bool Telemetry::planning(const History& history, const RequestMeter::Unfolded& unfolded) {
-  Account& own = account(history.conversation);
-  if (history.kept > own.meter.size()) return false;
-  own.event = {.prices = history::prices_of(history.model, false)};
-  own.meter.truncate(history.kept);
-  for (const Message& message : history.messages) {
-    own.meter.append(message, unfolded);
-    if (message.role == Message::Role::kAssistant) own.usage = message.usage;
-  }
+bool Telemetry::planning(const History& history, RequestMeter::Unfolded unfolded) {
+  settle();
+  if (history.kept > account(history.conversation).meter.size()) return false;
+  unsettled_ = {history, std::move(unfolded), {.prices = history::prices_of(history.model, false)}};
   return true;
 }
 
 void Telemetry::requested(const std::string& conversation, const RequestEvent& event) {
-  account(conversation).event = event;
+  if (unsettled_) unsettled_->event = event;
   count(conversation, [&](Counters& counters) {
     counters.folded += event.folded_results;
     counters.saved_tokens += event.saved_tokens;
@@ -96,9 +93,25 @@ void Telemetry::note_usage(Account& own, int64_t now) {
   if (own.counted_tokens) own.prefix_tokens = reported - std::min(reported, *own.counted_tokens);
 }
 
-void Telemetry::planned(const std::string& conversation, const Plan& plan) {
+void Telemetry::planned(const Plan& plan) {
+  if (unsettled_) unsettled_->plan = plan;
+}
+
+void Telemetry::settle() {
+  const std::optional<Request> request = std::exchange(unsettled_, std::nullopt);
+  if (request && request->plan) meter(*request);
+}
+
+void Telemetry::meter(const Request& told) {
+  const std::string& conversation = told.history.conversation;
+  const RequestEvent& event = told.event;
+  const Plan& plan = *told.plan;
   Account& own = account(conversation);
-  const RequestEvent& event = own.event;
+  own.meter.truncate(told.history.kept);
+  for (const Message& message : told.history.messages) {
+    own.meter.append(message, told.unfolded);
+    if (message.role == Message::Role::kAssistant) own.usage = message.usage;
+  }
   const int64_t now = store::system_time();
   for (const Replacement& replacement : plan.replacements) own.meter.replace(replacement);
   const bool resumed = !own.counted_tokens && own.meter.resume();
@@ -138,7 +151,8 @@ void Telemetry::timed(const std::string& conversation, std::chrono::microseconds
   });
 }
 
-Counters Telemetry::counters(const std::optional<std::string>& conversation) const {
+Counters Telemetry::counters(const std::optional<std::string>& conversation) {
+  settle();
   if (!conversation) return total_;
   const auto found = conversations_.find(*conversation);
   return found == conversations_.end() ? Counters() : found->second.counters;

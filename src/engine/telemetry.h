@@ -60,27 +60,39 @@ class Telemetry {
 
   // A request is told in three calls: before the planner sees it, by the planner, and after.
   // The first is false if the history's kept messages are no longer known here.
-  bool planning(const History& history, const RequestMeter::Unfolded& unfolded);
+  bool planning(const History& history, RequestMeter::Unfolded unfolded);
   void requested(const std::string& conversation, const RequestEvent& event);
-  void planned(const std::string& conversation, const Plan& plan);
+  void planned(const Plan& plan);
+  // Prices the last request. No reply has to wait for that, but whatever reads the counts does.
+  void settle();
 
   // What `ctxfold stats` will show, once it is written.
-  CountBuffer& unwritten() { return unwritten_; }
+  CountBuffer& unwritten() {
+    settle();
+    return unwritten_;
+  }
 
   // Of one conversation, or of this process.
-  Counters counters(const std::optional<std::string>& conversation) const;
+  Counters counters(const std::optional<std::string>& conversation);
 
  private:
   struct Account {
     Counters counters;
     RequestMeter meter;
-    RequestEvent event;  // of the request being planned
-    Usage usage;         // of the last step, as the host reports it
+    Usage usage;  // of the last step, as the host reports it
     size_t prefix_tokens = kUsualPrefixTokens;
     std::optional<size_t> counted_tokens;  // of the last request, less the host's prefix
     size_t last_use = 0;
   };
 
+  struct Request {
+    History history;
+    RequestMeter::Unfolded unfolded;
+    RequestEvent event;
+    std::optional<Plan> plan;
+  };
+
+  void meter(const Request& request);
   Account& account(const std::string& conversation);
   void note_usage(Account& own, int64_t now);
   template <typename Update>
@@ -90,6 +102,7 @@ class Telemetry {
   }
 
   Counters total_;
+  std::optional<Request> unsettled_;
   CountBuffer unwritten_;
   std::map<std::string, Account> conversations_;
   size_t definition_tokens_ = 0;

@@ -154,13 +154,15 @@ void Store::forget(std::string_view conversation) {
 std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation,
                                                    std::string_view chain) {
   // Decisions under one chain value are only ever added to, so the longest copy is the latest.
-  Query row = database_.query(
-      "SELECT decisions, conversation = ?2 AS own FROM ledger WHERE chain = ?1 "
-      "ORDER BY own DESC, length(decisions) DESC LIMIT 1",
-      chain, conversation);
-  if (!row.next()) return std::nullopt;
-  return Decisions{row.bytes(0).empty() ? "" : unpack(row.bytes(0)).value_or(""),
-                   row.number(1) != 0};
+  // An ORDER BY would cost several times the lookup, which every request waits for.
+  Query row = database_.query("SELECT decisions, conversation FROM ledger WHERE chain = ?", chain);
+  std::optional<Decisions> best;
+  while (!(best && best->own) && row.next()) {
+    Decisions copy{row.bytes(0).empty() ? "" : unpack(row.bytes(0)).value_or(""),
+                   row.bytes(1) == conversation};
+    if (!best || copy.own || copy.bytes.size() > best->bytes.size()) best = std::move(copy);
+  }
+  return best;
 }
 
 void Store::write_ledger(std::string_view conversation, std::string_view chain,

@@ -39,6 +39,14 @@ bool opens_braced_body(const std::vector<Line>& lines, size_t at) {
   return closed > 0 && closed >= std::ranges::count(head, '(') && !names_container(head);
 }
 
+// In these languages, a type's methods stand outside it.
+bool opens_fields(std::string_view code, Language language) {
+  if (language == Language::kGo)
+    return code.ends_with(" struct {") || code.ends_with(" interface {");
+  return language == Language::kRust && code.ends_with('{') &&
+         (text::contains(code, "struct ") || text::contains(code, "enum "));
+}
+
 bool opens_python_body(std::string_view code) {
   return code.ends_with(':') &&
          (code.starts_with("def ") || code.starts_with("async def ") || code.starts_with(") ->"));
@@ -80,7 +88,10 @@ std::string without_bodies(const text::Lines& source, Language language) {
   std::string hollow;
   for (size_t i = 0; i < lines.size(); ++i) {
     text::append(hollow, source[i], '\n');
-    if (!(is_python ? opens_python_body(lines[i].code) : opens_braced_body(lines, i))) continue;
+    const bool opens = is_python
+                           ? opens_python_body(lines[i].code)
+                           : opens_braced_body(lines, i) || opens_fields(lines[i].code, language);
+    if (!opens) continue;
     size_t last = end_of_body(lines, i, is_python).value_or(i + 1) - 1;
     while (lines[last].indent == kBlank) --last;
     if (last == i) continue;
