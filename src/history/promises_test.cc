@@ -145,6 +145,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
 
 TEST_P(RandomHistory, IsCacheStableAndEditSafe) {
   if (GetParam() % 2 == 0) agent_.model = {.input_price = 1, .cache_read_price = 0.5};
+  agent_.leaves_engine_idle = GetParam() % 3 == 0;
   for (int turn = 0; turn < 90 && !HasFailure(); ++turn) {
     take_step();
     const size_t event = below(25);
@@ -160,6 +161,25 @@ TEST_P(RandomHistory, IsCacheStableAndEditSafe) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomHistory, ::testing::Range(0, 12));
+
+TEST(WorkingAhead, ChangesNoDecision) {
+  const auto run = [](bool idle) {
+    testing::Agent agent;
+    agent.leaves_engine_idle = idle;
+    std::vector<std::vector<std::string>> requests;
+    for (size_t step = 0; step < 60; ++step) {
+      const std::string path = concat("src/f", step * step % 23, ".py");
+      agent.files.try_emplace(path, testing::source_lines(12, step));
+      agent.step(
+          {step % 5 == 4 ? agent.edit(path, 3, concat("    x = ", step)) : agent.read(path)});
+      requests.push_back(agent.sent());
+    }
+    return requests;
+  };
+  const auto requests = run(true);
+  EXPECT_EQ(requests, run(false));
+  EXPECT_TRUE(contains(requests.back().front(), "read folded"));
+}
 
 }  // namespace
 }  // namespace ctxfold::history

@@ -131,6 +131,7 @@ Plan Agent::request() {
   }
   planned_ = messages.size();
   engine->tidy();
+  for (bool more = leaves_engine_idle; more;) more = engine->work_ahead();
   return plan;
 }
 
