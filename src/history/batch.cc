@@ -13,7 +13,7 @@ namespace ctxfold::history {
 namespace {
 
 // Tokens: of a result, of a residue that is weighed again, saved by one fold, and by a batch.
-constexpr size_t kSmallestFold = 150;
+constexpr size_t kSmallestFold = 130;
 constexpr size_t kSmallestRefold = 300;
 constexpr double kLeastSaving = 50;
 constexpr double kSmallestBatch = 1000;
@@ -27,7 +27,7 @@ constexpr double kCautionWithoutCache = 14;
 constexpr double kCautionOfBatch = 2;
 // Waiting gathers a larger batch for the same rewrite, so a batch must gain this share of the
 // rewrite on top of paying for it, and this much besides.
-constexpr double kMarginOfRewrite = 0.6;
+constexpr double kMarginOfRewrite = 0.9;
 constexpr double kMargin = 1500;
 // This share of the expected retrievals counts as spent at once.
 constexpr double kRiskAtStake = 0.4;

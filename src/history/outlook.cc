@@ -44,7 +44,7 @@ std::vector<size_t> ends_within(const Transcript& transcript, size_t lookback_bl
 double expected_requests(const Transcript& transcript, const Liveness& liveness) {
   constexpr size_t kStepsJudged = 5;
   constexpr double kRequestsAtLeast = 12;
-  constexpr double kRequestsPerBusyStep = 6;
+  constexpr double kRequestsPerBusyStep = 5;
   constexpr double kBeforeFirstEdit = 1.3;
   constexpr size_t kLongConversation = 400;
   std::bitset<kStepsJudged> busy;

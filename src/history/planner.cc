@@ -8,7 +8,7 @@ namespace ctxfold::history {
 namespace {
 
 constexpr size_t kWorkingSteps = 3;
-constexpr size_t kStepsOfAttention = 5;
+constexpr size_t kStepsOfAttention = 4;
 constexpr size_t kSmallestStaleRead = 512;
 
 // A read that no later one has replaced.
