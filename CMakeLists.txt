@@ -7,6 +7,7 @@ project(ctxfold VERSION ${package_version} LANGUAGES C CXX)
 option(CTXFOLD_TESTS "Build the C++ tests" ON)
 option(CTXFOLD_BENCH "Build the benchmarks" OFF)
 option(CTXFOLD_FUZZ "Build the fuzzers" OFF)
+option(CTXFOLD_UNITY "Compile each folder as one unit; OFF rebuilds less after an edit" ON)
 set(CTXFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -50,11 +51,25 @@ select_sources(library_sources "/src/(text|fold|history|store|config|engine)/")
 list(REMOVE_ITEM sources ${library_sources})
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cc$")
 
+# Most of the compiler's time goes to headers, so the files under each folder that matches the
+# pattern are compiled as one. Their private names must differ.
+function(compile_by_folder target pattern)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CTXFOLD_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(files ${target} SOURCES)
+  foreach(file IN LISTS files)
+    if(file MATCHES "^.*/src/(${pattern})/.*\\.cc$")
+      string(MAKE_C_IDENTIFIER ${CMAKE_MATCH_1} group)
+      set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 add_library(ctxfold_library STATIC ${library_sources})
 set_target_properties(ctxfold_library PROPERTIES OUTPUT_NAME ctxfold)
 target_include_directories(ctxfold_library PUBLIC include src)
 target_compile_definitions(ctxfold_library PUBLIC CTXFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ctxfold_library PUBLIC ctxfold_dependencies)
+compile_by_folder(ctxfold_library ".+")
 
 # The page of --html, with its script, styles and chart library, as C strings.
 file(GLOB page_sources CONFIGURE_DEPENDS src/report/page/*)
@@ -65,6 +80,7 @@ add_custom_command(
 
 add_library(ctxfold_frontends OBJECT ${sources} page_assets.c)
 target_link_libraries(ctxfold_frontends PUBLIC ctxfold_library)
+compile_by_folder(ctxfold_frontends ".+")
 
 add_executable(ctxfold src/cli/main.cc)
 target_link_libraries(ctxfold PRIVATE ctxfold_frontends)
@@ -88,5 +104,6 @@ if(CTXFOLD_TESTS)
   target_compile_options(ctxfold_tests PRIVATE -O0)
   target_compile_definitions(ctxfold_tests PRIVATE CTXFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(ctxfold_tests PRIVATE ctxfold_frontends GTest::gmock_main)
+  compile_by_folder(ctxfold_tests "[^/]+")
   add_test(NAME ctxfold_tests COMMAND ctxfold_tests)
 endif()

@@ -7,7 +7,6 @@
 namespace ctxfold::engine {
 namespace {
 
-constexpr size_t kLongestName = 80;
 constexpr size_t kMostWaitingRequests = 10'000;  // while the store cannot be written
 
 }  // namespace
@@ -23,7 +22,7 @@ store::CountKey CountBuffer::key(int64_t now) {
 void CountBuffer::add(std::string_view tool, std::string_view strategy,
                       const store::Figures& figures, int64_t now) {
   store::CountKey where = key(now);
-  where.tool = text::first_bytes(tool, kLongestName);
+  where.tool = text::first_bytes(tool, store::kLongestCountName);
   where.strategy = strategy;
   counts_[where] += figures;
   urgent_ = urgent_ || figures.retrievals > 0;

@@ -16,7 +16,6 @@ namespace {
 enum FixedSource : size_t { kPrompt, kOwn, kUser, kAgent };
 
 constexpr size_t kMostSources = 256;
-constexpr size_t kLongestName = 80;
 constexpr size_t kClearedTokens = 7;  // a host's placeholder for a result
 constexpr double kOwnCallOutputTokens = 60;
 
@@ -35,7 +34,7 @@ RequestMeter::RequestMeter()
                     "(agent's text and calls)"} {}
 
 size_t RequestMeter::source_number(std::string_view tool) {
-  std::string name(text::first_bytes(tool, kLongestName));
+  std::string name(text::first_bytes(tool, store::kLongestCountName));
   if (name.empty() || (source_names_.size() >= kMostSources && !source_numbers_.contains(name)))
     name = "(other tools)";
   const auto [entry, added] = source_numbers_.try_emplace(name, source_names_.size());

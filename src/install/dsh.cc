@@ -77,7 +77,7 @@ std::vector<std::string> chosen_profiles(const Order& order) {
   return order.profiles.empty() ? existing_profiles() : order.profiles;
 }
 
-void install(const Order& order) {
+void install_in_dsh(const Order& order) {
   std::vector<std::string> profiles = chosen_profiles(order);
   if (profiles.empty()) profiles = {"web"};
   for (const std::string& profile : profiles) {
@@ -91,7 +91,7 @@ void install(const Order& order) {
   }
 }
 
-void uninstall(const Order& order) {
+void uninstall_from_dsh(const Order& order) {
   std::vector<std::string> profiles = chosen_profiles(order);
   std::erase_if(profiles, [](const std::string& profile) { return !installed_folder(profile); });
   if (profiles.empty()) order.say("not installed");
@@ -99,17 +99,17 @@ void uninstall(const Order& order) {
     run_plugin_command(order, profile, "remove", "ctxfold");
 }
 
-std::vector<Wiring> wirings() {
+std::vector<Wiring> dsh_wirings() {
   std::vector<Wiring> found;
   for (const std::string& profile : existing_profiles())
     std::ranges::move(bundles_of(profile), std::back_inserter(found));
   return found;
 }
 
-bool is_present() { return is_on_path("dsh") || fs::exists(profiles_folder()); }
+bool has_dsh() { return is_on_path("dsh") || fs::exists(profiles_folder()); }
 
 }  // namespace
 
-const Host dsh{"dsh", is_present, install, uninstall, wirings};
+const Host dsh{"dsh", has_dsh, install_in_dsh, uninstall_from_dsh, dsh_wirings};
 
 }  // namespace ctxfold::install

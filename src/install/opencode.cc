@@ -121,7 +121,7 @@ void keep_or_repoint(const Order& order, ConfigFile& file, const Entry& entry) {
 
 bool has_list(const ConfigFile& file) { return file.list("plugin") != nullptr; }
 
-void install(const Order& order) {
+void install_in_opencode(const Order& order) {
   const fs::path folder = order.project ? fs::current_path() : user_folder();
   std::vector<ConfigFile> files = read_files(order.project, folder);
   std::ranges::reverse(files);
@@ -140,7 +140,7 @@ void install(const Order& order) {
   commit(order, file, "would add", "added", specifier + " to");
 }
 
-void uninstall(const Order& order) {
+void uninstall_from_opencode(const Order& order) {
   std::vector<ConfigFile> files =
       read_files(order.project, order.project ? fs::current_path() : user_folder());
   const bool only_list = std::ranges::count_if(files, has_list) == 1;
@@ -176,7 +176,7 @@ void add_wirings(bool project, const fs::path& folder, std::vector<Wiring>& foun
   }
 }
 
-std::vector<Wiring> wirings() {
+std::vector<Wiring> opencode_wirings() {
   std::vector<Wiring> found;
   add_wirings(false, user_folder(), found);
   for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
@@ -186,13 +186,14 @@ std::vector<Wiring> wirings() {
   }
 }
 
-bool is_present() {
+bool has_opencode() {
   return is_on_path("opencode") || fs::exists(user_folder()) ||
          fs::exists(config::home_folder() / ".opencode");
 }
 
 }  // namespace
 
-const Host opencode{"opencode", is_present, install, uninstall, wirings};
+const Host opencode{"opencode", has_opencode, install_in_opencode, uninstall_from_opencode,
+                    opencode_wirings};
 
 }  // namespace ctxfold::install

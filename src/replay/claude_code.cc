@@ -7,9 +7,9 @@
 namespace ctxfold::replay {
 namespace {
 
-class Reader {
+class ClaudeCodeReader {
  public:
-  Reader() { recorder.recording.fixed_history = true; }
+  ClaudeCodeReader() { recorder.recording.fixed_history = true; }
 
   void read(const Json& line) {
     const std::string_view id = string_of(line, "uuid");
@@ -86,7 +86,7 @@ class Reader {
 }  // namespace
 
 std::vector<Recording> read_claude_code(std::span<const Json> lines) {
-  std::map<std::string, Reader> agents;
+  std::map<std::string, ClaudeCodeReader> agents;
   std::unordered_map<std::string_view, std::string> agent_of_line;
   for (const Json& line : lines) {
     std::string agent;

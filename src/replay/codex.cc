@@ -21,7 +21,7 @@ std::optional<int> exit_code_in_header(std::string_view output) {
   return std::nullopt;
 }
 
-class Reader {
+class CodexReader {
  public:
   void read(const Json& line) {
     const std::string_view type = string_of(line, "type");
@@ -124,7 +124,7 @@ class Reader {
 }  // namespace
 
 Recording read_codex(std::span<const Json> lines) {
-  Reader reader;
+  CodexReader reader;
   for (const Json& line : lines) reader.read(line);
   return std::move(reader.recorder.recording);
 }

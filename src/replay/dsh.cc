@@ -9,7 +9,7 @@
 namespace ctxfold::replay {
 namespace {
 
-class Reader {
+class DshReader {
  public:
   void read(const Json& event) {
     const std::string_view type = string_of(event, "type");
@@ -102,7 +102,7 @@ class Reader {
 }  // namespace
 
 Recording read_dsh(std::span<const Json> lines) {
-  Reader reader;
+  DshReader reader;
   for (const Json& line : lines) reader.read(line);
   return std::move(reader.recorder.recording);
 }

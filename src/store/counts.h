@@ -60,6 +60,8 @@ inline constexpr auto kFigureNames = std::to_array<std::pair<std::string_view, i
      {"reportedInputTokens", &Figures::reported_input},
      {"reportedCachedTokens", &Figures::reported_cached}});
 
+constexpr size_t kLongestCountName = 80;
+
 // A name is empty where it does not apply: a request's bill has no tool or strategy.
 struct CountKey {
   std::string day, host, tool, strategy;

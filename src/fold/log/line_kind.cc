@@ -16,12 +16,12 @@ using text::starts_with_any;
 
 constexpr size_t kBytesJudged = 600;
 
-enum class Word { kLevel, kMonth };
+enum class LabelWord { kLevel, kMonth };
 
-bool means(std::string_view word, Word meaning) {
-  static const text::WordTable<Word> table{
-      {Word::kLevel, "trace debug info notice warn warning error fatal severe critical"},
-      {Word::kMonth, "jan feb mar apr may jun jul aug sep oct nov dec"}};
+bool means(std::string_view word, LabelWord meaning) {
+  static const text::WordTable<LabelWord> table{
+      {LabelWord::kLevel, "trace debug info notice warn warning error fatal severe critical"},
+      {LabelWord::kMonth, "jan feb mar apr may jun jul aug sep oct nov dec"}};
   return table.means(word, meaning);
 }
 
@@ -56,7 +56,7 @@ size_t label_length(std::string_view line) {
                ? field.size()
                : 0;
   }
-  return text::is_upper(field.empty() ? ' ' : field.back()) && means(field, Word::kLevel)
+  return text::is_upper(field.empty() ? ' ' : field.back()) && means(field, LabelWord::kLevel)
              ? field.size()
              : 0;
 }
@@ -83,14 +83,14 @@ bool has_log_preamble(std::string_view line) {
   const bool opens_like_record =
       text::is_digit(line[0]) || line[0] == '[' || line.starts_with("time=") ||
       (line.size() > 1 && text::is_upper(line[0]) && text::is_digit(line[1])) ||
-      means(leading_word(line), Word::kMonth);
+      means(leading_word(line), LabelWord::kMonth);
   if (opens_like_record && has_clock_time(start)) return true;
   if (starts_with_any(line, {"##[", "+ ", "++ ", "npm ", "make[", "make: "}) ||
       contains_any(line, {"level=", "{\"level\":"}))
     return true;
   for (const std::string_view field : text::split(start.substr(0, kPreambleBytes / 2), ' ')) {
     const std::string_view word = leading_word(field.substr(field.starts_with('[') ? 1 : 0));
-    if (!means(word, Word::kLevel)) continue;
+    if (!means(word, LabelWord::kLevel)) continue;
     const bool first = field.data() == line.data();
     if (field.starts_with('[') || (text::is_upper(word.back()) && (first || opens_like_record)))
       return true;
