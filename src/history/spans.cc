@@ -27,25 +27,28 @@ void SpanIndex::add(const Source& source) {
   sources_.push_back(source);
   const Listing& listing = *source.listing;
   for (size_t line = listing.body().begin; line < listing.body().end; ++line) {
-    if (!is_key(listing.content(line))) continue;
-    if (!source.is_input && source.result->view.kind == View::Kind::kFolded &&
-        !source.result->shows(line))
-      continue;
+    if (!is_key(listing.content(line)) || source.has_folded(line)) continue;
     uint32_t& latest = latest_place_[text::quick_hash(listing.content(line))];
     places_.push_back({id, static_cast<uint32_t>(line), latest});
     latest = static_cast<uint32_t>(places_.size());
   }
 }
 
-SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, size_t earliest) const {
+SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, size_t earliest) {
   const Listing& listing = result.listing;
   Span best{.pointer = {.lines = {line, line}}, .target = nullptr};
   const auto latest = latest_place_.find(text::quick_hash(listing.content(line)));
-  size_t next = latest == latest_place_.end() ? 0 : latest->second;
-  for (size_t tried = 0; next != 0 && tried < kMostPlacesTried;
-       ++tried, next = places_[next - 1].earlier) {
-    const Place& place = places_[next - 1];
+  if (latest == latest_place_.end()) return best;
+  uint32_t* next = &latest->second;
+  for (size_t tried = 0; *next != 0 && tried < kMostPlacesTried;) {
+    Place& place = places_[*next - 1];
     const Source& source = sources_[place.source];
+    if (source.has_folded(place.line)) {
+      *next = place.earlier;  // so that a search does not grow with the folded history
+      continue;
+    }
+    next = &place.earlier;
+    ++tried;
     if (source.result->index >= result.index + (source.is_input ? 1 : 0)) continue;
     const Listing& target = *source.listing;
     const auto same = [&](size_t here, size_t there) {

@@ -28,6 +28,10 @@ class SpanIndex {
     const Result* result;
     const Listing* listing;
     bool is_input;
+
+    bool has_folded(size_t line) const {
+      return !is_input && result->view.kind == View::Kind::kFolded && !result->shows(line);
+    }
   };
   struct Place {
     uint32_t source, line, earlier;  // `earlier`: the place before with the same key, plus one
@@ -35,7 +39,7 @@ class SpanIndex {
 
   void add(const Source& source);
   void index(const Transcript& transcript, size_t inputs, size_t outputs);
-  Span longest_at(const Result& result, size_t line, size_t earliest) const;
+  Span longest_at(const Result& result, size_t line, size_t earliest);
 
   std::vector<Source> sources_;
   std::vector<Place> places_;
