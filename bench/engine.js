@@ -5,24 +5,28 @@ import { atMost, duration, figure, heading } from "./bench.js";
 
 const MOST_GROWTH = 12;
 
-/** By name, the quickest of some short runs: a busy machine only ever adds time. */
+/**
+ * By name, the median of some runs in random order. The quickest would flatter small inputs, whose
+ * runs more often fit into a moment when a shared processor is fast.
+ */
 function measure(bench) {
-  const flags = ["format=json", "min_time=0.03", "repetitions=5", "enable_random_interleaving"];
+  const flags = ["format=json", "min_time=0.05", "repetitions=9", "enable_random_interleaving"];
   const output = execFileSync(
     join(bench.build, "ctxfold_bench"),
     flags.map((flag) => `--benchmark_${flag}`),
     bench.sandbox(),
   );
-  const runs = JSON.parse(output).benchmarks.filter((run) => run.run_type === "iteration");
+  const runs = JSON.parse(output).benchmarks;
   runs.sort((a, b) => a.family_index - b.family_index);
-  const best = new Map();
+  const medians = new Map();
   for (const run of runs) {
     if (run.error_occurred) throw new Error(`${run.name}: ${run.error_message}`);
-    const name = run.name.replace("/real_time", "");
-    const ms = (name === run.name ? run.cpu_time : run.real_time) / 1e6;
-    if (ms < (best.get(name)?.ms ?? Infinity)) best.set(name, { ...run, ms });
+    if (run.aggregate_name !== "median") continue;
+    const name = run.run_name.replace("/real_time", "");
+    const ms = (name === run.run_name ? run.cpu_time : run.real_time) / 1e6;
+    medians.set(name, { ...run, ms });
   }
-  return best;
+  return medians;
 }
 
 const words = (name) => name.replaceAll("_", " ");
