@@ -16,13 +16,14 @@ bool looks_like_path(std::string_view path) {
   if (path.empty() || path.size() > kLongestPath || text::is_space(path[0]) ||
       text::is_space(path.back()))
     return false;
+  const size_t slash = std::min(path.find('/'), path.find('\\'));
+  const bool has_folder = slash != std::string_view::npos;
+  // Spaces are rare in paths, and never come before the first folder.
+  const size_t space = path.find(' ');
+  if (space < slash) return false;
   if (path.find_first_of("\t\"'`<>|={};,") != std::string_view::npos || text::contains(path, "://"))
     return false;
-  const bool has_folder = path.find_first_of("/\\") != std::string_view::npos;
-  // Spaces are rare in paths, and never come before the first folder.
-  if (text::contains(path, " "))
-    return has_folder && path.find(' ') > path.find_first_of("/\\") &&
-           std::ranges::count(path, ' ') <= 3;
+  if (space != std::string_view::npos) return std::ranges::count(path, ' ') <= 3;
   return (has_folder || text::contains(path, ".") || path.ends_with("file")) &&
          std::ranges::any_of(path, text::is_letter) && path[0] != '[';
 }
