@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "ctxfold/ctxfold.h"
 #include "text/strings.h"
@@ -15,6 +16,10 @@ namespace ctxfold::store {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Pages in the write-ahead log at which it is copied back: when idle, and at the latest.
+constexpr int kPagesOfLongLog = 900;
+constexpr int kMostPagesOfLog = 2000;
 
 // Sets errno if it fails.
 bool make_private_folders(const fs::path& folder) {
@@ -80,6 +85,18 @@ Database::Database(const fs::path& path) : path_(path) {
     sqlite3_close(connection_);
     fail(sqlite3_errstr(status));
   }
+  const auto after_commit = [](void* self, sqlite3* /*connection*/, const char* /*name*/,
+                               int pages) {
+    auto& database = *static_cast<Database*>(self);
+    database.log_pages_ = pages;
+    if (pages >= kMostPagesOfLog) database.checkpoint_if_due();
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(connection_, after_commit, this);
+}
+
+void Database::checkpoint_if_due() {
+  if (std::exchange(log_pages_, 0) >= kPagesOfLongLog) sqlite3_wal_checkpoint(connection_, nullptr);
 }
 
 Database::~Database() {

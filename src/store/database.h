@@ -71,6 +71,10 @@ class Database {
   void run_script(const std::string& sql);
   [[noreturn]] void fail(std::string_view cause = {}) const;
 
+  // Copies a long write-ahead log back. That waits for the disk, so a commit leaves it to this
+  // call unless the log has grown far longer. After a failure, the next commit makes it due again.
+  void checkpoint_if_due();
+
   // Whether the path no longer leads to the file that is open.
   bool has_moved();
 
@@ -89,6 +93,7 @@ class Database {
 
   std::filesystem::path path_;
   sqlite3* connection_ = nullptr;
+  int log_pages_ = 0;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };
 

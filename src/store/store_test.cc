@@ -188,6 +188,19 @@ TEST_F(InAFile, ShortRunsDoNotLetTheLogGrow) {
   EXPECT_LT(fs::file_size(path_.string() + "-wal"), 2'000'000U);
 }
 
+TEST_F(InAFile, TheLogIsCopiedBackWhenIdleOrOnceItIsFarTooLong) {
+  open();
+  uint64_t seed = 0;
+  while (seed < 25) put("a", noise(200'000, seed++));
+  EXPECT_LT(fs::file_size(path_), 200'000U);
+  store_->tidy();
+  EXPECT_GT(fs::file_size(path_), 5'000'000U);
+
+  while (seed < 100) put("a", noise(200'000, seed++));
+  EXPECT_GT(fs::file_size(path_), 12'000'000U);
+  EXPECT_LT(fs::file_size(path_.string() + "-wal"), 9'000'000U);
+}
+
 TEST_F(InAFile, EverythingIsForTheOwnerAlone) {
   open();
   put("a", "text");

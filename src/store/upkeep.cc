@@ -97,6 +97,7 @@ void Store::tidy() {
   sweep();
   // Erased text stays in the write-ahead log until that is emptied.
   if (erased_) erased_ = !scrub(database_);
+  database_.checkpoint_if_due();
 }
 
 // Each process that opens the store alone reads the whole write-ahead log, and then appends to it.
