@@ -54,7 +54,8 @@ list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cc$")
 # Most of the compiler's time goes to headers, so the files under each folder that matches the
 # pattern are compiled as one. Their private names must differ.
 function(compile_by_folder target pattern)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CTXFOLD_UNITY} UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CTXFOLD_UNITY} UNITY_BUILD_MODE GROUP
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   get_target_property(files ${target} SOURCES)
   foreach(file IN LISTS files)
     if(file MATCHES "^.*/src/(${pattern})/.*\\.cc$")

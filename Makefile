@@ -61,8 +61,8 @@ lint: node_modules/.installed
 	@scripts/system-packages.sh build test bench lint
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	npm run --silent lint
-	@$(CMAKE) -B build-lint -DCTXFOLD_UNITY=OFF -DCTXFOLD_TESTS=ON -DCTXFOLD_BENCH=ON -DCTXFOLD_FUZZ=ON
-	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.cc$$'
+	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON -DCTXFOLD_BENCH=ON -DCTXFOLD_FUZZ=ON
+	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.(cc|cxx)$$'
 
 format:
 	@clang-format-22 -i $(CXX_FILES)
