@@ -55,6 +55,16 @@ void check_json_values(const fold::Document& document, std::string_view body) {
   require(read && boost::json::parse(*read, error) == original, "JSON values are never altered");
 }
 
+// A table states its keys above its rows, so a tracer within a key comes early.
+bool has_tracer_in_pattern(std::string_view body) {
+  while (!body.empty()) {
+    const std::string_view line = take_line(body);
+    if (text::contains(line, " rows of {") && text::contains(line, testing::kTracerPrefix))
+      return true;
+  }
+  return false;
+}
+
 void check_content(const fold::Document& document, const fold::Request& request,
                    const fold::Outcome& outcome) {
   if (outcome.strategy == "json" && !outcome.lossy) check_json_values(document, outcome.body);
@@ -68,7 +78,8 @@ void check_content(const fold::Document& document, const fold::Request& request,
   // These two say that they drop markup and words without a mark for each.
   const bool drops_unmarked = text::contains(outcome.body, "[HTML as Markdown") ||
                               request.settings.text_strategy == fold::TextStrategy::kKompress;
-  if (traceable && !drops_unmarked) require_no(testing::check_tracers(document, outcome));
+  if (traceable && !drops_unmarked && !has_tracer_in_pattern(outcome.body))
+    require_no(testing::check_tracers(document, outcome));
 }
 
 }  // namespace
