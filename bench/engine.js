@@ -5,12 +5,9 @@ import { atMost, duration, figure, heading } from "./bench.js";
 
 const MOST_GROWTH = 12;
 
-/**
- * By name, the median of some runs in random order. The quickest would flatter small inputs, whose
- * runs more often fit into a moment when a shared processor is fast.
- */
+/** By name, the median of some runs in random order. */
 function measure(bench) {
-  const flags = ["format=json", "min_time=0.05", "repetitions=9", "enable_random_interleaving"];
+  const flags = ["format=json", "min_time=0.05", "repetitions=7", "enable_random_interleaving"];
   const output = execFileSync(
     join(bench.build, "ctxfold_bench"),
     flags.map((flag) => `--benchmark_${flag}`),
@@ -44,13 +41,11 @@ export function engineRows(bench) {
   }
 
   rows.push(heading("Folding an input, beside a tenth of it"));
-  for (const [name, small] of runs) {
-    const large = runs.get(`${name}0`);
-    if (!name.startsWith("fold/") || !large) continue;
-    const describe = (run) => speed(run) + (run.label ? ` (${words(run.label)})` : "");
-    const growth = atMost(large.ms / small.ms, MOST_GROWTH);
-    const title = `${words(name.split("/")[1])}, ${size(large)}`;
-    rows.push([title, describe(large), describe(small), ...growth]);
+  for (const [name, { large_ms: ms, bytes, growth, label }] of runs) {
+    if (!name.startsWith("fold/")) continue;
+    const title = `${words(name.split("/")[1])}, ${size({ bytes })}`;
+    const large = speed({ ms, bytes }) + (label ? ` (${words(label)})` : "");
+    rows.push([title, large, duration(ms / growth), ...atMost(growth, MOST_GROWTH)]);
   }
 
   const [long, short] = [runs.get("plan/5000").ms, runs.get("plan/500").ms];
