@@ -158,6 +158,7 @@ Call describe_call(std::string_view tool, std::string_view arguments_json,
   call.subject = arguments.text(
       {"pattern", "url", "query", "filePath", "file_path", "path", "description", "hash"});
   if (call.action == Action::kRead && !path.empty()) call.reads.push_back(read_of(path, arguments));
+  call.searches = call.action == Action::kSearch;
   if (call.action == Action::kEdit) add_edit(call, path, arguments, directory);
   if (call.action == Action::kShell) {
     call.subject = call.command = command_of(arguments);

@@ -32,10 +32,9 @@ void Census::catch_up() {
   while (sent_names_.size() < transcript_.results().size()) {
     const Result& result = transcript_.results()[sent_names_.size()];
     const Call& call = result.call;
-    const bool searches = call.searches || call.action == Action::kSearch;
     mark(call.plans, &Names::Name::discussed);
     mark(call.command.empty() ? call.words : call.command,
-         searches ? &Names::Name::searched : &Names::Name::said);
+         call.searches ? &Names::Name::searched : &Names::Name::said);
     for (const std::string& text : call.written) mark(text, &Names::Name::said);
     names_.find(result.part.text, sent_names_.emplace_back());
     for (const Names::Id id : sent_names_.back()) names_.mention(id);

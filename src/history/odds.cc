@@ -47,10 +47,9 @@ Odds::Odds(const Transcript& transcript, const Liveness& liveness, const Names& 
       kUsualNames / std::max(kUsualNames, static_cast<double>(names.mentioned()));
   const Call& call = result.call;
   const double brevity = kUsualResult / static_cast<double>(std::max<size_t>(result.tokens, 1));
-  const bool is_matches = call.searches || call.action == Action::kSearch;
   const bool is_excerpt = !call.reads.empty() && call.reads.front().first > 1;
   name_ = kChanceOfName * dilution * ahead * std::pow(youth, kSlowDecay) *
-          std::pow(brevity, kBrevityOfName) * (is_matches ? kNameInMatches : 1) *
+          std::pow(brevity, kBrevityOfName) * (call.searches ? kNameInMatches : 1) *
           (call.reads.empty() || edited ? 1 : kNameInUneditedFile);
   edit_ = result.fate == Fate::kSuperseded
               ? 0

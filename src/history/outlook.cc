@@ -53,8 +53,7 @@ double expected_requests(const Transcript& transcript, const Liveness& liveness)
     const size_t age = transcript.age(result);
     if (age >= kStepsJudged) break;
     const Call& call = result.call;
-    busy[age] = busy[age] || !call.reads.empty() || !call.changes.empty() || call.searches ||
-                call.action == Action::kSearch;
+    busy[age] = busy[age] || !call.reads.empty() || !call.changes.empty() || call.searches;
     turned_to_git = turned_to_git || (age == 0 && call.runs_git);
   }
   const bool has_new_request = transcript.messages().back().role == Message::Role::kUser;
