@@ -47,7 +47,7 @@ function(select_sources result pattern)
 endfunction()
 select_sources(test_sources "_test\\.cc$|/src/testing/[^/]*$")
 list(REMOVE_ITEM sources ${test_sources})
-select_sources(library_sources "/src/(text|fold|history|store|config|engine)/")
+select_sources(library_sources "/src/(text|platform|calls|models|formats|fold|history|store|config|engine)/")
 list(REMOVE_ITEM sources ${library_sources})
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cc$")
 
@@ -70,7 +70,7 @@ set_target_properties(ctxfold_library PROPERTIES OUTPUT_NAME ctxfold)
 target_include_directories(ctxfold_library PUBLIC include src)
 target_compile_definitions(ctxfold_library PUBLIC CTXFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ctxfold_library PUBLIC ctxfold_dependencies)
-compile_by_folder(ctxfold_library ".+")
+compile_by_folder(ctxfold_library "fold/[^/]+|[^/]+")
 
 # The page of --html, with its script, styles and chart library, as C strings.
 file(GLOB page_sources CONFIGURE_DEPENDS src/report/page/*)

@@ -1,7 +1,7 @@
 // Patches that an agent applies, and what they are taken to change.
+#include "calls/patch.h"
+#include "calls/paths.h"
 #include "fuzzer.h"
-#include "history/patch.h"
-#include "history/paths.h"
 #include "testing/samples.h"
 #include "text/lines.h"
 #include "text/strings.h"
@@ -9,15 +9,15 @@
 namespace ctxfold::fuzz {
 namespace {
 
-history::Call effects_of(std::string_view patch) {
-  history::Call call;
-  history::add_patch_effects(call, patch, "/project");
+calls::Call effects_of(std::string_view patch) {
+  calls::Call call;
+  calls::add_patch_effects(call, patch, "/project");
   return call;
 }
 
 // Pointers lead to written text, so the model must be able to find it in the patch.
 void check_written_text_is_visible(std::string_view patch) {
-  const history::Call call = effects_of(patch);
+  const calls::Call call = effects_of(patch);
   for (std::string_view written : call.written) {
     while (!written.empty()) {
       const std::string_view line = take_line(written);
@@ -29,8 +29,8 @@ void check_written_text_is_visible(std::string_view patch) {
       }
     }
   }
-  for (const history::FileChange& change : call.changes)
-    require(history::normalise_path(change.path, "") == change.path, "a file has one spelling");
+  for (const calls::FileChange& change : call.changes)
+    require(calls::normalise_path(change.path, "") == change.path, "a file has one spelling");
 }
 
 void check_added_text_is_inert(std::string_view content) {
@@ -42,7 +42,7 @@ void check_added_text_is_inert(std::string_view content) {
     text::append(patch, '+', line, '\n');
     text::append(added, line, '\n');
   }
-  const history::Call call = effects_of(patch + "*** End Patch\n");
+  const calls::Call call = effects_of(patch + "*** End Patch\n");
   require(call.changes.size() == 1 && call.changes[0].path == "/project/new.txt",
           "a file's content names no other change");
   require(call.written == std::vector{added}, "it is written as it stands");

@@ -1,31 +1,31 @@
 // Shell commands, and what they are taken to read and change.
 #include <algorithm>
 
+#include "calls/paths.h"
+#include "calls/shell.h"
+#include "calls/shell_effects.h"
 #include "fuzzer.h"
-#include "history/paths.h"
-#include "history/shell.h"
-#include "history/shell_effects.h"
 #include "text/strings.h"
 
 namespace ctxfold::fuzz {
 namespace {
 
-history::Call effects_of(std::string command) {
-  history::Call call{.command = std::move(command), .directory = "/project"};
-  history::add_shell_effects(call);
+calls::Call effects_of(std::string command) {
+  calls::Call call{.command = std::move(command), .directory = "/project"};
+  calls::add_shell_effects(call);
   return call;
 }
 
-bool is_normal(const std::string& path) { return history::normalise_path(path, "") == path; }
+bool is_normal(const std::string& path) { return calls::normalise_path(path, "") == path; }
 
 void check_earlier_read_stays(std::string_view command) {
-  const history::Call call = effects_of(text::concat("cat notes.txt\ntrue\n", command));
+  const calls::Call call = effects_of(text::concat("cat notes.txt\ntrue\n", command));
   require(
       !call.reads.empty() && call.reads[0].path == "/project/notes.txt" && call.reads[0].first == 1,
       "a later command does not hide a read");
-  for (const history::FileRead& read : call.reads)
+  for (const calls::FileRead& read : call.reads)
     require(is_normal(read.path), "a file has one spelling");
-  for (const history::FileChange& change : call.changes)
+  for (const calls::FileChange& change : call.changes)
     require(is_normal(change.path), "a file has one spelling");
 }
 
@@ -33,14 +33,14 @@ void check_quoted_text_is_inert(std::string_view text) {
   std::string command = "echo '";
   for (const char c : text) command += c == '\'' ? R"('\'')" : std::string(1, c);
   command += '\'';
-  const std::vector<history::SimpleCommand> commands = history::parse_shell(command);
+  const std::vector<calls::SimpleCommand> commands = calls::parse_shell(command);
   require(commands.size() == 1 && commands[0].words.size() == 2 && commands[0].words[1] == text,
           "quoted text is one word");
 }
 
 void check_here_document_is_inert(std::string_view text) {
   if (text::contains(text, "END")) return;
-  const history::Call call = effects_of(text::concat("cat > new.sh <<'END'\n", text, "\nEND\n"));
+  const calls::Call call = effects_of(text::concat("cat > new.sh <<'END'\n", text, "\nEND\n"));
   require(call.reads.empty() && call.changes.size() == 1, "a here-document is not run");
   require(call.written == std::vector{text::concat(text, '\n')}, "it is written as it stands");
 }

@@ -21,6 +21,8 @@ struct Part {
   std::optional<int> exit_code;
   bool is_error = false;
   bool cleared = false;  // the host sends a placeholder instead of this result
+
+  bool is_signed = false;  // reasoning that carries a signature, or is encrypted
 };
 
 // What the provider reported for the request that produced a message.
@@ -29,6 +31,7 @@ struct Usage {
   size_t cache_read = 0;
   size_t cache_write = 0;
   size_t output = 0;
+  size_t cache_write_long = 0;  // the part of `cache_write` that went to the longer-lived cache
 };
 
 // A user's turn, or one step of the agent: what it said, its tool calls and their results.
@@ -39,9 +42,11 @@ struct Message {
   int64_t started_ms = 0;  // Unix time; 0 if unknown
   int64_t ended_ms = 0;
   Usage usage;
+  std::string model;  // the id of the one that wrote it, if known
 };
 
-// Prices are in any one unit. With no input price, Anthropic's ratios are assumed.
+// What the host knows of a model. ctxfold's catalogue supplies the rest, by `id`. Prices are in US
+// dollars a million tokens, though only money figures need more than their ratios.
 struct Model {
   double input_price = 0;
   double output_price = 0;
@@ -49,6 +54,24 @@ struct Model {
   double cache_write_price = 0;  // 0: no surcharge, and the longest common prefix hits
   size_t context_limit = 0;      // tokens; 0 if unknown
   std::string provider;
+  std::string id;                 // in the provider's own spelling
+  std::string route;              // the host's name for the API or SDK that reaches the provider
+  int64_t cache_lifetime_ms = 0;  // 0: the provider's usual one
+  int64_t keeps_warm_ms = 0;      // the host renews the cache for this long while idle
+};
+
+struct Replacement {
+  size_t message = 0;
+  size_t part = 0;
+  std::optional<std::string> text;  // empty: the host's own text again
+  std::string receipt;              // opaque; keep it for `SentRequest`
+  std::string strategy;             // of a fold on arrival; empty for the planner's own views
+};
+
+// A request as it really went out.
+struct SentRequest {
+  size_t messages = 0;  // how many leading messages of the present history it held
+  std::vector<Replacement> replacements;  // all that it had; other results went as the host's text
 };
 
 struct History {
@@ -59,12 +82,18 @@ struct History {
   Model model;
   // This many leading messages must come back as they are given.
   size_t frozen = 0;
-};
 
-struct Replacement {
-  size_t message = 0;
-  size_t part = 0;
-  std::optional<std::string> text;  // empty: the host's own text again
+  // Give this, with all messages, whenever the engine may not know what was sent: after it failed
+  // to answer, was restarted or was out of sync. It outranks the ledger.
+  std::optional<SentRequest> last_sent;
+  // The host stores each result as it is first planned, so none can change afterwards.
+  bool arrival_only = false;
+  // The results have not been through `fold`, so planning does that first, once for each.
+  bool fold_arrivals = false;
+  bool lossless = false;  // new decisions hide nothing, whatever the options say
+  // After about this long, planning stops with `unfinished`. 0: no limit.
+  int64_t time_limit_ms = 0;
+  std::string title;  // for `ctxfold stats`
 };
 
 struct Plan {
@@ -78,6 +107,11 @@ struct Plan {
   std::string log;  // a line for the host's log, if the log level asks for one
   // The store failed: earlier decisions stand, but no new ones were taken. Tell the user once.
   std::string warning;
+  // The time limit has passed, and the work so far is kept: repeat the call. Nothing else is set.
+  bool unfinished = false;
+  std::string notice;  // one quiet line for the user, never for the model
+  // With `fold_arrivals`: how many leading results an earlier request had decided.
+  size_t replayed_results = 0;
 };
 
 }  // namespace ctxfold

@@ -141,7 +141,7 @@ class Replay final : public Command {
   Setup setup_;
   replay::Settings settings_;
   double dollars_ = settings_.model.input_price;
-  history::Prices prices_;
+  models::Prices prices_;
   std::optional<size_t> prefix_tokens_, context_limit_;
   std::string page_;
   bool json_ = false;

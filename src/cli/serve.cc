@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "cli/command.h"
-#include "config/folders.h"
+#include "platform/folders.h"
 #include "serve/http/server.h"
 #include "serve/http/service.h"
 #include "text/strings.h"
@@ -19,8 +19,8 @@ std::chrono::nanoseconds to_duration(double seconds, std::string_view name) {
 }
 
 http::Guard guard_from_environment() {
-  http::Guard guard{.token = config::environment("HEADROOM_PROXY_TOKEN").value_or("")};
-  const std::string origins = config::environment("HEADROOM_CORS_ORIGINS").value_or("");
+  http::Guard guard{.token = platform::environment("HEADROOM_PROXY_TOKEN").value_or("")};
+  const std::string origins = platform::environment("HEADROOM_CORS_ORIGINS").value_or("");
   for (const std::string_view origin : text::split(origins, ',')) {
     if (!text::is_blank(origin)) guard.origins.emplace_back(text::trim(origin));
   }
@@ -44,7 +44,7 @@ class Serve final : public Command {
     service.guard = guard_from_environment();
     service.warn = warn;
     constexpr const char* kTimeout = "HEADROOM_COMPRESSION_TIMEOUT_SECONDS";
-    if (const auto seconds = config::environment(kTimeout)) {
+    if (const auto seconds = platform::environment(kTimeout)) {
       char* end = nullptr;
       const double number = std::strtod(seconds->c_str(), &end);
       service.compression_timeout = to_duration(*end == '\0' ? number : 0, kTimeout);

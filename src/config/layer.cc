@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "config/fields.h"
-#include "config/folders.h"
 #include "ctxfold/ctxfold.h"
+#include "platform/folders.h"
 #include "text/strings.h"
 
 namespace ctxfold::config {
@@ -23,7 +23,7 @@ std::optional<Duration> read_hours(Fields& fields, std::string_view key) {
 }
 
 void read_path(Fields& fields, std::string_view key, const fs::path& worktree, fs::path& path) {
-  if (const auto text = fields.text(key)) path = resolve_path(*text, worktree);
+  if (const auto text = fields.text(key)) path = platform::resolve_path(*text, worktree);
 }
 
 void read_rule_effects(Fields& fields, Rule& rule) {
@@ -151,7 +151,7 @@ void read_storage(Fields& root, const fs::path& worktree, Options& options) {
     if (const auto roots = files->texts("allowedRoots")) {
       options.allowed_roots.clear();
       for (const std::string& folder : *roots)
-        options.allowed_roots.push_back(resolve_path(folder, worktree));
+        options.allowed_roots.push_back(platform::resolve_path(folder, worktree));
     }
     assign(options.trusted_tools, files->texts("trustedTools"));
     files->refuse_others();

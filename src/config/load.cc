@@ -5,8 +5,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "config/folders.h"
 #include "config/layer.h"
+#include "platform/folders.h"
 #include "text/lines.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -51,7 +51,7 @@ void refuse_widening(const Options& before, const Options& after, const fs::path
           text::concat(key, ' ', limit, "; set it in ", user_config_file().string(), " instead"));
   };
   for (const fs::path& root : after.allowed_roots) {
-    const auto covers = [&](const fs::path& allowed) { return is_inside(root, allowed); };
+    const auto covers = [&](const fs::path& allowed) { return platform::is_inside(root, allowed); };
     require(std::ranges::any_of(before.allowed_roots, covers), "outputFiles.allowedRoots",
             "can only be narrowed by a project");
   }
@@ -63,7 +63,7 @@ void refuse_widening(const Options& before, const Options& after, const fs::path
             "can only be narrowed by a project");
   }
   const auto stays_inside = [&](std::string_view key, const fs::path& was, const fs::path& is) {
-    require(was == is || is_inside(is, worktree), key, "must stay inside the project");
+    require(was == is || platform::is_inside(is, worktree), key, "must stay inside the project");
   };
   stays_inside("storage.path", before.storage.path, after.storage.path);
   stays_inside("debugPath",
@@ -94,12 +94,12 @@ json::object environment_layer() {
   json::object layer;
   for (const auto& [name, key] :
        {std::pair{"HEADROOM_ENABLED", "enabled"}, {"HEADROOM_ALLOW_REMOTE", "allowRemote"}}) {
-    if (const auto value = environment(name)) layer[key] = environment_flag(name, *value);
+    if (const auto value = platform::environment(name)) layer[key] = environment_flag(name, *value);
   }
   for (const auto& [name, key] : {std::pair{"HEADROOM_MIN_CONTEXT_TOKENS", "minContextTokens"},
                                   {"HEADROOM_MIN_MESSAGE_CHARS", "minMessageChars"},
                                   {"HEADROOM_TIMEOUT_MS", "timeoutMs"}}) {
-    const auto value = environment(name);
+    const auto value = platform::environment(name);
     if (!value) continue;
     std::string_view digits = text::trim(*value);
     const auto number = text::consume_number(digits);
@@ -107,7 +107,7 @@ json::object environment_layer() {
       throw Error(text::concat(name, " must be a whole number, not \"", *value, '"'));
     layer[key] = *number;
   }
-  if (const auto url = environment("HEADROOM_PROXY_URL")) layer["proxyUrl"] = *url;
+  if (const auto url = platform::environment("HEADROOM_PROXY_URL")) layer["proxyUrl"] = *url;
   return layer;
 }
 
@@ -123,7 +123,7 @@ void apply_file(const fs::path& file, const fs::path& worktree, bool trusted, Op
 
 }  // namespace
 
-fs::path user_config_file() { return config_folder() / "ctxfold/config.json"; }
+fs::path user_config_file() { return platform::config_folder() / "ctxfold/config.json"; }
 fs::path project_config_file(const fs::path& worktree) { return worktree / ".ctxfold.json"; }
 
 std::optional<json::value> read_json_file(const fs::path& file) {
@@ -145,16 +145,17 @@ Options load_options(const Setup& setup) {
   Options options;
   options.allowed_roots = {worktree};
   for (const std::string& folder : setup.spill_folders) options.allowed_roots.emplace_back(folder);
-  options.storage.path = state_folder() / "ctxfold/store.sqlite";
+  options.storage.path = platform::state_folder() / "ctxfold/store.sqlite";
   options.debug.path = worktree / ".headroom/debug.ndjson";
   if (setup.use_environment) {
     bool disabled = false;
     naming_source("the environment", [&] {
-      disabled = environment_flag("CTXFOLD_DISABLE", environment("CTXFOLD_DISABLE").value_or("0"));
+      disabled = environment_flag("CTXFOLD_DISABLE",
+                                  platform::environment("CTXFOLD_DISABLE").value_or("0"));
     });
     options.enabled = !disabled;
     if (disabled) return options;
-    options.history.registry_path = home_folder() / ".ctxlite/compactions.json";
+    options.history.registry_path = platform::home_folder() / ".ctxlite/compactions.json";
     apply_file(user_config_file(), worktree, true, options);
     apply_file(project_config_file(worktree), worktree, false, options);
     naming_source("the environment", [&] { apply_layer(environment_layer(), worktree, options); });

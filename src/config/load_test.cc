@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "config/folders.h"
+#include "platform/folders.h"
 #include "testing/scratch.h"
 #include "text/strings.h"
 
@@ -34,7 +34,7 @@ class Load : public ::testing::Test {
   }
 
   void set(const char* name, const std::string& value) {
-    before_.try_emplace(name, environment(name));
+    before_.try_emplace(name, platform::environment(name));
     setenv(name, value.c_str(), 1);
   }
   void user_file(std::string_view text) {

@@ -1,7 +1,7 @@
 // What the engine notes of its own work: the decision cache, telemetry and debug traces.
 #include <gmock/gmock.h>
 
-#include "engine/decision_cache.h"
+#include "engine/arrival/decision_cache.h"
 #include "engine/state.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"

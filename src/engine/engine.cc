@@ -3,7 +3,7 @@
 
 #include "config/load.h"
 #include "engine/state.h"
-#include "engine/tools.h"
+#include "engine/tools/tools.h"
 #include "fold/marker.h"
 #include "store/inventory.h"
 #include "store/lock_wait.h"

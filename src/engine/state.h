@@ -4,10 +4,10 @@
 
 #include "config/options.h"
 #include "ctxfold/ctxfold.h"
-#include "engine/conversations.h"
-#include "engine/output_folder.h"
+#include "engine/arrival/output_folder.h"
+#include "engine/conversations/conversations.h"
 #include "engine/store_handle.h"
-#include "engine/telemetry.h"
+#include "engine/telemetry/telemetry.h"
 
 namespace ctxfold {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "history/pointers.h"
+#include "history/repeats/pointers.h"
 
 namespace ctxfold::history {
 namespace {
@@ -83,7 +83,7 @@ bool Planner::may_change(const Result& result, const Moment& moment) const {
 
 bool Planner::may_fold(const Result& result, const Moment& moment) const {
   if (transcript_.age(result) < kWorkingSteps || !may_change(result, moment)) return false;
-  if (result.call.action == Action::kTodo) return result.fate != Fate::kLive;
+  if (result.call.action == calls::Action::kTodo) return result.fate != Fate::kLive;
   if (!result.call.reads.empty() && !settings_.fold_reads) return false;
   if (!is_live_view(result)) return true;
   const Liveness::Activity activity = liveness_.activity_of(result);
@@ -143,8 +143,8 @@ void Planner::point_at_arrivals(const Moment& moment) {
   for (size_t index = transcript_.first_new_result(); index < transcript_.results().size();
        ++index) {
     const Result& result = transcript_.results()[index];
-    if (result.view.kind != View::Kind::kOriginal || result.call.action == Action::kRetrieval ||
-        result.part.is_error)
+    if (result.view.kind != View::Kind::kOriginal ||
+        result.call.action == calls::Action::kRetrieval || result.part.is_error)
       continue;
     if (!may_change(result, moment) || wants_it_in_full(transcript_, liveness_, result)) continue;
     View view = point_at_repeats(transcript_, result, spans_, settings_.marker_style);

@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
-#include "history/batch.h"
-#include "history/budget.h"
-#include "history/spans.h"
+#include "history/batches/batch.h"
+#include "history/batches/budget.h"
+#include "history/repeats/spans.h"
 
 namespace ctxfold::history {
 

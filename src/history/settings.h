@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fold/marker.h"
-#include "history/prices.h"
+#include "models/prices.h"
 
 namespace ctxfold::history {
 
@@ -26,7 +26,7 @@ struct Settings {
 
 // What is known about the request being planned.
 struct Moment {
-  Prices prices;
+  models::Prices prices;
   size_t context_limit = 0;
   size_t frozen_messages = 0;
   bool last_step_is_unsent = false;

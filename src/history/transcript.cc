@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "calls/paths.h"
 #include "fold/marker.h"
-#include "history/paths.h"
 #include "text/digest.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -27,7 +27,7 @@ void Transcript::append(Message added) {
       add_result(part, position);
       weight.tokens += results_.back().sent_tokens + text::estimate_tokens(part.arguments);
       weight.blocks += 2;
-      (results_.back().call.action == Action::kRetrieval ? retrieves : works) = true;
+      (results_.back().call.action == calls::Action::kRetrieval ? retrieves : works) = true;
     } else if (!part.text.empty()) {
       weight.tokens += text::estimate_tokens(part.text);
       ++weight.blocks;
@@ -40,10 +40,10 @@ void Transcript::append(Message added) {
 void Transcript::add_result(const Part& part, size_t position) {
   Result& result = results_.emplace_back(
       Result{results_.size(), messages_.size() - 1, position, steps_, part,
-             describe_call(part.tool, part.arguments, directory_), Listing(part.text)});
+             calls::describe_call(part.tool, part.arguments, directory_), Listing(part.text)});
   for (const std::string& text : result.call.written) result.written.emplace_back(text);
   if (const auto marker = fold::find_marker(part.text);
-      marker && result.call.action != Action::kRetrieval) {
+      marker && result.call.action != calls::Action::kRetrieval) {
     result.has_marker = true;
     result.arrival_hash = marker->hash;
   }
@@ -85,8 +85,8 @@ std::vector<Message> Transcript::release_messages(size_t count) && {
 }
 
 bool is_instruction(const Result& result) {
-  return result.call.action == Action::kDirective ||
-         std::ranges::any_of(result.call.reads, is_instruction_file, &FileRead::path);
+  return result.call.action == calls::Action::kDirective ||
+         std::ranges::any_of(result.call.reads, calls::is_instruction_file, &calls::FileRead::path);
 }
 
 std::string original_hash(const Result& result, int64_t first_number) {

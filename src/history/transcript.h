@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "calls/call.h"
 #include "ctxfold/conversation.h"
-#include "history/call.h"
 #include "history/listing.h"
 #include "history/view.h"
 
@@ -23,7 +23,7 @@ struct Result {
   size_t position;  // among its message's parts
   size_t step;
   const Part& part;
-  Call call;
+  calls::Call call;
   Listing listing;
   std::vector<Listing> written;
   std::string arrival_hash;  // set if the host's text is itself a view
@@ -47,7 +47,7 @@ struct Result {
 
 class Transcript {
  public:
-  using Exemption = std::function<bool(const Part&, const Call&)>;
+  using Exemption = std::function<bool(const Part&, const calls::Call&)>;
 
   Transcript(std::string directory, Exemption is_exempt)
       : directory_(std::move(directory)), is_exempt_(std::move(is_exempt)) {}

@@ -1,6 +1,6 @@
 #include "history/wording.h"
 
-#include "history/paths.h"
+#include "calls/paths.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -19,18 +19,18 @@ std::string one_line(std::string_view subject) {
 }  // namespace
 
 std::string name_result(const Result& result) {
-  const Call& call = result.call;
+  const calls::Call& call = result.call;
   if (call.reads.size() == 1 && !call.prints_more)
-    return "the read of " + one_line(file_name(call.reads[0].path));
-  if (call.action == Action::kShell) {
+    return "the read of " + one_line(calls::file_name(call.reads[0].path));
+  if (call.action == calls::Action::kShell) {
     std::string_view command = call.command;
     if (command.starts_with("cd ") && text::contains(command, "&&"))
       command.remove_prefix(command.find("&&") + 2);
     return text::concat("the output of `", one_line(command), '`');
   }
   const std::string_view subject =
-      call.action == Action::kEdit ? file_name(call.subject) : call.subject;
-  const bool named = !subject.empty() && call.action != Action::kRetrieval;
+      call.action == calls::Action::kEdit ? calls::file_name(call.subject) : call.subject;
+  const bool named = !subject.empty() && call.action != calls::Action::kRetrieval;
   return text::concat("the ", one_line(result.part.tool), " result", named ? " for " : "",
                       named ? one_line(subject) : "");
 }
@@ -38,10 +38,10 @@ std::string name_result(const Result& result) {
 std::string name_input(const Result& result) {
   const auto& changes = result.call.changes;
   const std::string_view verb =
-      result.call.action == Action::kShell ? "write" : std::string_view(result.part.tool);
+      result.call.action == calls::Action::kShell ? "write" : std::string_view(result.part.tool);
   return text::concat(
       "your ", one_line(verb),
-      changes.size() == 1 ? " of " + one_line(file_name(changes[0].path)) : " call");
+      changes.size() == 1 ? " of " + one_line(calls::file_name(changes[0].path)) : " call");
 }
 
 std::string finish_view(const Result& result, std::string body, std::string_view summary,

@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
-#include "config/folders.h"
 #include "config/load.h"
 #include "engine/store_handle.h"
 #include "install/host.h"
 #include "install/package.h"
+#include "platform/folders.h"
 #include "serve/hook_log.h"
 #include "text/strings.h"
 

@@ -1,10 +1,10 @@
 // DeepSeek Harness keeps plugins by profile, and only its own command keeps a profile consistent.
 #include <algorithm>
 
-#include "config/folders.h"
 #include "config/load.h"
 #include "install/host.h"
 #include "install/package.h"
+#include "platform/folders.h"
 #include "serve/json_members.h"
 #include "text/strings.h"
 
@@ -16,8 +16,8 @@ namespace json = boost::json;
 using serve::member_of;
 
 fs::path profiles_folder() {
-  const std::string home = config::environment("DSH_HOME").value_or("~/.dsh");
-  return config::resolve_path(home, fs::current_path()) / "profiles";
+  const std::string home = platform::environment("DSH_HOME").value_or("~/.dsh");
+  return platform::resolve_path(home, fs::current_path()) / "profiles";
 }
 
 std::vector<std::string> existing_profiles() {

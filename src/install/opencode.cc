@@ -3,12 +3,12 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/string.hpp>
 
-#include "config/folders.h"
 #include "ctxfold/ctxfold.h"
 #include "install/config_file.h"
 #include "install/host.h"
 #include "install/json_edit.h"
 #include "install/package.h"
+#include "platform/folders.h"
 #include "text/strings.h"
 
 namespace ctxfold::install {
@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 using serve::JsonSpan;
 
 fs::path user_folder() {
-  const auto chosen = config::environment("OPENCODE_CONFIG_DIR");
-  return chosen ? fs::absolute(*chosen) : config::config_folder() / "opencode";
+  const auto chosen = platform::environment("OPENCODE_CONFIG_DIR");
+  return chosen ? fs::absolute(*chosen) : platform::config_folder() / "opencode";
 }
 
 // The files that exist, in the order in which the host reads them.
@@ -48,7 +48,7 @@ Wiring identify(std::string_view specifier, const fs::path& source) {
     if (specifier.starts_with("ctxfold@")) wiring.name = "ctxfold";
     return wiring;
   }
-  wiring.folder = config::resolve_path(specifier, source.parent_path());
+  wiring.folder = platform::resolve_path(specifier, source.parent_path());
   if (wiring.folder.filename() == "index.js" || !wiring.folder.has_filename())
     wiring.folder = wiring.folder.parent_path();
   if (std::string name = package_name(wiring.folder); !name.empty()) {
@@ -93,7 +93,7 @@ std::optional<Entry> own_entry(const ConfigFile& file) {
 // A project's file is often shared, so a package inside the project is named relative to it.
 std::string specifier_for(const Order& order, const ConfigFile& file) {
   std::string path = order.package;
-  if (order.project && config::is_inside(order.package, fs::current_path())) {
+  if (order.project && platform::is_inside(order.package, fs::current_path())) {
     path = order.package.lexically_relative(file.path().parent_path());
     if (!path.starts_with("../")) path.insert(0, "./");
   }
@@ -188,7 +188,7 @@ std::vector<Wiring> opencode_wirings() {
 
 bool has_opencode() {
   return is_on_path("opencode") || fs::exists(user_folder()) ||
-         fs::exists(config::home_folder() / ".opencode");
+         fs::exists(platform::home_folder() / ".opencode");
 }
 
 }  // namespace

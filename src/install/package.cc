@@ -10,8 +10,8 @@
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/runtime_symbol_info.hpp>
 
-#include "config/folders.h"
 #include "config/load.h"
+#include "platform/folders.h"
 #include "serve/json_members.h"
 #include "text/strings.h"
 
@@ -51,7 +51,7 @@ std::string_view replaced_plugin(std::string_view name) {
 }
 
 bool is_on_path(std::string_view program) {
-  const std::string path = config::environment("PATH").value_or("");
+  const std::string path = platform::environment("PATH").value_or("");
   return std::ranges::any_of(text::split(path, ':'), [&](std::string_view folder) {
     const fs::path file = fs::path(folder) / program;
     return access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file);

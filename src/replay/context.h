@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/request_meter.h"
+#include "engine/telemetry/request_meter.h"
 #include "replay/hindsight.h"
 #include "replay/recording.h"
 

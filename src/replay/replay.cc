@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calls/call.h"
 #include "engine/state.h"
 #include "fold/marker.h"
-#include "history/call.h"
 #include "replay/context.h"
 #include "replay/trial_engine.h"
 #include "text/strings.h"
@@ -26,7 +26,7 @@ class Run {
   Run(const Recording& recording, const Settings& settings)
       : settings_(settings),
         engine_(trial_engine(settings, recording.directory)),
-        tariff_{history::prices_of(settings.model, false), settings.prefix_tokens,
+        tariff_{models::prices_of(settings.model, false), settings.prefix_tokens,
                 engine_->state().telemetry.definition_tokens()},
         context_(recording.turns.size()) {}
 
@@ -166,7 +166,7 @@ class Run {
     entry.results[index].tokens_after = after;
     figures_of(entry, index) += engine::fold_figures(before, after);
     keep_if_large(outcome.largest_folds,
-                  {part.tool, history::describe_call(part.tool, part.arguments, "/").subject,
+                  {part.tool, calls::describe_call(part.tool, part.arguments, "/").subject,
                    std::string(strategy), before, after, entry.original(index), entry.sent(index)});
   }
 

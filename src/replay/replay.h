@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ctxfold/ctxfold.h"
-#include "engine/request_meter.h"
+#include "engine/telemetry/request_meter.h"
 #include "replay/recording.h"
 #include "store/counts.h"
 

@@ -4,8 +4,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "config/folders.h"
 #include "config/load.h"
+#include "platform/folders.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -17,7 +17,7 @@ namespace json = boost::json;
 
 std::vector<std::string> spill_folders() {
   const fs::path data =
-      config::environment("XDG_DATA_HOME").value_or(config::home_folder() / ".local/share");
+      platform::environment("XDG_DATA_HOME").value_or(platform::home_folder() / ".local/share");
   return {data / "opencode/tool-output", data / "opencode/shell"};
 }
 
@@ -53,7 +53,7 @@ bool is_saved_output(const std::string& file) {
   std::error_code error;
   return fs::is_regular_file(file, error) &&
          std::ranges::any_of(spill_folders(), [&](const std::string& folder) {
-           return config::is_inside(file, folder);
+           return platform::is_inside(file, folder);
          });
 }
 

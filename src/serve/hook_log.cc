@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "config/folders.h"
+#include "platform/folders.h"
 #include "text/strings.h"
 
 namespace ctxfold::serve {
@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path stamp_of(std::string_view host, Hook hook) {
-  return config::state_folder() / "ctxfold/hooks" /
+  return platform::state_folder() / "ctxfold/hooks" /
          text::concat(host, hook == Hook::kHistory ? ".history" : ".tool-result");
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
-#include "config/folders.h"
 #include "config/policy.h"
 #include "engine/state.h"
+#include "platform/folders.h"
 #include "text/glob.h"
 
 namespace ctxfold::serve {
@@ -75,7 +75,7 @@ Message read_message(const json::object& object) {
 bool trusts_shell_spills(const Setup& setup, const config::Options& options) {
   const auto is_allowed = [&](const std::string& folder) {
     return std::ranges::any_of(options.allowed_roots,
-                               [&](const auto& root) { return config::is_inside(folder, root); });
+                               [&](const auto& root) { return platform::is_inside(folder, root); });
   };
   return text::any_glob_matches(options.trusted_tools, "bash") &&
          std::ranges::any_of(setup.spill_folders, is_allowed);

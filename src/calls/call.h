@@ -1,0 +1,57 @@
+// What a tool call did, and to which files, judged from its name and arguments.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ctxfold::calls {
+
+enum class Action {
+  kOther,
+  kRead,
+  kEdit,  // edit, write or patch
+  kSearch,
+  kShell,
+  kTodo,
+  kDirective,  // a skill, a plan or the user's answer
+  kReport,     // of a subagent
+  kRetrieval,
+};
+
+struct FileRead {
+  static constexpr size_t kToEnd = SIZE_MAX;
+  std::string path;  // normalised
+  size_t first = 1;  // line numbers, inclusive; 0 for `first` where the range is unknown
+  size_t last = kToEnd;
+};
+
+struct FileChange {
+  std::string path;
+  bool whole = false;  // the file was replaced, moved or deleted
+};
+
+struct Call {
+  Action action = Action::kOther;
+  std::string command;
+  std::string directory;  // where the command starts
+  std::vector<FileRead> reads;
+  std::vector<FileChange> changes;
+  std::vector<std::string> paths;    // every path that the call names
+  std::vector<std::string> written;  // text that the agent put into files
+  std::string replaced;              // and what an edit took out
+  std::string words;                 // its short arguments, for relevance
+  std::string plans;                 // the text of a to-do list, plan or brief
+  std::string subject;               // the command, path or pattern: what a person would call it by
+  std::optional<size_t> open_items;  // of a to-do list
+  bool searches = false;             // by a search tool, or by grep or find in the shell
+  bool runs_git = false;
+  bool prints_more = false;  // a shell command that also prints things other than files
+};
+
+// `arguments` is JSON; anything unreadable counts as no arguments.
+Call describe_call(std::string_view tool, std::string_view arguments, std::string_view directory);
+
+}  // namespace ctxfold::calls

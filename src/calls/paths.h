@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ctxfold::calls {
+
+// One spelling for a file: forward slashes, no "." or "..", and relative paths joined to `base`.
+// A Windows path, whose case does not matter, is in lower case.
+std::string normalise_path(std::string_view path, std::string_view base);
+
+std::string_view file_name(std::string_view path);
+
+// Written by a package manager, which can write it again.
+bool is_lockfile(std::string_view path);
+// Whether files commonly end so.
+bool is_extension(std::string_view suffix);
+// By its name: logs, JSON, tables and the like.
+bool is_data_file(std::string_view path);
+bool is_source_file(std::string_view path);
+// Files such as AGENTS.md, which tell the agent how to work.
+bool is_instruction_file(std::string_view path);
+
+}  // namespace ctxfold::calls

@@ -1,0 +1,180 @@
+#include "calls/shell_effects.h"
+
+#include <algorithm>
+#include <array>
+
+#include "calls/patch.h"
+#include "calls/paths.h"
+#include "calls/shell.h"
+#include "text/strings.h"
+
+namespace ctxfold::calls {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// The arguments that are neither options nor the values of `options_with_values`.
+Words operands(const Words& words, std::string_view options_with_values) {
+  Words found;
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (text::is_one_of(words[i], options_with_values)) {
+      ++i;
+    } else if (!words[i].empty() && words[i][0] != '-') {
+      found.push_back(words[i]);
+    }
+  }
+  return found;
+}
+
+bool has_option(const Words& words, std::string_view start) {
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return word.starts_with(start); });
+}
+
+// Whether `letter` is among short options written together, after none but those in `others`.
+bool has_letter(const Words& words, char letter, std::string_view others) {
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    const size_t at = word.find_first_not_of(others, 1);
+    return word.starts_with('-') && at != std::string::npos && word[at] == letter;
+  });
+}
+
+bool edits_in_place(const Words& words) {
+  return text::is_one_of(words[0], "sed gsed perl") &&
+         (has_letter(words, 'i', "nErsuzpl0") || has_option(words, "--in-place"));
+}
+
+// The first operand of sed, awk and perl is a script, unless an option gave one.
+Words script_operands(const Words& words) {
+  Words files = operands(words, "-e -f -v -F -pe --expression");
+  const auto given = [&](std::string_view option) { return has_option(words, option); };
+  if (!files.empty() && std::ranges::none_of(std::array{"-e", "-f", "-pe", "--expression"}, given))
+    files.erase(files.begin());
+  return files;
+}
+
+// Engaged for a program that prints files: the ones that it names.
+std::optional<Words> printed_files(const Words& words) {
+  const std::string& program = words[0];
+  if (text::is_one_of(program, "cat less more type tac zcat")) return operands(words, "");
+  if (text::is_one_of(program, "bat batcat")) return operands(words, "-r --line-range -l");
+  if (text::is_one_of(program, "get-content gc"))
+    return operands(words, "-TotalCount -Head -First -Tail -Last -Encoding");
+  if (text::is_one_of(program, "head tail")) return operands(words, "-n -c");
+  if (program == "nl") return operands(words, "-b -w -s -v -n");
+  if (text::is_one_of(program, "sed gsed awk")) return script_operands(words);
+  if (program != "git") return std::nullopt;
+  Words objects = operands(words, "-C -c");
+  if (objects.empty() || !text::is_one_of(objects[0], "show cat-file")) return std::nullopt;
+  std::erase_if(objects, [](const std::string& object) { return !text::contains(object, ":"); });
+  return objects.empty() ? std::nullopt : std::optional(objects);
+}
+
+bool prints_every_line(const Words& words) {
+  if (text::is_one_of(words[0], "bat batcat"))
+    return !has_option(words, "-r") && !has_option(words, "--line-range");
+  if (text::is_one_of(words[0], "get-content gc")) {
+    return std::ranges::none_of(words, [](const std::string& word) {
+      return text::is_one_of(text::lowercase(word), "-totalcount -head -first -tail -last");
+    });
+  }
+  return text::is_one_of(words[0], "cat nl less more type");
+}
+
+// Narrows a read of a whole file to the lines that `head` or `sed -n A,Bp` lets through.
+void narrow(FileRead& read, const Words& words) {
+  if (prints_every_line(words)) return;
+  const bool whole = read.first == 1 && read.last == FileRead::kToEnd;
+  read.first = 0;
+  if (words[0] == "sed" && (!has_letter(words, 'n', "Er") || std::ranges::count(words, "-e") > 1))
+    return;
+  for (size_t i = 1; whole && i < words.size(); ++i) {
+    std::string_view word = words[i];
+    if (words[0] == "head" && words[i - 1] != "-c") {
+      if (!text::consume(word, "-n") && words[i - 1] != "-n") text::consume(word, "-");
+      if (const auto count = text::consume_number(word); count && word.empty())
+        read = {read.path, 1, *count};
+    } else if (const auto first = words[0] == "sed" ? text::consume_number(word) : std::nullopt) {
+      const auto last = !text::consume(word, ",")  ? first
+                        : text::consume(word, "$") ? FileRead::kToEnd
+                                                   : text::consume_number(word);
+      if (last && word == "p") read = {read.path, *first, *last};
+    }
+  }
+}
+
+void add_changes(Call& call, const SimpleCommand& command, std::string_view directory) {
+  const auto change = [&](const Words& files, bool whole) {
+    for (const std::string& file : files) {
+      if (!file.starts_with("/dev/"))
+        call.changes.push_back({normalise_path(file, directory), whole});
+    }
+  };
+  const size_t before = call.changes.size();
+  change(command.outputs, false);
+  if (command.words.empty()) return;
+  const std::string& program = command.words[0];
+  if (edits_in_place(command.words)) change(script_operands(command.words), false);
+  if (program == "tee") change(operands(command.words, ""), false);
+  if (program == "rm" || program == "mv") change(operands(command.words, ""), true);
+  if (program == "cp" && command.words.size() > 2) change({command.words.back()}, true);
+  if (program == "apply_patch")
+    add_patch_effects(call, command.words.size() > 1 ? command.words[1] : command.here_document,
+                      directory);
+  if (program == "patch" || (program == "git" && has_option(command.words, "apply")))
+    add_patch_effects(call, command.here_document, directory);
+  if (call.changes.size() > before && (program == "cat" || program == "tee") &&
+      !command.here_document.empty()) {
+    call.written.push_back(command.here_document);
+  }
+}
+
+}  // namespace
+
+void add_shell_effects(Call& call) {
+  constexpr size_t kLongestDirectory = 1024;
+  std::string current = call.directory;
+  size_t pipeline_reads = 0;  // where the reads of the pipeline being walked begin
+  bool pipeline_prints = false;
+  const auto end_pipeline = [&] {
+    call.prints_more = call.prints_more || (pipeline_prints && pipeline_reads == call.reads.size());
+    pipeline_reads = call.reads.size();
+    pipeline_prints = false;
+  };
+  for (const SimpleCommand& command : parse_shell(call.command)) {
+    if (!command.piped) end_pipeline();
+    add_changes(call, command, current);
+    const Words& words = command.words;
+    if (words.empty() || edits_in_place(words)) continue;
+    call.searches =
+        call.searches || (!command.piped && text::is_one_of(words[0], "grep rg find fd ag"));
+    call.runs_git = call.runs_git || text::is_one_of(words[0], "git gh");
+    if (words[0] == "cd" && words.size() > 1 && current.size() < kLongestDirectory)
+      current = normalise_path(words[1], current);
+    if (!command.outputs.empty()) {  // nothing reaches the screen
+      call.reads.resize(pipeline_reads);
+      pipeline_prints = false;
+      continue;
+    }
+    std::optional<Words> files = printed_files(words);
+    pipeline_prints =
+        pipeline_prints || !text::is_one_of(words[0], "cd echo printf pwd wc export set true for");
+    if (files) files->insert(files->end(), command.inputs.begin(), command.inputs.end());
+    // `find | xargs cat` names no file, yet prints some.
+    if (files && files->empty() && command.takes_piped_names) files->emplace_back("*");
+    if (files && !files->empty()) {
+      for (const std::string& file : *files)
+        narrow(call.reads.emplace_back(FileRead{normalise_path(file, current)}), words);
+    } else if (command.piped && pipeline_reads < call.reads.size()) {
+      // A filter over several files leaves their ranges unknown, so only one needs following.
+      if (call.reads.size() == pipeline_reads + 1) narrow(call.reads.back(), words);
+      for (size_t i = pipeline_reads; call.reads.size() > pipeline_reads + 1 &&
+                                      i < call.reads.size() && call.reads[i].first != 0;
+           ++i)
+        call.reads[i].first = 0;
+    }
+  }
+  end_pipeline();
+}
+
+}  // namespace ctxfold::calls

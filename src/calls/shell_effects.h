@@ -1,0 +1,10 @@
+#pragma once
+
+#include "calls/call.h"
+
+namespace ctxfold::calls {
+
+// Adds the files that `call.command` prints or changes.
+void add_shell_effects(Call& call);
+
+}  // namespace ctxfold::calls

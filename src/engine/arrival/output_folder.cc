@@ -1,0 +1,199 @@
+#include "engine/arrival/output_folder.h"
+
+#include <future>
+
+#include "engine/arrival/debug_log.h"
+#include "engine/arrival/protection.h"
+#include "engine/arrival/saved_output.h"
+#include "platform/folders.h"
+#include "store/packing.h"
+#include "text/digest.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+#include "text/utf8.h"
+
+namespace ctxfold::engine {
+namespace {
+
+constexpr std::array<std::string_view, 3> kStrengths{"conservative", "balanced", "aggressive"};
+constexpr size_t kRequestBytes = 2000;
+// From this size on, the original is hashed and packed on other threads while it is folded.
+constexpr size_t kParallelBytes = size_t{1} << 20;
+
+bool is_below(std::string_view text, const config::Policy& policy) {
+  constexpr size_t kLongestCharacter = 4;
+  if (text.size() >= kLongestCharacter * std::max(policy.minimum_chars, policy.floor_chars))
+    return false;
+  const size_t chars = text::count_characters(text);
+  return chars < policy.floor_chars ||
+         (chars < policy.minimum_chars && text::estimate_tokens(text) < policy.minimum_tokens);
+}
+
+}  // namespace
+
+struct OutputFolder::Job {
+  const ToolOutput& output;
+  calls::Call call;
+  config::Policy policy;
+  std::string_view original;
+  SavedOutput saved;
+  std::string hash;
+  std::string selection;
+  bool reused = false;
+
+  bool failed() const { return output.is_error || output.exit_code.value_or(0) != 0; }
+  bool is_cut() const { return original.data() != output.text.data(); }
+
+  // What the host appended to its cut text, and so is missing from the whole output.
+  std::string_view missing_instructions() const {
+    if (!is_cut() || fold::find_appended_instructions(original) < original.size()) return {};
+    return output.text.substr(fold::find_appended_instructions(output.text));
+  }
+};
+
+Folded OutputFolder::fold(const ToolOutput& output) {
+  Job job{.output = output,
+          .call = calls::describe_call(output.tool, output.arguments, setup_.worktree)};
+  job.policy = config::resolve_policy(options_, {output.tool, job.call.command, job.call.paths});
+  if (!output.strength.empty()) {
+    const auto* named = std::ranges::find(kStrengths, output.strength);
+    if (named == kStrengths.end())
+      throw Error("strength must be one of conservative, balanced, aggressive");
+    job.policy.strength = static_cast<fold::Strength>(named - kStrengths.begin());
+  }
+  const std::string_view skip = reason_to_skip(job);
+  Folded folded = skip.empty() ? fold_and_store(job) : Folded{.reason = std::string(skip)};
+  folded.rule = job.policy.rule->id;
+  if (options_.debug.enabled) folded.trace = trace(job, folded);
+  return folded;
+}
+
+std::string_view OutputFolder::reason_to_skip(Job& job) const {
+  const ToolOutput& output = job.output;
+  if (!options_.enabled || !options_.keep_originals) return "disabled";
+  if (job.policy.rule->preserve) return "preserved";
+  if (output.is_error && !options_.include_errors) return "tool_error";
+  if (fold::find_marker(output.text)) return "already_folded";
+  if (runs_retrieval(job.call)) return "preserved";
+  if (protection_of(job.call) == ReadProtection::kAlways) return "exact_read";
+  job.original = output.whole.empty() ? output.text : output.whole;
+  if (!output.saved_file.empty()) {
+    job.saved = read_saved_output(platform::resolve_path(output.saved_file, setup_.worktree),
+                                  output.tool, options_);
+    if (!job.saved.refusal.empty()) return job.saved.refusal;
+    job.original = job.saved.text;
+  }
+  const std::string_view text = job.original;
+  if (text.size() > config::Options().max_output_chars) return "too_large";
+  if (text.size() > options_.max_output_chars &&
+      text::count_characters(text) > options_.max_output_chars)
+    return "too_large";
+  if (text.size() < fold::fewest_bytes_worth_folding(job.policy.any_saving) ||
+      is_below(text, job.policy)) {
+    return protection_of(job.call) == ReadProtection::kNone ? "too_small" : "exact_read";
+  }
+  const bool folds_errors = job.policy.rule->always || options_.include_errors ||
+                            options_.profile == config::Profile::kLegacy;
+  return !folds_errors && is_short_error(text, job.failed()) ? "short_error" : "";
+}
+
+fold::Outcome OutputFolder::decide(Job& job) {
+  // The arguments go first, so that a long request cannot crowd out the path or pattern.
+  const std::string words =
+      text::concat(job.call.words, text::first_bytes(job.output.user_request, kRequestBytes));
+  std::string_view sent = job.output.text;
+  sent.remove_suffix(job.missing_instructions().size());
+  const fold::Gate gate{
+      .host_tokens = job.is_cut() ? std::optional(text::estimate_tokens(sent)) : std::nullopt,
+      .any_saving = job.policy.any_saving,
+      .allow_lossless = options_.profile != config::Profile::kLegacy,
+      .allow_lossy = options_.profile != config::Profile::kLossless,
+      .data_only = protection_of(job.call) == ReadProtection::kUnlessData};
+  const auto run = [&] {
+    return pipeline_.fold(job.original,
+                          {text::Query(words), job.policy.strength, options_.settings,
+                           job.call.command, job.failed()},
+                          gate);
+  };
+  if (job.hash.empty()) return run();
+
+  const auto now = std::chrono::steady_clock::now();
+  const std::string key = text::digest_of_fields(
+      {job.hash, words, job.call.command,
+       text::concat(static_cast<int>(job.policy.strength), job.failed(), gate.any_saving,
+                    gate.data_only, gate.host_tokens.value_or(0))});
+  if (const fold::Outcome* known = cache_.find(key, now)) {
+    job.reused = true;
+    return *known;
+  }
+  fold::Outcome outcome = run();
+  cache_.add(key, outcome, now);
+  return outcome;
+}
+
+Folded OutputFolder::fold_and_store(Job& job) {
+  const bool parallel = job.original.size() >= kParallelBytes;
+  const auto launch = parallel ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  auto hash = std::async(launch, text::digest, job.original);
+  auto packed = std::async(launch, store::pack, job.original);
+  if (!parallel) job.hash = hash.get();
+  fold::Outcome outcome = decide(job);
+  if (parallel) job.hash = hash.get();
+  if (const std::string_view instructions = job.missing_instructions(); !instructions.empty()) {
+    outcome.instructions = instructions;
+    outcome.tokens_before += text::estimate_tokens(instructions);
+    outcome.tokens_after += text::estimate_tokens(instructions);
+  }
+  job.selection = outcome.trace;
+
+  Folded folded{.strategy = std::string(outcome.strategy),
+                .reason = std::string(outcome.reason),
+                .tokens_before = outcome.tokens_before,
+                .tokens_after = outcome.tokens_after};
+  if (!outcome.folded()) return folded;
+  const config::Rule& rule = *job.policy.rule;
+  store::Entry entry{
+      .hash = job.hash,
+      .tool = job.output.tool,
+      .strategy = folded.strategy,
+      .rule = rule.id,
+      .reason = outcome.lossy ? "folded on arrival" : "folded on arrival, without loss",
+      .tokens_before = outcome.tokens_before,
+      .tokens_after = outcome.tokens_after,
+      .view = outcome.view(job.hash, options_.marker_style),
+      .ttl = rule.ttl,
+      .default_mode = rule.retrieve_mode,
+      .max_chars = rule.retrieve_max_chars.value_or(0)};
+  store_.close_if_moved();
+  store_.use([&](store::Store& store) {
+    store.put(job.output.conversation, entry, job.original.size(), packed.get());
+  });
+  folded.hash = job.hash;
+  folded.view = std::move(entry.view);
+  return folded;
+}
+
+std::string OutputFolder::trace(const Job& job, const Folded& folded) const {
+  boost::json::object trace{{"event", "fold"},
+                            {"conversation", job.output.conversation},
+                            {"call", job.output.call_id},
+                            {"tool", job.output.tool},
+                            {"rule", folded.rule},
+                            {"strength", kStrengths.at(static_cast<size_t>(job.policy.strength))},
+                            {"thresholdTokens", job.policy.minimum_tokens},
+                            {"thresholdChars", job.policy.minimum_chars},
+                            {"reason", folded.reason},
+                            {"strategy", folded.strategy},
+                            {"hash", folded.hash},
+                            {"tokensBefore", folded.tokens_before},
+                            {"tokensAfter", folded.tokens_after}};
+  if (options_.debug.detailed) {
+    trace["bytes"] = job.original.size();
+    trace["savedFile"] = job.output.saved_file;
+    trace["reusedDecision"] = job.reused;
+    trace["selection"] = job.selection;
+  }
+  return record_trace(options_.debug, std::move(trace));
+}
+
+}  // namespace ctxfold::engine

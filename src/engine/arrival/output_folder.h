@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "calls/call.h"
+#include "config/policy.h"
+#include "ctxfold/ctxfold.h"
+#include "engine/arrival/decision_cache.h"
+#include "engine/store_handle.h"
+#include "fold/pipeline.h"
+
+namespace ctxfold::engine {
+
+// Takes one output from policy through protection and the pipeline to the store.
+class OutputFolder {
+ public:
+  OutputFolder(const Setup& setup, const config::Options& options, StoreHandle& store)
+      : setup_(setup), options_(options), store_(store) {}
+
+  Folded fold(const ToolOutput& output);
+
+ private:
+  struct Job;
+
+  std::string_view reason_to_skip(Job& job) const;
+  fold::Outcome decide(Job& job);
+  Folded fold_and_store(Job& job);
+  std::string trace(const Job& job, const Folded& folded) const;
+
+  const Setup& setup_;
+  const config::Options& options_;
+  StoreHandle& store_;
+  fold::Pipeline pipeline_;
+  DecisionCache cache_;
+};
+
+}  // namespace ctxfold::engine

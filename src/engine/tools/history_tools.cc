@@ -1,0 +1,181 @@
+#include "engine/tools/history_tools.h"
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+#include <set>
+
+#include "engine/state.h"
+#include "engine/tools/part_survey.h"
+#include "text/glob.h"
+#include "text/strings.h"
+
+namespace ctxfold::engine {
+namespace {
+
+namespace json = boost::json;
+
+constexpr size_t kMostPartsListed = 200;
+constexpr size_t kMostPartsUnconfirmed = 20;
+constexpr size_t kMostTokensUnconfirmed = 10'000;
+
+const history::Transcript& transcript_of(Engine::State& state, const std::string& conversation) {
+  const Conversation* found = state.conversations.find(conversation);
+  if (found == nullptr)
+    throw Error("no request of this conversation has been seen yet; call again in the next step");
+  return found->transcript();
+}
+
+size_t total_tokens(const std::vector<SurveyedPart>& parts) {
+  size_t tokens = 0;
+  for (const SurveyedPart& part : parts) tokens += part.tokens;
+  return tokens;
+}
+
+std::string_view state_of(const SurveyedPart& part) {
+  if (part.result == nullptr) return "";
+  if (part.result->part.cleared) return "cleared";
+  if (part.result->view.kind == history::View::Kind::kFolded) return "folded";
+  return part.result->view.kind == history::View::Kind::kPointers ? "pointers" : "";
+}
+
+std::string_view tool_of(const SurveyedPart& part) {
+  return part.result != nullptr ? std::string_view(part.result->part.tool) : "";
+}
+
+std::string markdown_table(const std::vector<SurveyedPart>& parts) {
+  std::string table =
+      "| part | message | type | tokens | state | flags | about |\n|-|-|-|-|-|-|-|\n";
+  for (const SurveyedPart& part : parts) {
+    text::append(table, "| ", part.id, " | ", part.message, " | ",
+                 part.result != nullptr ? tool_of(part) : part.type, " | ", part.tokens, " | ",
+                 state_of(part), " |");
+    for (const std::string_view flag : part.flags) text::append(table, ' ', flag);
+    table += " | ";
+    for (const char c : part.about) text::append(table, c == '|' ? "\\" : "", c);
+    table += " |\n";
+  }
+  return table;
+}
+
+json::array json_list(const std::vector<SurveyedPart>& parts) {
+  json::array list;
+  for (const SurveyedPart& part : parts) {
+    list.push_back(json::object{{"partId", part.id},
+                                {"message", part.message},
+                                {"type", part.type},
+                                {"tool", tool_of(part)},
+                                {"tokens", part.tokens},
+                                {"state", state_of(part)},
+                                {"flags", json::array(part.flags.begin(), part.flags.end())},
+                                {"about", part.about}});
+  }
+  return list;
+}
+
+// A reply has to fit the hosts' limits, and the largest parts are the ones worth folding.
+void keep_largest(std::vector<SurveyedPart>& parts) {
+  if (parts.size() <= kMostPartsListed) return;
+  std::ranges::stable_sort(parts, std::greater(), &SurveyedPart::tokens);
+  parts.resize(kMostPartsListed);
+  std::ranges::stable_sort(parts, {}, &SurveyedPart::message);
+}
+
+void apply_filter(config::Fields& filter, size_t messages, std::vector<SurveyedPart>& parts) {
+  const auto type = filter.word("type", kPartTypes);
+  const auto tool = filter.text("tool");
+  const auto older_than = filter.count("olderThanMessages", 0);
+  const auto larger_than = filter.count("largerThanTokens", 0);
+  const auto flag = filter.word("flaggedAs", kPartFlags);
+  filter.refuse_others();
+  std::erase_if(parts, [&](const SurveyedPart& part) {
+    return (type && part.type != *type) || (tool && !text::glob_matches(*tool, tool_of(part))) ||
+           (older_than && messages - part.message <= *older_than) ||
+           (larger_than && part.tokens <= *larger_than) ||
+           (flag && std::ranges::find(part.flags, *flag) == part.flags.end());
+  });
+}
+
+std::vector<SurveyedPart> select(config::Fields& arguments, const history::Transcript& transcript,
+                                 std::set<std::string>& unknown_ids) {
+  auto selector = arguments.object("selector");
+  const auto ids = selector ? selector->texts("partIds") : std::nullopt;
+  auto filter = selector ? selector->object("filter") : std::nullopt;
+  if (!filter && (!ids || ids->empty()))
+    arguments.refuse("selector", "an object with partIds or filter");
+  std::vector<SurveyedPart> parts = survey_parts(transcript);
+  if (ids && !ids->empty()) {
+    unknown_ids = {ids->begin(), ids->end()};
+    std::erase_if(parts, [&](const SurveyedPart& part) { return unknown_ids.erase(part.id) == 0; });
+  }
+  if (filter) apply_filter(*filter, transcript.messages().size(), parts);
+  return parts;
+}
+
+// Empty for a part that may be folded.
+std::string_view protection_of(const SurveyedPart& part) {
+  const history::Result* result = part.result;
+  if (result == nullptr) return "only tool results are folded";
+  if (result->part.cleared || result->view.kind == history::View::Kind::kFolded)
+    return "already folded";
+  if (result->exempt || history::is_instruction(*result)) return "preserved by policy";
+  return !result->call.reads.empty() && !result->failed() && result->fate == history::Fate::kLive
+             ? "the latest live view of a file"
+             : "";
+}
+
+}  // namespace
+
+std::string dump_history(Engine::State& state, config::Fields& arguments,
+                         const std::string& conversation) {
+  const bool as_json = arguments.word("format", "markdown json") == "json";
+  std::vector<SurveyedPart> parts = survey_parts(transcript_of(state, conversation));
+  const size_t count = parts.size();
+  const size_t tokens = total_tokens(parts);
+  keep_largest(parts);
+  if (as_json)
+    return serialize(
+        json::object{{"totalParts", count}, {"totalTokens", tokens}, {"parts", json_list(parts)}});
+  return text::concat(
+      text::counted(count, "part"), ", about ", tokens, " tokens",
+      parts.size() < count ? text::concat("; the largest ", parts.size(), " are listed") : "",
+      ".\n\n", markdown_table(parts));
+}
+
+std::string compact_history(Engine::State& state, config::Fields& arguments,
+                            const std::string& conversation) {
+  const bool dry_run = arguments.flag("dryRun").value_or(true);
+  const bool confirmed = arguments.flag("confirmLargeOperation").value_or(false);
+  std::set<std::string> unknown_ids;
+  std::vector<SurveyedPart> parts =
+      select(arguments, transcript_of(state, conversation), unknown_ids);
+
+  std::map<std::string_view, size_t> left_alone;
+  if (!unknown_ids.empty()) left_alone["no such part"] = unknown_ids.size();
+  std::erase_if(parts, [&](const SurveyedPart& part) {
+    return !protection_of(part).empty() && ++left_alone[protection_of(part)] > 0;
+  });
+  const size_t tokens = total_tokens(parts);
+  const bool needs_confirmation =
+      !confirmed && (parts.size() > kMostPartsUnconfirmed || tokens > kMostTokensUnconfirmed);
+
+  std::string reply =
+      text::concat(text::counted(parts.size(), "part"), " of about ", tokens, " tokens");
+  if (dry_run) {
+    reply = text::concat("Dry run: ", reply, " would be folded. To do it, pass dryRun: false",
+                         needs_confirmation ? " and confirmLargeOperation: true." : ".");
+  } else if (needs_confirmation) {
+    reply = text::concat("Nothing was folded: ", reply, " need confirmLargeOperation: true.");
+  } else {
+    std::vector<std::string> ids;
+    ids.reserve(parts.size());
+    for (const SurveyedPart& part : parts) ids.push_back(part.id);
+    if (!ids.empty()) state.conversations.registry().add(conversation, ids);
+    reply += " will be folded from the next request on. headroom_retrieve gives them back.";
+  }
+  for (const auto& [reason, count] : left_alone)
+    text::append(reply, "\nLeft alone: ", count, " (", reason, ").");
+  keep_largest(parts);
+  return dry_run && !parts.empty() ? text::concat(reply, "\n\n", markdown_table(parts)) : reply;
+}
+
+}  // namespace ctxfold::engine

@@ -1,0 +1,43 @@
+// The planner's view of the bill: what a token, a rewrite and a retrieval cost from here on.
+#pragma once
+
+#include "history/settings.h"
+#include "history/staleness/liveness.h"
+#include "history/transcript.h"
+
+namespace ctxfold::history {
+
+// The system prompt and tool definitions, where usage does not show their size.
+inline constexpr size_t kAssumedPrefixTokens = 7000;
+
+constexpr double real(size_t count) { return static_cast<double>(count); }
+
+// All costs are in uncached input tokens.
+class Outlook {
+ public:
+  Outlook(const Transcript& transcript, const Liveness& liveness, const Moment& moment);
+
+  // What is saved by not sending a token again.
+  double token_value() const { return token_value_; }
+  // One more turn, and the text that it brings back.
+  double retrieval_cost() const { return retrieval_cost_; }
+  bool window_is_filling() const { return window_is_filling_; }
+  size_t context_tokens() const { return context_tokens_; }
+
+  // The first message that has to be written to the cache in any case.
+  size_t first_uncached() const { return first_uncached_; }
+  // The first message that is written again if `message` changes.
+  size_t rewrite_start(size_t message) const;
+
+ private:
+  double token_value_;
+
+  double retrieval_cost_;
+  bool window_is_filling_;
+  size_t context_tokens_;
+  size_t first_uncached_;
+  // Where a hit can still be had; unset if anywhere.
+  std::optional<std::vector<size_t>> cached_ends_;
+};
+
+}  // namespace ctxfold::history

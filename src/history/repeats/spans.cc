@@ -1,0 +1,117 @@
+#include "history/repeats/spans.h"
+
+#include "text/digest.h"
+#include "text/strings.h"
+
+namespace ctxfold::history {
+namespace {
+
+constexpr size_t kShortestKeyLine = 12;  // a brace or "else" is everywhere, and starts no search
+constexpr size_t kMostPlacesTried = 24;
+
+bool is_key(std::string_view content) {
+  return text::trim_left(content).size() >= kShortestKeyLine;
+}
+
+// A pointer says once how its lines are numbered or signed, so that must not change within it.
+bool continues(const Listing& listing, size_t line) {
+  const size_t before = listing.file_line(line - 1);
+  return listing.sign(line) == listing.sign(line - 1) &&
+         listing.file_line(line) == (before == 0 ? 0 : before + 1);
+}
+
+}  // namespace
+
+void SpanIndex::add(const Source& source) {
+  const auto id = static_cast<uint32_t>(sources_.size());
+  sources_.push_back(source);
+  const Listing& listing = *source.listing;
+  for (size_t line = listing.body().begin; line < listing.body().end; ++line) {
+    if (!is_key(listing.content(line)) || source.has_folded(line)) continue;
+    uint32_t& latest = latest_place_[text::quick_hash(listing.content(line))];
+    places_.push_back({id, static_cast<uint32_t>(line), latest});
+    latest = static_cast<uint32_t>(places_.size());
+  }
+}
+
+SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, size_t earliest) {
+  const Listing& listing = result.listing;
+  Span best{.pointer = {.lines = {line, line}}, .target = nullptr};
+  const auto latest = latest_place_.find(text::quick_hash(listing.content(line)));
+  if (latest == latest_place_.end()) return best;
+  uint32_t* next = &latest->second;
+  for (size_t tried = 0; *next != 0 && tried < kMostPlacesTried;) {
+    Place& place = places_[*next - 1];
+    const Source& source = sources_[place.source];
+    if (source.has_folded(place.line)) {
+      *next = place.earlier;  // so that a search does not grow with the folded history
+      continue;
+    }
+    next = &place.earlier;
+    ++tried;
+    if (source.result->index >= result.index + (source.is_input ? 1 : 0)) continue;
+    const Listing& target = *source.listing;
+    const auto same = [&](size_t here, size_t there) {
+      return (source.is_input || source.result->shows(there)) &&
+             listing.content(here) == target.content(there);
+    };
+    if (!same(line, place.line)) continue;
+    size_t before = 0;
+    while (line - before > earliest && place.line - before > target.body().begin &&
+           continues(listing, line - before) && continues(target, place.line - before) &&
+           same(line - before - 1, place.line - before - 1)) {
+      ++before;
+    }
+    size_t after = 1;
+    while (line + after < listing.body().end && place.line + after < target.body().end &&
+           continues(listing, line + after) && continues(target, place.line + after) &&
+           same(line + after, place.line + after)) {
+      ++after;
+    }
+    if (before + after > best.pointer.lines.size()) {
+      best = {{{line - before, line + after},
+               source.result->index,
+               source.is_input,
+               place.line - before},
+              &target};
+    }
+  }
+  return best;
+}
+
+// In the order of the conversation: what a call wrote, and then its result.
+void SpanIndex::index(const Transcript& transcript, size_t inputs, size_t outputs) {
+  while (inputs_indexed_ < inputs || outputs_indexed_ < outputs) {
+    if (outputs_indexed_ < inputs_indexed_) {
+      const Result& result = transcript.results()[outputs_indexed_++];
+      add({&result, &result.listing, false});
+    } else {
+      const Result& writer = transcript.results()[inputs_indexed_++];
+      for (const Listing& written : writer.written) add({&writer, &written, true});
+    }
+  }
+}
+
+void SpanIndex::catch_up(const Transcript& transcript) {
+  index(transcript, transcript.results().size(), transcript.results().size());
+}
+
+std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
+                                                   const Result& result) {
+  index(transcript, result.index + 1, result.index);
+  std::vector<Span> spans;
+  const text::LineRange body = result.listing.body();
+  for (size_t line = body.begin, earliest = line; line < body.end;) {
+    const Span span =
+        is_key(result.listing.content(line)) ? longest_at(result, line, earliest) : Span{};
+    if (span.pointer.lines.size() < 2) {
+      ++line;
+      continue;
+    }
+    spans.push_back(span);
+    earliest = line = span.pointer.lines.end;
+  }
+  return spans;
+}
+
+}  // namespace ctxfold::history
