@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/meter.h"
+
 namespace ctxfold::models {
 
 const Block* PromptCache::last_sent(size_t index) const {
@@ -43,26 +45,24 @@ size_t PromptCache::tokens_from(size_t index) const {
 size_t PromptCache::blocks_that_hit(size_t unchanged, const Prices& prices) {
   if (unchanged == sent_.size()) return unchanged;
   while (!request_ends_.empty() && request_ends_.back() > unchanged) request_ends_.pop_back();
-  if (prices.lookback_blocks == SIZE_MAX) return unchanged;
-  const size_t entry = request_ends_.empty() ? 0 : request_ends_.back();
-  return blocks_.size() - entry <= prices.lookback_blocks ? entry : 0;
+  return CacheEntries(prices, request_ends_, blocks_.size(), [](size_t) { return 1; })
+      .first_miss(unchanged);
 }
 
 Charge PromptCache::send(const Prices& prices, size_t prefix_tokens, int64_t at_ms) {
   const size_t common = std::min(sent_.size(), blocks_.size());
   size_t unchanged = untouched_;
   while (unchanged < common && sent_[unchanged].key == blocks_[unchanged].key) ++unchanged;
-  const bool expired = sent_at_ms_ != 0 && at_ms - sent_at_ms_ > prices.cache_lifetime.count();
-  if (expired) request_ends_.clear();
+  if (is_cold(prices, sent_at_ms_, at_ms)) request_ends_.clear();
 
   Charge charge{.tokens = prefix_tokens + tokens_};
-  if (prices.has_cache() && !request_ends_.empty()) {
+  if (!request_ends_.empty()) {
     const size_t missed = tokens_from(blocks_that_hit(unchanged, prices));
     charge.cached_tokens = charge.tokens - missed;
     charge.rewritten_tokens = missed - tokens_from(common);
   }
-  charge.bill = prices.read * static_cast<double>(charge.cached_tokens) +
-                prices.write * static_cast<double>(charge.tokens - charge.cached_tokens);
+  charge.bill = request_cost(prices, static_cast<double>(charge.tokens),
+                             static_cast<double>(charge.cached_tokens));
 
   sent_.resize(unchanged);
   sent_.insert(sent_.end(), blocks_.begin() + static_cast<ptrdiff_t>(unchanged), blocks_.end());

@@ -1,0 +1,42 @@
+#include "models/meter.h"
+
+#include <algorithm>
+
+namespace ctxfold::models {
+
+double request_cost(const Prices& prices, double tokens, double cached) {
+  return prices.read * cached + prices.write * (tokens - cached);
+}
+
+double rewrite_cost(const Prices& prices, double tokens) {
+  return (prices.write - prices.read) * tokens;
+}
+
+double own_call_cost(const Prices& prices) {
+  constexpr double kCallTokens = 60;
+  return prices.output * kCallTokens;
+}
+
+bool is_cold(const Prices& prices, int64_t last_request_ms, int64_t now_ms) {
+  return !prices.has_cache() ||
+         (last_request_ms > 0 && now_ms - last_request_ms > prices.cache_lifetime.count());
+}
+
+CacheEntries::CacheEntries(const Prices& prices, std::span<const size_t> request_ends, size_t items,
+                           const std::function<size_t(size_t item)>& blocks_in) {
+  if (prices.lookback_blocks == SIZE_MAX) return;
+  size_t first = items;
+  for (size_t blocks = 0; first > 0; --first) {
+    blocks += blocks_in(first - 1);
+    if (blocks > prices.lookback_blocks) break;
+  }
+  within_reach_.emplace(std::ranges::lower_bound(request_ends, first), request_ends.end());
+}
+
+size_t CacheEntries::first_miss(size_t changed) const {
+  if (!within_reach_) return changed;
+  const auto after = std::ranges::upper_bound(*within_reach_, changed);
+  return after == within_reach_->begin() ? 0 : after[-1];
+}
+
+}  // namespace ctxfold::models

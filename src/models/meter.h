@@ -1,0 +1,51 @@
+// What a request costs and where a provider's cache hits. The planner, `stats` and `replay` all
+// take these rules from here. Costs are in uncached input tokens.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ctxfold/conversation.h"
+#include "models/prices.h"
+
+namespace ctxfold::models {
+
+// A host's system prompt and tool definitions, where no usage shows their size. These are
+// OpenCode's.
+inline constexpr size_t kAssumedPrefixTokens = 6700;
+
+// The size of a request as the provider counted it, cached or not. 0 if it reported nothing.
+constexpr size_t input_tokens(const Usage& usage) {
+  return usage.input + usage.cache_read + usage.cache_write;
+}
+
+// Of a request that reads `cached` of its `tokens` from the cache and writes the others to it.
+double request_cost(const Prices& prices, double tokens, double cached);
+// What it adds to a request when `tokens` are written although they could have been read.
+double rewrite_cost(const Prices& prices, double tokens);
+// Of the output with which the model calls one of ctxfold's tools.
+double own_call_cost(const Prices& prices);
+
+// Whether a request finds nothing cached. A time of 0 is unknown, and keeps the cache warm.
+bool is_cold(const Prices& prices, int64_t last_request_ms, int64_t now_ms);
+
+// The places from which a request can go on with what the cache holds. A place is an index into
+// the request's items, which may be messages or blocks.
+class CacheEntries {
+ public:
+  // The request has `items`, and earlier ones ended at `request_ends`, in rising order.
+  CacheEntries(const Prices& prices, std::span<const size_t> request_ends, size_t items,
+               const std::function<size_t(size_t item)>& blocks_in);
+
+  // The first item that is written again if this one has changed.
+  size_t first_miss(size_t changed) const;
+
+ private:
+  std::optional<std::vector<size_t>> within_reach_;  // unset if any common prefix hits
+};
+
+}  // namespace ctxfold::models
