@@ -1,6 +1,7 @@
 // ctxfold for a program with its own agent loop. docs/api.md has an example.
 import { resolve } from "node:path";
 import { Client } from "./client.js";
+import { node } from "./node.js";
 import {
   toJson,
   type Message,
@@ -123,6 +124,7 @@ export async function open(settings: Settings = {}): Promise<Ctxfold> {
   const client = await Client.open(
     { host: "api", worktree: resolve(worktree), options: toJson(options), spillFolders: [] },
     report,
+    node,
   );
   return {
     active: client !== undefined,

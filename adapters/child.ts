@@ -1,6 +1,5 @@
-import { spawn, type ChildProcessByStdio } from "node:child_process";
-import type { Readable, Writable } from "node:stream";
 import { toJson, type Replies } from "./protocol.js";
+import type { EngineProcess, Runtime } from "./runtime.js";
 
 /** The engine answered, and said no. The process itself is sound. */
 export class Refusal extends Error {}
@@ -11,43 +10,32 @@ interface Waiter {
   reject(error: Error): void;
 }
 
-/** Node's pipes have these; Bun's may not. */
-interface Handle {
-  ref?(): void;
-  unref?(): void;
-}
-
 const EXIT_WAIT_MS = 1000;
 
 /** One engine process. After any fault of the process, every call fails. */
 export class Child {
-  readonly #process: ChildProcessByStdio<Writable, Readable, null>;
+  readonly #process: EngineProcess;
   readonly #exited: Promise<void>;
   readonly #deadlineMs: number;
   readonly #waiters: Waiter[] = [];
-  #timer: NodeJS.Timeout | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
   #unread = "";
   #lastId = 0;
   #fault: Error | undefined;
 
-  constructor(binary: string, deadlineMs: number) {
+  constructor(runtime: Runtime, deadlineMs: number) {
     this.#deadlineMs = deadlineMs;
-    this.#process = spawn(binary, ["stdio"], { stdio: ["pipe", "pipe", "ignore"] });
-    this.#exited = new Promise((resolve) => {
-      this.#process.on("error", (error) => {
-        this.#fail(`the engine at ${binary} could not be started (${error.message})`);
-        resolve();
-      });
-      this.#process.on("close", (code, signal) => {
-        this.#fail(`the engine stopped (${signal ?? `exit status ${code}`})`);
-        resolve();
-      });
+    let exited: () => void;
+    this.#exited = new Promise((resolve) => (exited = resolve));
+    const end = (cause: string): void => {
+      this.#fail(cause);
+      exited();
+    };
+    this.#process = runtime.start({
+      output: (text) => this.#read(text),
+      stopped: (how) => end(`the engine stopped (${how})`),
+      failed: end,
     });
-    this.#process.stdin.on("error", () => undefined); // "close" follows, and says more
-    this.#process.stdout.setEncoding("utf8").on("data", (chunk: string) => this.#read(chunk));
-    // An idle engine must not keep its host alive. While a call waits, its timer does.
-    for (const handle of [this.#process, this.#process.stdin, this.#process.stdout])
-      (handle as Handle).unref?.();
   }
 
   get fault(): Error | undefined {
@@ -58,20 +46,27 @@ export class Child {
     return new Promise((resolve, reject) => {
       if (this.#fault) throw this.#fault;
       const id = ++this.#lastId;
-      this.#process.stdin.write(toJson({ id, op, ...request }) + "\n");
+      this.#process.send(toJson({ id, op, ...request }) + "\n");
       if (this.#waiters.push({ id, resolve, reject }) === 1) this.#watch();
     });
   }
 
   /** Lets the engine answer what it has been asked and end. */
   async close(): Promise<void> {
-    this.#process.stdin.end();
-    const timer = setTimeout(() => this.#process.kill("SIGKILL"), EXIT_WAIT_MS);
-    await Promise.race([
-      this.#exited,
-      new Promise((resolve) => setTimeout(resolve, 2 * EXIT_WAIT_MS).unref()),
-    ]);
-    clearTimeout(timer);
+    this.#process.end();
+    if (await this.#exitsSoon()) return;
+    this.#process.kill();
+    await this.#exitsSoon();
+  }
+
+  #exitsSoon(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => resolve(false), EXIT_WAIT_MS);
+      void this.#exited.then(() => {
+        clearTimeout(timer);
+        resolve(true);
+      });
+    });
   }
 
   /** Each reply has its own deadline, from the moment when the engine can turn to it. */
@@ -110,7 +105,7 @@ export class Child {
     if (this.#fault) return;
     this.#fault = new Error(cause);
     clearTimeout(this.#timer);
-    this.#process.kill("SIGKILL");
+    this.#process.kill();
     for (const waiter of this.#waiters.splice(0)) waiter.reject(this.#fault);
   }
 }

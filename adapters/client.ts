@@ -2,6 +2,7 @@ import { Refusal } from "./child.js";
 import { Conversations, type Conversation } from "./conversations.js";
 import { Mirror, type Views } from "./mirror.js";
 import {
+  MOST_BYTES_PER_UNIT,
   toJson,
   type Call,
   type Description,
@@ -11,13 +12,13 @@ import {
   type Setup,
   type ToolOutput,
 } from "./protocol.js";
+import type { Runtime } from "./runtime.js";
 import { Supervisor } from "./supervisor.js";
 
 /** Shows a message to the user, in the host's own way. */
 export type Report = (level: "info" | "warn", message: string) => void;
 
 const REQUEST_CHARS = 2000;
-const MOST_BYTES_PER_UNIT = 3;
 const LARGEST_OUTPUT = 64 * 1024 * 1024;
 
 /**
@@ -45,9 +46,9 @@ export class Client {
    * Undefined where ctxfold is switched off or has no engine. Invalid configuration is reported
    * and thrown.
    */
-  static async open(setup: Setup, report: Report): Promise<Client | undefined> {
-    if (process.env.CTXFOLD_DISABLE === "1") return undefined;
-    const supervisor = new Supervisor(setup);
+  static async open(setup: Setup, report: Report, runtime: Runtime): Promise<Client | undefined> {
+    if (runtime.variable("CTXFOLD_DISABLE") === "1") return undefined;
+    const supervisor = new Supervisor(setup, runtime);
     try {
       const description = await supervisor.describe();
       return description.enabled ? new Client(supervisor, description, report) : undefined;
@@ -192,7 +193,10 @@ export class Client {
   #isSmall({ text, savedFile, whole }: ToolOutput): boolean {
     const { fewestBytes } = this.description;
     if (savedFile || whole || text.length >= fewestBytes) return false;
-    return text.length * MOST_BYTES_PER_UNIT < fewestBytes || Buffer.byteLength(text) < fewestBytes;
+    return (
+      text.length * MOST_BYTES_PER_UNIT < fewestBytes ||
+      new TextEncoder().encode(text).length < fewestBytes
+    );
   }
 
   #warnOnce(message: string): void {

@@ -1,4 +1,4 @@
-import type { ToolOutput } from "./protocol.js";
+import { MOST_BYTES_PER_UNIT, type ToolOutput } from "./protocol.js";
 
 /** A host's default limit on a tool result. */
 export interface Limit {
@@ -15,8 +15,8 @@ export function underLimit(
   { bytes, lines }: Limit,
 ): Pick<ToolOutput, "text" | "whole"> {
   let sent = text;
-  if (Buffer.byteLength(sent) > bytes)
-    sent = Buffer.from(sent.slice(0, bytes)).toString("utf8", 0, bytes);
+  if (sent.length * MOST_BYTES_PER_UNIT > bytes)
+    sent = sent.slice(0, new TextEncoder().encodeInto(sent, new Uint8Array(bytes)).read);
   if (lines) sent = sent.split("\n", lines).join("\n");
   return sent === text ? { text, whole } : { text: sent, whole: whole ?? text };
 }

@@ -1,5 +1,8 @@
 // The frames between an adapter and the engine: one JSON object a line, each way.
 
+/** One UTF-16 unit of a string takes at most this many bytes of UTF-8. */
+export const MOST_BYTES_PER_UNIT = 3;
+
 export interface Setup {
   host: string;
   worktree: string;

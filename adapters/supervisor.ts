@@ -1,6 +1,6 @@
-import { findBinary } from "./binary.js";
 import { Child, Refusal } from "./child.js";
 import type { Description, Replies, Setup } from "./protocol.js";
+import type { Runtime } from "./runtime.js";
 
 /** Above the store's default wait for a lock, and ample for an output of 64 MiB. */
 const DEADLINE_MS = 10_000;
@@ -11,20 +11,23 @@ const LONGEST_PAUSE_MS = 60_000;
 export class Supervisor {
   onFault: ((fault: Error) => void) | undefined;
   readonly #setup: Setup;
-  readonly #deadlineMs = Number(process.env.CTXFOLD_DEADLINE_MS) || DEADLINE_MS;
+  readonly #runtime: Runtime;
+  readonly #deadlineMs: number;
   #child: Child | undefined;
   #opened: Promise<unknown> | undefined;
   #faults = 0;
   #pausedUntil = 0;
   #lastFault = new Error("the engine has been closed");
 
-  constructor(setup: Setup) {
+  constructor(setup: Setup, runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#deadlineMs = Number(runtime.variable("CTXFOLD_DEADLINE_MS")) || DEADLINE_MS;
     this.#setup = setup;
   }
 
   /** Checks the configuration in a process that ends at once. Throws a Refusal if it is invalid. */
   async describe(): Promise<Description> {
-    const child = new Child(findBinary(), this.#deadlineMs);
+    const child = new Child(this.#runtime, this.#deadlineMs);
     try {
       return await child.call("open", this.#setup);
     } finally {
@@ -56,7 +59,7 @@ export class Supervisor {
     if (this.#child?.fault) this.#retire(this.#child, this.#child.fault);
     if (this.#child) return this.#child;
     if (Date.now() < this.#pausedUntil) throw this.#lastFault;
-    const child = new Child(findBinary(), this.#deadlineMs);
+    const child = new Child(this.#runtime, this.#deadlineMs);
     this.#opened = child.call("open", this.#setup).then(
       () => (this.#opened = undefined),
       (error: Error) => {

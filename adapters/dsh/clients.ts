@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { Client, type Report } from "../client.js";
+import { node } from "../node.js";
 import { toJson } from "../protocol.js";
 import type { Session } from "./host.js";
 
@@ -20,7 +21,7 @@ export class Clients {
     let client = this.#byFolder.get(worktree);
     if (!client) {
       const setup = { host: "dsh", worktree, options: this.#options, spillFolders: [tmpdir()] };
-      client = Client.open(setup, this.#report).catch(() => undefined);
+      client = Client.open(setup, this.#report, node).catch(() => undefined);
       this.#byFolder.set(worktree, client);
     }
     return client;

@@ -1,6 +1,7 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import { join } from "node:path";
 import { Client, type Report } from "../client.js";
+import { node } from "../node.js";
 import { dataFolder } from "../opencode.js";
 import { toJson } from "../protocol.js";
 import { applyViews, toMessage } from "./history.js";
@@ -29,7 +30,7 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
     options: toJson(options ?? {}),
     spillFolders: [join(dataFolder(), "tool-output")],
   };
-  const client = await Client.open(setup, reporterFor(input));
+  const client = await Client.open(setup, reporterFor(input), node);
   if (!client) return {};
   const models = new Models(input.client);
   const results = new Results(client);

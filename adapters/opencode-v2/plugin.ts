@@ -1,6 +1,7 @@
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Client, type Report } from "../client.js";
+import { node } from "../node.js";
 import { dataFolder } from "../opencode.js";
 import { toJson, type ProxySettings, type ToolDefinition } from "../protocol.js";
 import { ProxyPlanner } from "../proxy/planner.js";
@@ -111,6 +112,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
       spillFolders: ["shell", "tool-output"].map((name) => join(dataFolder(), name)),
     },
     report,
+    node,
   );
   if (!client) return undefined;
   const { proxy } = client.description;

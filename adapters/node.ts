@@ -1,0 +1,29 @@
+// The runtime of every host that has Node's API, as Bun does.
+import { spawn } from "node:child_process";
+import { findBinary } from "./binary.js";
+import type { EngineProcess, Listener, Runtime } from "./runtime.js";
+
+/** Node's pipes have this; Bun's may not. */
+interface Handle {
+  unref?(): void;
+}
+
+function start(listener: Listener): EngineProcess {
+  const binary = findBinary();
+  const child = spawn(binary, ["stdio"], { stdio: ["pipe", "pipe", "ignore"] });
+  child.on("error", ({ message }) =>
+    listener.failed(`the engine at ${binary} could not be started (${message})`),
+  );
+  child.on("close", (code, signal) => listener.stopped(signal ?? `exit status ${code}`));
+  child.stdin.on("error", () => undefined); // "close" follows, and says more
+  child.stdout.setEncoding("utf8").on("data", (text: string) => listener.output(text));
+  // An idle engine must not keep its host alive. While a call waits, its timer does.
+  for (const handle of [child, child.stdin, child.stdout]) (handle as Handle).unref?.();
+  return {
+    send: (text) => void child.stdin.write(text),
+    end: () => void child.stdin.end(),
+    kill: () => void child.kill("SIGKILL"),
+  };
+}
+
+export const node: Runtime = { variable: (name) => process.env[name], start };
