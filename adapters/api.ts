@@ -123,7 +123,7 @@ export async function open(settings: Settings = {}): Promise<Ctxfold> {
   const { options = {}, worktree = ".", report = warnOnConsole } = settings;
   const client = await Client.open(
     { host: "api", worktree: resolve(worktree), options: toJson(options), spillFolders: [] },
-    report,
+    (level, message) => report(level === "warn" ? level : "info", message),
     node,
   );
   return {

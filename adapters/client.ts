@@ -9,14 +9,15 @@ import {
   type Folded,
   type Message,
   type Model,
+  type PlanOptions,
   type Setup,
   type ToolOutput,
 } from "./protocol.js";
 import type { Runtime } from "./runtime.js";
 import { Supervisor } from "./supervisor.js";
 
-/** Shows a message to the user, in the host's own way. */
-export type Report = (level: "info" | "warn", message: string) => void;
+/** Shows a message to the user, in the host's own way: "info" in its log, "notice" as a quiet line. */
+export type Report = (level: "info" | "notice" | "warn", message: string) => void;
 
 const REQUEST_CHARS = 2000;
 const LARGEST_OUTPUT = 64 * 1024 * 1024;
@@ -106,16 +107,20 @@ export class Client {
   }
 
   /** What to send in place of the parts of `messages`, the whole history of the next request. */
-  plan(conversation: string, messages: Message[]): Promise<Views> {
-    return this.tryPlan(conversation, messages).then((planned) => planned ?? []);
+  plan(conversation: string, messages: Message[], options?: PlanOptions): Promise<Views> {
+    return this.tryPlan(conversation, messages, options).then((planned) => planned ?? []);
   }
 
   /** Like `plan`, but undefined where the engine gave no answer. */
-  tryPlan(conversation: string, messages: Message[]): Promise<Views | undefined> {
+  tryPlan(
+    conversation: string,
+    messages: Message[],
+    options?: PlanOptions,
+  ): Promise<Views | undefined> {
     const state = this.#conversations.get(conversation);
     if (state.excluded) return Promise.resolve(undefined);
     const views = state.planning.then(() =>
-      this.guard(() => this.#plan(conversation, state, messages)),
+      this.guard(() => this.#plan(conversation, state, messages, options)),
     );
     state.planning = views;
     return views;
@@ -167,15 +172,28 @@ export class Client {
     return (this.#errands = this.#errands.then(() => this.guard(() => this.#again(work))));
   }
 
-  async #plan(conversation: string, state: Conversation, messages: Message[]): Promise<Views> {
+  async #plan(
+    conversation: string,
+    state: Conversation,
+    messages: Message[],
+    options?: PlanOptions,
+  ): Promise<Views> {
     const mirror = state.mirror;
     state.mirror = new Mirror(); // stays if the call fails, so that the next one sends everything
     const changes = mirror.changesTo(messages);
-    const request = { conversation, model: state.model, skipped: state.takeSkipped(), ...changes };
+    const request = {
+      conversation,
+      ...options,
+      model: state.model,
+      skipped: state.takeSkipped(),
+      ...changes,
+    };
     const plan = await this.#again(() => this.#supervisor.call("plan", request));
-    if (plan.outOfSync && changes.kept > 0) return this.#plan(conversation, state, messages);
+    if (plan.outOfSync && changes.kept > 0)
+      return this.#plan(conversation, state, messages, options);
     if (plan.warning) this.#warnOnce(failOpenMessage(plan.warning));
     if (plan.log) this.#report("info", plan.log);
+    if (plan.notice) this.#report("notice", plan.notice);
     state.mirror = mirror;
     return mirror.update(messages, changes.kept, plan.replacements);
   }

@@ -92,6 +92,8 @@ export interface Part {
   isError?: boolean;
   /** The host sends a placeholder instead of this result. */
   cleared?: boolean;
+  /** Reasoning that carries a signature, or is encrypted. */
+  isSigned?: boolean;
 }
 
 /** A user's turn, or one step of the agent with its tool calls and their results. */
@@ -100,17 +102,49 @@ export interface Message {
   parts: Part[];
   startedMs?: number;
   endedMs?: number;
-  usage?: { input?: number; cacheRead?: number; cacheWrite?: number; output?: number };
+  usage?: Usage;
+  /** The id of the model that wrote it. */
+  model?: string;
 }
 
-/** Prices are in any one unit. */
+/** What the provider reported for the request that produced a message. */
+export interface Usage {
+  /** Uncached. */
+  input?: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+  /** The part of `cacheWrite` that went to the longer-lived cache. */
+  cacheWriteLong?: number;
+  output?: number;
+}
+
+/** ctxfold's catalogue supplies what is left out, by `id`. Prices are US dollars a million tokens. */
 export interface Model {
+  /** In the provider's own spelling. */
+  id?: string;
   inputPrice?: number;
   outputPrice?: number;
   cacheReadPrice?: number;
   cacheWritePrice?: number;
   contextLimit?: number;
   provider?: string;
+  /** The host's name for the API or SDK that reaches the provider. */
+  route?: string;
+  cacheLifetimeMs?: number;
+  /** The host renews the cache for this long while idle. */
+  keepsWarmMs?: number;
+}
+
+/** What a host can say of a request, beside its messages and its model. */
+export interface PlanOptions {
+  /** The host stores each result as it is first planned, so none can change afterwards. */
+  arrivalOnly?: boolean;
+  /** The results have not been through `fold`, so planning does that first, once for each. */
+  foldArrivals?: boolean;
+  /** This many leading messages must come back as they are given. */
+  frozen?: number;
+  /** For `ctxfold stats`. */
+  title?: string;
 }
 
 export interface Replacement {
@@ -125,6 +159,7 @@ export interface Plan {
   outOfSync?: boolean;
   log?: string;
   warning?: string;
+  notice?: string;
 }
 
 /** The reply to each operation. */

@@ -24,7 +24,7 @@ const SPILL_LIMIT: Limit = { bytes: 50_000 };
 function reporterFor(context: Context): Report {
   const warned = new Set<string>();
   return (level, message) => {
-    if (level === "info") return context.logger.info(message);
+    if (level !== "warn") return context.logger.info(message);
     if (!warned.has(message)) console.error(message);
     warned.add(message);
   };

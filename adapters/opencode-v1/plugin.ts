@@ -15,8 +15,12 @@ const SIDE_AGENTS = new Set(["title", "summary", "compaction"]);
 function reporterFor({ client }: PluginInput): Report {
   return (level, message) => {
     const attempt = async (): Promise<void> => {
-      await client.app.log({ body: { service: "ctxfold", level, message } });
-      if (level === "warn") await client.tui.showToast({ body: { message, variant: "warning" } });
+      const isWarning = level === "warn";
+      await client.app.log({
+        body: { service: "ctxfold", level: isWarning ? level : "info", message },
+      });
+      if (level !== "info")
+        await client.tui.showToast({ body: { message, variant: isWarning ? "warning" : "info" } });
     };
     attempt().catch(() => console.error(message));
   };

@@ -21,7 +21,7 @@ interface Mode {
 
 /** Plugins have no logger, and nobody reads the background service's standard error. */
 const report: Report = (level, message) => {
-  const fields = `level=${level.toUpperCase()} message=${JSON.stringify(message)}`;
+  const fields = `level=${level === "warn" ? "WARN" : "INFO"} message=${JSON.stringify(message)}`;
   const line = `timestamp=${new Date().toISOString()} ${fields}`;
   console.error(line);
   appendFile(join(dataFolder(), "log", "opencode.log"), line + "\n").catch(() => undefined);
