@@ -13,10 +13,10 @@ namespace {
 constexpr std::string_view kTypicalHash = "3f9a61c07be24d58a1c6e09f";
 
 // Picks the best view that the gate allows for one recognised document.
-class Contest {
+class ViewChooser {
  public:
-  Contest(std::string_view strategy, std::string_view original, std::string_view instructions,
-          const Document& document, const Gate& gate)
+  ViewChooser(std::string_view strategy, std::string_view original, std::string_view instructions,
+              const Document& document, const Gate& gate)
       : document_(document), gate_(gate) {
     best_ = {
         .reason = "small_saving", .strategy = strategy, .instructions = std::string(instructions)};
@@ -25,32 +25,33 @@ class Contest {
   }
 
   Outcome run(Content& content) && {
-    if (gate_.allow_lossless) enter(content, content.lossless(), false);
-    if (gate_.allow_lossy) enter(content, content.lossy(), true);
+    if (gate_.allow_lossless) consider(content, content.lossless(), false);
+    if (gate_.allow_lossy) consider(content, content.lossy(), true);
     return std::move(best_);
   }
 
  private:
-  void enter(Content& content, const std::optional<Draft>& draft, bool lossy) {
+  void consider(Content& content, const std::optional<Draft>& draft, bool lossy) {
     if (!draft) return;
     if (!keeps_evidence(document_, *draft)) return refuse();
     if (least_bytes(*draft) > gate_.max_view_bytes) return;
-    Outcome entry = best_;
-    entry.reason = "folded";
-    entry.lossy = lossy;
-    entry.trace = draft->trace;
-    entry.summary = text::concat(entry.strategy, " of ", text::counted(document_.size(), "line"),
-                                 lossy ? ", folded" : ", nothing hidden");
+    Outcome candidate = best_;
+    candidate.reason = "folded";
+    candidate.lossy = lossy;
+    candidate.trace = draft->trace;
+    candidate.summary =
+        text::concat(candidate.strategy, " of ", text::counted(document_.size(), "line"),
+                     lossy ? ", folded" : ", nothing hidden");
     const std::string rendered = render(document_, *draft);
-    entry.body = rendered + draft->marker_comment;
-    const std::string view = entry.view(kTypicalHash);
-    entry.tokens_after = text::estimate_tokens(view);
+    candidate.body = rendered + draft->marker_comment;
+    const std::string view = candidate.view(kTypicalHash);
+    candidate.tokens_after = text::estimate_tokens(view);
     if (view.size() > gate_.max_view_bytes || text::count_lines(view) > gate_.max_view_lines)
       return;
     // A lossy view has to beat the lossless one by as much as it would have to beat the original.
-    if (!saves_enough(gate_, best_.tokens_after, entry.tokens_after, lossy)) return;
+    if (!saves_enough(gate_, best_.tokens_after, candidate.tokens_after, lossy)) return;
     if (!(lossy ? content.well_formed(rendered) : content.round_trips(rendered))) return refuse();
-    best_ = std::move(entry);
+    best_ = std::move(candidate);
   }
 
   // Spares rendering a view that cannot fit.
@@ -95,7 +96,7 @@ Outcome Pipeline::fold(std::string_view original, const Request& request, const 
       if (breaker_.is_open(strategy.name, now))
         return {.reason = "circuit_open", .strategy = strategy.name};
       Outcome outcome =
-          Contest(strategy.name, original, original.substr(end), document, gate).run(*content);
+          ViewChooser(strategy.name, original, original.substr(end), document, gate).run(*content);
       breaker_.succeeded(strategy.name);
       return outcome;
     } catch (const std::exception&) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "fold/code/hollow.h"
 #include "fold/code/syntax.h"
+#include "fold/code/without_bodies.h"
 #include "text/lines.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -144,8 +144,8 @@ std::vector<Declaration> outline(std::string_view path, std::string_view source)
   if (!language) return {};
   const text::Lines whole(text::first_bytes(text::without_bom(source), kMostBytes));
   const size_t begin = *language == Language::kPython ? skip_open_docstring(whole) : 0;
-  const std::string hollow = without_bodies(whole, *language);
-  const text::Lines lines(hollow);
+  const std::string signatures = without_bodies(whole, *language);
+  const text::Lines lines(signatures);
   std::vector<Declaration> all;
   for (const text::LineRange block : split_blocks(lines, begin)) {
     for (const Declaration& found : outline_block(*language, lines, block)) {

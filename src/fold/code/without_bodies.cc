@@ -1,4 +1,4 @@
-#include "fold/code/hollow.h"
+#include "fold/code/without_bodies.h"
 
 #include <algorithm>
 #include <optional>
@@ -85,9 +85,9 @@ std::string without_bodies(const text::Lines& source, Language language) {
     lines[i] = {code, code.empty() ? kBlank : text::indent_of(source[i]),
                 toggles_string(code, is_python)};
   }
-  std::string hollow;
+  std::string signatures;
   for (size_t i = 0; i < lines.size(); ++i) {
-    text::append(hollow, source[i], '\n');
+    text::append(signatures, source[i], '\n');
     const bool opens = is_python
                            ? opens_python_body(lines[i].code)
                            : opens_braced_body(lines, i) || opens_fields(lines[i].code, language);
@@ -95,12 +95,12 @@ std::string without_bodies(const text::Lines& source, Language language) {
     size_t last = end_of_body(lines, i, is_python).value_or(i + 1) - 1;
     while (lines[last].indent == kBlank) --last;
     if (last == i) continue;
-    hollow.append(last - i - 1, '\n');
-    if (is_python) text::append(hollow, source[last].substr(0, lines[last].indent), "pass");
-    hollow += '\n';
+    signatures.append(last - i - 1, '\n');
+    if (is_python) text::append(signatures, source[last].substr(0, lines[last].indent), "pass");
+    signatures += '\n';
     i = last;
   }
-  return hollow;
+  return signatures;
 }
 
 }  // namespace ctxfold::fold
