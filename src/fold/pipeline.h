@@ -37,7 +37,7 @@ class Pipeline {
   explicit Pipeline(std::span<const Strategy> candidates = strategies())
       : strategies_(candidates) {}
 
-  // A strategy's exception becomes an outcome.
+  // A strategy's exception becomes an outcome. Several threads may fold at once.
   Outcome fold(std::string_view original, const Request& request, const Gate& gate = {},
                CircuitBreaker::Time now = std::chrono::steady_clock::now());
 

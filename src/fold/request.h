@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "ctxfold/scorer.h"
 #include "text/query.h"
 
 namespace ctxfold::fold {
@@ -41,6 +42,7 @@ struct Request {
   Settings settings;
   std::string command;  // the shell command, if any: a hint, never the reason for a detection
   bool failed = false;  // the command's exit status was not zero
+  Scorer scorer;        // for Kompress; empty for the built-in rules
 
   // A budget for balanced folding, adjusted to the strength.
   size_t scaled(size_t budget) const {

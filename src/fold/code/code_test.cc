@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <future>
+
+#include "fold/code/syntax.h"
 #include "testing/views.h"
 #include "text/strings.h"
 
@@ -76,6 +79,25 @@ TEST(Code, BrokenCodeAndFileReadsStayExact) {
   EXPECT_EQ(shown(functions("  if (")), functions("  if ("));
   EXPECT_TRUE(fold_text(functions("")).folded());
   EXPECT_FALSE(fold_text(functions(""), {}, {.data_only = true}).folded());
+}
+
+TEST(Code, GivesUpEarlyOnUnbalancedSourceAndAtTheSamePlaceOnAnyThread) {
+  const std::string source = lines(
+      20'000, [](size_t i) { return concat("int f", i, "(a<b<c<d, (x) {\n  return a < b ? (c;"); });
+  const auto parse = [&] {
+    return SyntaxTree(Language::kCpp, source, SyntaxTree::OnError::kRecover).bytes_parsed();
+  };
+  auto beside = std::async(std::launch::async, parse);
+  const size_t reached = parse();
+  EXPECT_LT(reached, source.size() / 100);
+  EXPECT_EQ(beside.get(), reached);
+}
+
+TEST(Code, ParsesDenseSoundSourceToItsEnd) {
+  const std::string source = lines(2'000, [](size_t i) {
+    return concat("int f", i, "(int a) { return g(a, 1) * h<int>(a + 2, b[3]); }");
+  });
+  EXPECT_TRUE(SyntaxTree(Language::kCpp, source, SyntaxTree::OnError::kStop).is_clean());
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "fold/code/syntax.h"
 
+#include <algorithm>
 #include <array>
-#include <ctime>
+#include <cstdlib>
+#include <mutex>
 
 #include "text/word_table.h"
 
@@ -28,19 +30,49 @@ const TSLanguage* grammar_of(Language language) {
   return kGrammars.at(static_cast<size_t>(language))();
 }
 
-// Counts both the parser's steps and the lexer's reads, since either can be made to go over the
-// same text again and again.
+// The bytes that tree-sitter has asked for on this thread, freed or not.
+thread_local size_t allocated_bytes = 0;
+
+void* counted(void* block, size_t bytes) {
+  // Tree-sitter does not check for null, and its own allocator ends the process too.
+  if (block == nullptr && bytes > 0) std::abort();
+  allocated_bytes += bytes;
+  return block;
+}
+
+void count_allocations() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    ts_set_allocator(
+        [](size_t size) { return counted(std::malloc(size), size); },
+        [](size_t count, size_t size) { return counted(std::calloc(count, size), count * size); },
+        [](void* block, size_t size) { return counted(std::realloc(block, size), size); },
+        std::free);
+  });
+}
+
+// Limits a parse by its work and not by the clock, so that one source always gives one result.
+// The parser's steps and the lexer's reads are counted, since either can be made to go over the
+// same text again and again. Steps differ in cost, which shows in what they allocate: some 40 bytes
+// for each byte of sound code, and 1,000 where the parser tries out readings of broken code.
 struct Allowance {
   static constexpr size_t kChunkBytes = 256;
+  static constexpr size_t kAllocationAtStart = size_t{2} << 20;
+  static constexpr size_t kAllocationPerByteParsed = 256;
+  static constexpr size_t kMostAllocation = size_t{48} << 20;
 
   std::string_view source;
   bool stop_on_error;
   size_t checks_left = 20 + source.size() / 40;  // the parser checks in every 100 steps
   size_t reads_left = 400 + source.size() / 4;
-  // A single step of error recovery can take long too. Sound code needs a tenth of this time.
-  std::clock_t deadline =
-      std::clock() + static_cast<std::clock_t>((0.05 + 2e-6 * static_cast<double>(source.size())) *
-                                               CLOCKS_PER_SEC);
+  size_t allocated_before = allocated_bytes;
+  size_t bytes_parsed = 0;
+
+  bool is_spent() const {
+    const size_t earned = kAllocationAtStart + kAllocationPerByteParsed * bytes_parsed;
+    return checks_left == 0 || reads_left == 0 ||
+           allocated_bytes - allocated_before > std::min(earned, kMostAllocation);
+  }
 
   static const char* read(void* payload, uint32_t offset, TSPoint /*position*/, uint32_t* size) {
     auto& self = *static_cast<Allowance*>(payload);
@@ -53,7 +85,8 @@ struct Allowance {
 
   static bool should_stop(TSParseState* state) {
     auto& self = *static_cast<Allowance*>(state->payload);
-    if (self.checks_left == 0 || self.reads_left == 0 || std::clock() > self.deadline) return true;
+    self.bytes_parsed = std::max<size_t>(self.bytes_parsed, state->current_byte_offset);
+    if (self.is_spent()) return true;
     --self.checks_left;
     return self.stop_on_error && state->has_error;
   }
@@ -64,6 +97,7 @@ struct Allowance {
 SyntaxTree::SyntaxTree(Language language, std::string_view source, OnError on_error)
     : tree_(nullptr, ts_tree_delete) {
   if (source.size() > kLargestSource) return;
+  count_allocations();
   const std::unique_ptr<TSParser, void (*)(TSParser*)> parser(ts_parser_new(), ts_parser_delete);
   ts_parser_set_language(parser.get(), grammar_of(language));
   Allowance allowance{source, on_error == OnError::kStop};
@@ -71,6 +105,7 @@ SyntaxTree::SyntaxTree(Language language, std::string_view source, OnError on_er
       parser.get(), nullptr, {&allowance, Allowance::read, TSInputEncodingUTF8, nullptr},
       {&allowance, Allowance::should_stop}));
   if (allowance.reads_left == 0) tree_.reset();
+  bytes_parsed_ = tree_ ? source.size() : allowance.bytes_parsed;
 }
 
 bool SyntaxTree::is_clean() const {

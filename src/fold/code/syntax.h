@@ -24,11 +24,15 @@ class SyntaxTree {
   // Whether the source was parsed to its end and has no syntax error.
   bool is_clean() const;
 
+  // How far the parse came before it ended or was stopped.
+  size_t bytes_parsed() const { return bytes_parsed_; }
+
   // Visits nodes in source order, without recursion. `visit` returns whether to enter the node.
   void walk(const std::function<bool(TSNode)>& visit) const;
 
  private:
   std::unique_ptr<TSTree, void (*)(TSTree*)> tree_;
+  size_t bytes_parsed_ = 0;
 };
 
 enum class NodeRole {

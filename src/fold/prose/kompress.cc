@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 #include <unordered_map>
 
 #include "fold/prose/words.h"
@@ -29,9 +30,26 @@ std::vector<std::string_view> split_words(std::string_view text, const KompressS
   return words;
 }
 
+// The scorer is a user's code, which may throw anything.
+std::vector<WordScore> checked_scores(std::span<const std::string_view> chunk,
+                                      const Scorer& scorer) {
+  std::vector<WordScore> scores;
+  try {
+    scores = scorer(chunk);
+  } catch (...) {
+    throw std::runtime_error("the scorer failed");
+  }
+  const auto is_valid = [](const WordScore& score) {
+    return score.keep >= 0 && score.keep <= 1 && score.span >= 0 && score.span <= 1;
+  };
+  if (scores.size() != chunk.size() || !std::ranges::all_of(scores, is_valid))
+    throw std::runtime_error("the scorer must give each word two numbers from 0 to 1");
+  return scores;
+}
+
 std::vector<bool> choose_words(std::span<const std::string_view> chunk,
-                               const KompressSettings& settings, const WordScorer& scorer) {
-  const std::vector<WordScore> scores = scorer.score(chunk);
+                               const KompressSettings& settings, const Scorer& scorer) {
+  const std::vector<WordScore> scores = checked_scores(chunk, scorer);
   const auto score_of = [&](size_t i) {
     return scores.at(i).keep * (0.5 + 0.5 * scores.at(i).span);
   };
@@ -55,7 +73,7 @@ std::vector<bool> choose_words(std::span<const std::string_view> chunk,
 
 }  // namespace
 
-std::vector<WordScore> HeuristicScorer::score(std::span<const std::string_view> chunk) const {
+std::vector<WordScore> score_by_rules(std::span<const std::string_view> chunk) {
   constexpr size_t kReach = 2;
   constexpr double kLossPerRepeat = 0.12;
   std::unordered_map<std::string_view, size_t> occurrences;
@@ -70,14 +88,14 @@ std::vector<WordScore> HeuristicScorer::score(std::span<const std::string_view> 
   for (size_t i = 0; i < scores.size(); ++i) {
     const size_t begin = i - std::min(i, kReach);
     const size_t end = std::min(scores.size(), i + kReach + 1);
-    for (size_t near = begin; near < end; ++near)
-      scores[i].span += scores[near].keep / static_cast<double>(end - begin);
+    for (size_t other = begin; other < end; ++other) scores[i].span += scores[other].keep;
+    scores[i].span /= static_cast<double>(end - begin);
   }
   return scores;
 }
 
 std::optional<Draft> kompress(const Document& document, const KompressSettings& settings,
-                              const WordScorer& scorer) {
+                              const Scorer& scorer) {
   const std::vector<std::string_view> words = split_words(document.text(), settings);
   if (words.size() < settings.min_words) return std::nullopt;
   const size_t chunk_words = std::max<size_t>(1, settings.chunk_words);

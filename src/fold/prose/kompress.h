@@ -6,32 +6,19 @@
 #include <string_view>
 #include <vector>
 
+#include "ctxfold/scorer.h"
 #include "fold/draft.h"
 #include "fold/request.h"
 
 namespace ctxfold::fold {
 
-// Both run from 0 to 1. A word's score is keep * (0.5 + 0.5 * span).
-struct WordScore {
-  double keep;  // how much the word itself is needed
-  double span;  // how much the words around it are
-};
+// The built-in scorer. It is rules, not a trained model: function words and words that repeat
+// within the chunk score low.
+std::vector<WordScore> score_by_rules(std::span<const std::string_view> chunk);
 
-class WordScorer {
- public:
-  virtual ~WordScorer() = default;
-  // One score for each word of a chunk.
-  virtual std::vector<WordScore> score(std::span<const std::string_view> chunk) const = 0;
-};
-
-// Rules, not a trained model: function words and words that repeat within the chunk score low.
-class HeuristicScorer final : public WordScorer {
- public:
-  std::vector<WordScore> score(std::span<const std::string_view> chunk) const override;
-};
-
-// Empty if the text has too few words, or if none or all of them would stay.
+// Empty if the text has too few words, or if none or all of them would stay. Throws
+// std::runtime_error if the scorer fails or breaks its contract.
 std::optional<Draft> kompress(const Document& document, const KompressSettings& settings,
-                              const WordScorer& scorer);
+                              const Scorer& scorer);
 
 }  // namespace ctxfold::fold

@@ -28,7 +28,8 @@ class Prose final : public Content {
     if (settings.text_strategy == TextStrategy::kSentences) return sentences();
     if (settings.text_strategy == TextStrategy::kKompress && settings.kompress.enabled &&
         document_.text().size() <= kLargestKompressInput) {
-      std::optional<Draft> draft = kompress(document_, settings.kompress, HeuristicScorer());
+      std::optional<Draft> draft = kompress(document_, settings.kompress,
+                                            request_.scorer ? request_.scorer : score_by_rules);
       if (draft && draft->pieces()[0].text.size() <= kLargestView) return draft;
     }
     return head_and_tail(document_,

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "fold/prose/kompress.h"
 #include "fold/prose/passages.h"
 #include "fold/render.h"
@@ -79,7 +81,7 @@ TEST(Prose, HeadAndTailAlsoStandsInForKompress) {
 }
 
 std::string kompressed(std::string_view text, const KompressSettings& settings,
-                       const WordScorer& scorer = HeuristicScorer()) {
+                       const Scorer& scorer = score_by_rules) {
   const Document document(text);
   const std::optional<Draft> draft = kompress(document, settings, scorer);
   const std::string view = draft ? render(document, *draft) : "\nunchanged";
@@ -97,19 +99,42 @@ TEST(Kompress, KeepsFragileWordsAndNegations) {
 }
 
 // The last word of a chunk scores highest.
-class RisingScorer final : public WordScorer {
-  std::vector<WordScore> score(std::span<const std::string_view> chunk) const override {
-    std::vector<WordScore> scores(chunk.size());
-    for (size_t i = 0; i < chunk.size(); ++i) scores[i].keep = 0.1 * static_cast<double>(i);
-    return scores;
-  }
-};
+std::vector<WordScore> rising(std::span<const std::string_view> chunk) {
+  std::vector<WordScore> scores(chunk.size());
+  for (size_t i = 0; i < chunk.size(); ++i) scores[i].keep = 0.1 * static_cast<double>(i);
+  return scores;
+}
 
 TEST(Kompress, TakesTheTopOfEachChunkFromAnyScorer) {
   const KompressSettings settings{
       .min_words = 1, .chunk_words = 4, .target_ratio = 0.5, .max_word_chars = 3};
-  EXPECT_EQ(kompressed("a b c d e f g h", settings, RisingScorer()), "c d g h\n");
-  EXPECT_EQ(kompressed("一二三四五六七八九十百千", settings, RisingScorer()), "七八九十百千\n");
+  EXPECT_EQ(kompressed("a b c d e f g h", settings, rising), "c d g h\n");
+  EXPECT_EQ(kompressed("一二三四五六七八九十百千", settings, rising), "七八九十百千\n");
+}
+
+Outcome scored_by(const Scorer& scorer) {
+  return fold_text(essay(""),
+                   {.settings = {.text_strategy = TextStrategy::kKompress}, .scorer = scorer});
+}
+
+TEST(Kompress, UsesTheScorerOfTheRequest) {
+  const Outcome outcome = scored_by([](auto chunk) {
+    std::vector<WordScore> scores;
+    for (const std::string_view word : chunk) scores.push_back({word == "the" ? 1.0 : 0.0, 1});
+    return scores;
+  });
+  EXPECT_THAT(outcome.body, HasSubstr("]\nthe the\nthe the\n"));
+}
+
+TEST(Kompress, AFaultyScorerLeavesTheOutputAlone) {
+  const auto constant = [](WordScore score) -> Scorer {
+    return [=](auto chunk) { return std::vector(chunk.size(), score); };
+  };
+  const std::vector<Scorer> faulty{[](auto) -> std::vector<WordScore> { throw 7; },
+                                   [](auto) { return std::vector<WordScore>(1); },
+                                   constant({std::nan(""), 0}), constant({0, 2}),
+                                   constant({-1, 0})};
+  for (const Scorer& scorer : faulty) EXPECT_EQ(scored_by(scorer).reason, "strategy_error");
 }
 
 }  // namespace
