@@ -3,15 +3,15 @@
 #include <boost/json/parse.hpp>
 
 #include "ctxfold/ctxfold.h"
+#include "formats/chat.h"
 #include "fuzzer.h"
-#include "serve/chat_messages.h"
 
 namespace ctxfold::fuzz {
 namespace {
 
 namespace json = boost::json;
 
-std::vector<std::string> texts_of(const serve::Chat& chat) {
+std::vector<std::string> texts_of(const formats::Chat& chat) {
   std::vector<std::string> texts;
   for (const Message& message : chat.messages) {
     for (const Part& part : message.parts)
@@ -20,24 +20,24 @@ std::vector<std::string> texts_of(const serve::Chat& chat) {
   return texts;
 }
 
-void check_a_longer_list_only_adds(json::array list, const serve::Chat& chat) {
+void check_a_longer_list_only_adds(json::array list, const formats::Chat& chat) {
   const std::vector<std::string> all = texts_of(chat);
   list.resize(list.size() / 2);
-  const std::vector<std::string> start = texts_of(serve::read_chat(list));
+  const std::vector<std::string> start = texts_of(formats::read_chat(list));
   require(std::ranges::mismatch(start, all).in1 == start.end(), "a longer list only adds");
 }
 
-void check_only_results_change(json::array list, serve::Chat chat) {
-  for (const serve::Chat::Result& result : chat.results) {
+void check_only_results_change(json::array list, formats::Chat chat) {
+  for (const formats::Chat::Result& result : chat.results) {
     require(chat.part(result).type == Part::Type::kTool && result.request < chat.requests.size(),
             "a result knows its place");
     chat.part(result).text = "view " + std::to_string(result.part);
-    json::value content = serve::content_with_text(list, result, chat.part(result).text);
+    json::value content = formats::content_with_text(list, result, chat.part(result).text);
     json::value& holder =
         result.block ? list[result.source].at("content").at(*result.block) : list[result.source];
-    holder.at("content") = std::move(content);
+    holder.at(result.key) = std::move(content);
   }
-  require(texts_of(serve::read_chat(list)) == texts_of(chat), "a view replaces its result alone");
+  require(texts_of(formats::read_chat(list)) == texts_of(chat), "a view replaces its result alone");
 }
 
 }  // namespace
@@ -61,9 +61,9 @@ void check(std::string_view input) {
   json::error_code error;
   const json::value list = json::parse(input, error);
   if (!list.is_array()) return;
-  serve::Chat chat;
+  formats::Chat chat;
   try {
-    chat = serve::read_chat(list.get_array());
+    chat = formats::read_chat(list.get_array());
   } catch (const Error&) {
     return;  // any other exception is a finding
   }

@@ -1,6 +1,7 @@
 // A Claude Code transcript: a line for each block of a message, each naming the line before it.
 #include <algorithm>
 
+#include "formats/codecs.h"
 #include "replay/formats.h"
 #include "text/strings.h"
 
@@ -20,7 +21,7 @@ class ClaudeCodeReader {
     if (string_of(line, "subtype") == "compact_boundary") {
       recorder.set_context({});
     } else if (type == "user") {
-      read_user(line, member_of(message, "content"));
+      read_user(line, formats::read_anthropic_message(message, type));
     } else if (type == "assistant" && string_of(message, "model") != "<synthetic>") {
       read_assistant(message, time_of(line, "timestamp"));
     }
@@ -35,38 +36,23 @@ class ClaudeCodeReader {
     const std::string_view id = string_of(message, "id");
     if (!step_ || id.empty() || id != step_id_) step_ = recorder.add_step(time);
     step_id_ = id;
-    recorder.add_text(*step_, Part::Type::kText, string_of(message, "content"));
-    for (const Json& block : items_of(message, "content")) {
-      recorder.add_text(*step_, Part::Type::kReasoning, string_of(block, "thinking"));
-      recorder.add_text(*step_, Part::Type::kText, string_of(block, "text"));
-      if (string_of(block, "type") == "tool_use") {
-        recorder.add_call(*step_, string_of(block, "id"), string_of(block, "name"),
-                          arguments_in(member_of(block, "input")));
-      }
-    }
+    recorder.add_parts(*step_, formats::read_anthropic_message(message, "assistant").parts);
   }
 
-  void read_user(const Json& line, const Json& content) {
+  void read_user(const Json& line, formats::Entry entry) {
     const int64_t time = time_of(line, "timestamp");
-    bool has_results = false;
-    for (const Json& block : items_of(member_of(line, "message"), "content")) {
-      const std::optional<Place> place = string_of(block, "type") == "tool_result"
-                                             ? recorder.find_call(string_of(block, "tool_use_id"))
-                                             : std::nullopt;
+    for (auto& [given, block, key] : entry.results) {
+      const std::optional<Place> place = recorder.find_call(given.call_id);
       if (!place) continue;
-      has_results = true;
-      Part& result = recorder.set_result(*place, text_in(member_of(block, "content")), time);
-      // The host flags a command that failed as it does a tool that did.
-      if (member_of(block, "is_error") == true) {
-        result.exit_code = exit_code_after("Exit code ", result.text);
-        result.is_error = !result.exit_code;
-      }
+      Part& result = recorder.set_result(*place, std::move(given.text), time);
+      result.exit_code = given.exit_code;
+      result.is_error = given.is_error;
       if (result.text.starts_with("<persisted-output>")) recorder.origin(*place).cut = true;
     }
-    std::string said = text_in(content);
-    if (said.empty()) return;
-    if (!has_results && member_of(line, "isMeta") != true) rewind_to(string_of(line, "parentUuid"));
-    recorder.add_user_turn(std::move(said), time);
+    if (entry.text.empty()) return;
+    if (entry.results.empty() && member_of(line, "isMeta") != true)
+      rewind_to(string_of(line, "parentUuid"));
+    recorder.add_user_turn(std::move(entry.text), time);
   }
 
   // A prompt that follows an older line than the last was typed after a rewind.

@@ -1,8 +1,8 @@
 // A Codex rollout: items of the Responses API, each in an envelope with its time, among events.
 #include <algorithm>
 #include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 
+#include "formats/codecs.h"
 #include "replay/formats.h"
 #include "text/strings.h"
 
@@ -55,32 +55,19 @@ class CodexReader {
   }
 
   void read_item(const Json& item) {
-    const std::string_view type = string_of(item, "type");
-    const std::string_view role = string_of(item, "role");
-    const std::string_view id = string_of(item, "call_id");
-    if (role == "assistant") {
-      recorder.add_text(step(), Part::Type::kText, text_in(member_of(item, "content")));
-    } else if (!role.empty()) {
-      step_.reset();
-      recorder.add_user_turn(text_in(member_of(item, "content")), time_);
-    } else if (type == "reasoning") {
-      recorder.add_text(step(), Part::Type::kReasoning, text_in(member_of(item, "summary")));
-    } else if (type == "function_call") {
-      recorder.add_call(step(), id, string_of(item, "name"),
-                        arguments_in(member_of(item, "arguments")));
-    } else if (type == "custom_tool_call") {
-      recorder.add_call(step(), id, string_of(item, "name"),
-                        serialize(boost::json::object{{"input", string_of(item, "input")}}));
-    } else if (type == "local_shell_call") {
-      recorder.add_call(step(), id, "shell", arguments_in(member_of(item, "action")));
-    } else if (type.ends_with("_output")) {
-      step_.reset();
-      if (const auto place = recorder.find_call(id)) read_result(*place, member_of(item, "output"));
+    formats::Entry entry = formats::read_response_item(item);
+    if (entry.role == "assistant") return recorder.add_parts(step(), std::move(entry.parts));
+    if (entry.role.empty()) return;
+    step_.reset();
+    if (entry.results.empty()) recorder.add_user_turn(std::move(entry.text), time_);
+    for (auto& [given, block, key] : entry.results) {
+      if (const auto place = recorder.find_call(given.call_id))
+        read_result(*place, std::move(given.text));
     }
   }
 
-  void read_result(Place place, const Json& output) {
-    Part& result = recorder.set_result(place, text_in(output), time_);
+  void read_result(Place place, std::string output) {
+    Part& result = recorder.set_result(place, std::move(output), time_);
     result.exit_code = exit_code_in_header(result.text);
     if (result.text.starts_with(R"({"output":)")) {  // the shell's form before the header
       boost::json::error_code error;

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "ctxfold/ctxfold.h"
+#include "formats/json_spans.h"
 #include "text/lines.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -48,23 +49,6 @@ std::string decompress(std::string_view frames) {
     more = input.pos < input.size || output.pos == output.size;
   }
   return bytes;
-}
-
-// Hosts written in JavaScript cut texts in the middle of a surrogate pair, which the parser
-// refuses.
-void replace_lone_surrogates(std::string& text) {
-  const auto is_half = [&](size_t at, std::string_view second_digits) {
-    return at + 6 <= text.size() && text[at] == '\\' && text[at + 1] == 'u' &&
-           text::to_lower(text[at + 2]) == 'd' &&
-           second_digits.find(text::to_lower(text[at + 3])) != std::string_view::npos;
-  };
-  for (size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
-    if (is_half(at, "89ab") && is_half(at + 6, "cdef")) {
-      at += 6;
-    } else if (is_half(at, "89abcdef")) {
-      std::ranges::copy(std::string_view("fffd"), &text[at + 2]);
-    }
-  }
 }
 
 }  // namespace
@@ -108,7 +92,7 @@ std::string read_bytes(const fs::path& file) {
 JsonValues parse_values(std::string text) {
   if (text::contains(std::string_view(text).substr(0, 4), std::string_view("\0", 1)))
     throw Error("it is not UTF-8 text; save it as UTF-8, not UTF-16");
-  replace_lone_surrogates(text);
+  text = formats::without_lone_surrogates(std::move(text));
   json::parse_options options;
   options.allow_invalid_utf8 = true;
   options.max_depth = 256;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "ctxfold/ctxfold.h"
-#include "serve/chat_messages.h"
+#include "formats/chat.h"
+#include "formats/codecs.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -22,12 +23,9 @@ bool has_member(std::span<const Json> values, std::string_view key) {
                              [&](const Json& value) { return !member_of(value, key).is_null(); });
 }
 
-bool has_response_items(std::span<const Json> values) {
-  return has_type(values, "function_call custom_tool_call local_shell_call");
-}
-
 Recording read_message_list(const json::array& list, std::string system) {
-  if (has_response_items({list.data(), list.size()})) return read_codex({list.data(), list.size()});
+  if (formats::has_response_items({list.data(), list.size()}))
+    return read_codex({list.data(), list.size()});
   for (size_t index = 0; index < list.size(); ++index) {
     // Any other would be taken for the user, and its requests would go unpriced.
     const std::string_view role = string_of(list[index], "role");
@@ -37,7 +35,7 @@ Recording read_message_list(const json::array& list, std::string system) {
   }
   Recorder recorder("messages");
   if (!system.empty()) recorder.add_user_turn(std::move(system), 0);
-  for (Message& message : serve::read_chat(list).messages)
+  for (Message& message : formats::read_chat(list).messages)
     recorder.recording.turns.push_back({std::move(message)});
   return std::move(recorder.recording);
 }
@@ -64,7 +62,7 @@ std::vector<Recording> read_recordings(std::span<const Json> values) {
   std::vector<Recording> recordings;
   if (has_type(values, "user/message assistant/message")) {
     recordings.push_back(read_dsh(values));
-  } else if (has_type(values, "response_item") || has_response_items(values)) {
+  } else if (has_type(values, "response_item") || formats::has_response_items(values)) {
     recordings.push_back(read_codex(values));
   } else if (has_type(values, "user assistant") && has_member(values, "message")) {
     recordings = read_claude_code(values);

@@ -26,6 +26,14 @@ void Recorder::add_text(size_t turn, Part::Type type, std::string_view text) {
     recording.turns[turn].message.parts.push_back({.type = type, .text = std::string(text)});
 }
 
+void Recorder::add_parts(size_t turn, std::vector<Part> parts) {
+  std::vector<Part>& kept = recording.turns[turn].message.parts;
+  for (Part& part : parts) {
+    if (part.type == Part::Type::kTool) calls_[part.call_id] = {turn, kept.size()};
+    kept.push_back(std::move(part));
+  }
+}
+
 Place Recorder::add_call(size_t turn, std::string_view id, std::string_view tool,
                          std::string arguments) {
   std::vector<Part>& parts = recording.turns[turn].message.parts;

@@ -58,6 +58,8 @@ class Recorder {
   size_t add_step(int64_t at_ms);
 
   void add_text(size_t turn, Part::Type type, std::string_view text);
+  // Text, reasoning and calls that await their results.
+  void add_parts(size_t turn, std::vector<Part> parts);
   Place add_call(size_t turn, std::string_view id, std::string_view tool, std::string arguments);
   // The latest call with this id.
   std::optional<Place> find_call(std::string_view id) const;

@@ -1,37 +1,10 @@
-// Where each value stands in a JSON text, so that one can be changed and every other byte kept.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "formats/json_spans.h"
+#include "text/json_tree.h"
 
 namespace ctxfold::serve {
-
-inline constexpr size_t kDeepestJson = 128;
-// A value of two bytes takes a hundred in memory.
-inline constexpr size_t kMostJsonValues = 2'000'000;
-
-struct JsonSpan {
-  size_t begin = 0;
-  size_t end = 0;
-  std::string key;       // in an object
-  size_t key_begin = 0;  // `begin` for a value without a key
-  std::vector<JsonSpan> children;
-
-  std::string_view in(std::string_view json) const { return json.substr(begin, end - begin); }
-  // Of several members with one key, the last counts. Null if there is none.
-  const JsonSpan* find(std::string_view name) const;
-};
-
-// Comments and trailing commas are allowed. Only `levels` levels below the root are recorded.
-// Throws an Error that names the line or the limit.
-JsonSpan locate_json(std::string_view json, size_t levels);
-
-// The first offset from `offset` on that is in neither white space nor a comment.
-size_t skip_json_filler(std::string_view json, size_t offset);
-
-// JavaScript writes half of a surrogate pair when it has cut a text, and parsers refuse that. Each
-// such escape becomes that of U+FFFD, so offsets stay as they were.
-std::string without_lone_surrogates(std::string json);
-
+using formats::JsonSpan, formats::locate_json, formats::without_lone_surrogates;
+using text::skip_json_filler;
+inline constexpr size_t kDeepestJson = text::JsonTree::kDeepest;
 }  // namespace ctxfold::serve

@@ -1,24 +1,45 @@
-#include "fold/json/tree.h"
+#include "text/json_tree.h"
 
+#include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
+#include <algorithm>
+
 #include "text/strings.h"
 
-namespace ctxfold::fold {
+namespace ctxfold::text {
 
 // Turns the parser's events into nodes. The parser tells where a string or number ends; every
 // token starts at the first byte after the one before that is no space or separator.
 class JsonTree::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
-  explicit Builder(JsonTree& tree)
-      : source_(tree.source_), nodes_(tree.nodes_), stream_(source_.data(), source_.size()) {}
+  Builder(JsonTree& tree, size_t most_values)
+      : source_(tree.source_),
+        nodes_(tree.nodes_),
+        stream_(source_.data(), source_.size()),
+        most_values_(most_values) {
+    nodes_.push_back({.compact_size = 1, .after = 1});
+  }
 
-  void read() {
+  std::string read_document() {
+    constexpr unsigned kFlags = rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
+    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream_, *this);
+    if (result) return "";
+    if (result.Code() != rapidjson::kParseErrorTermination) {
+      return concat("invalid JSON on line ",
+                    std::ranges::count(source_.substr(0, result.Offset()), '\n') + 1, ": ",
+                    rapidjson::GetParseError_En(result.Code()));
+    }
+    return open_.size() > kDeepest
+               ? concat("the JSON nests deeper than the limit of ", kDeepest, " levels")
+               : concat("the JSON has more than the limit of ", most_values_, " values");
+  }
+
+  void read_stream() {
     constexpr unsigned kFlags = rapidjson::kParseIterativeFlag |
                                 rapidjson::kParseNumbersAsStringsFlag |
                                 rapidjson::kParseStopWhenDoneFlag;
-    nodes_.push_back({.compact_size = 1, .after = 1});
     rapidjson::Reader reader;
     while (true) {
       rapidjson::SkipWhitespace(stream_);
@@ -55,12 +76,15 @@ class JsonTree::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
  private:
   uint32_t next_token() const {
     uint32_t at = position_;
-    while (text::is_space(source_[at]) || source_[at] == ',' || source_[at] == ':') ++at;
-    return at;
+    while (true) {
+      while (is_space(source_[at]) || source_[at] == ',' || source_[at] == ':') ++at;
+      if (source_[at] != '/') return at;
+      at = static_cast<uint32_t>(skip_json_filler(source_, at));
+    }
   }
 
   bool open() {
-    if (open_.size() > kDeepest || nodes_.size() > kMostValues) return false;
+    if (open_.size() > kDeepest || nodes_.size() > most_values_) return false;
     const uint32_t begin = next_token();
     open_.push_back(static_cast<Id>(nodes_.size()));
     nodes_.push_back(
@@ -83,13 +107,21 @@ class JsonTree::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
   std::string_view source_;
   std::vector<Node>& nodes_;
   rapidjson::MemoryStream stream_;
+  size_t most_values_;
   std::vector<Id> open_{kStream};
   uint32_t position_ = 0;
   uint32_t key_begin_ = 0;
   uint32_t key_end_ = 0;
 };
 
-JsonTree::JsonTree(std::string_view source) : source_(source) { Builder(*this).read(); }
+JsonTree::JsonTree(std::string_view source) : source_(source) {
+  Builder(*this, kMostValues).read_stream();
+}
+
+JsonTree::JsonTree(std::string_view source, size_t most_values, std::string& problem)
+    : source_(source) {
+  problem = Builder(*this, most_values).read_document();
+}
 
 std::vector<JsonTree::Id> JsonTree::children(Id id) const {
   std::vector<Id> found;
@@ -105,7 +137,7 @@ void JsonTree::write_compact(Id id, std::string& out) const {
   out += is_object(id) ? '{' : '[';
   for (Id child = id + 1; child < after(id); child = after(child)) {
     if (child > id + 1) out += ',';
-    if (is_object(id)) text::append(out, key(child), ':');
+    if (is_object(id)) append(out, key(child), ':');
     write_compact(child, out);
   }
   out += is_object(id) ? '}' : ']';
@@ -117,4 +149,14 @@ size_t json_string_length(std::string_view text) {
   return std::min(at + 1, text.size());
 }
 
-}  // namespace ctxfold::fold
+size_t skip_json_filler(std::string_view json, size_t offset) {
+  for (std::string_view rest = json.substr(offset);;) {
+    rest = trim_left(rest);
+    const std::string_view closing = consume(rest, "//") ? "\n" : consume(rest, "/*") ? "*/" : "";
+    if (closing.empty()) return json.size() - rest.size();
+    const size_t end = rest.find(closing);
+    rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + closing.size());
+  }
+}
+
+}  // namespace ctxfold::text
