@@ -19,9 +19,10 @@ bool is_live_view(const Result& result) {
 
 }  // namespace
 
-Planner::Planner(const Settings& settings, std::string directory, Transcript::Exemption is_exempt)
+Planner::Planner(const Settings& settings, std::string directory, Transcript::Exemption is_exempt,
+                 Transcript::ViewCheck original_behind)
     : settings_(settings),
-      transcript_(std::move(directory), std::move(is_exempt)),
+      transcript_(std::move(directory), std::move(is_exempt), std::move(original_behind)),
       liveness_(settings.file_tools),
       batcher_(transcript_, liveness_, settings) {}
 
@@ -74,8 +75,13 @@ Round Planner::undo() {
   return repairs;
 }
 
+bool Planner::was_sent(const Result& result, const Moment& moment) const {
+  return !moment.last_step_is_unsent || result.index < transcript_.first_new_result();
+}
+
 bool Planner::may_change(const Result& result, const Moment& moment) const {
   const size_t newer_messages = transcript_.messages().size() - 1 - result.message;
+  if (!moment.may_edit_sent && was_sent(result, moment)) return false;
   return !result.exempt && !result.part.cleared && !is_instruction(result) &&
          result.message >= std::max(moment.frozen_messages, settings_.preserve_oldest_messages) &&
          newer_messages >= settings_.preserve_recent_messages;
@@ -97,11 +103,13 @@ bool Planner::may_fold(const Result& result, const Moment& moment) const {
 }
 
 // Oldest first, so that a later result can point at what an earlier one has got back.
-void Planner::repair_pointers() {
+void Planner::repair_pointers(const Moment& moment) {
   while (!unchecked_pointers_.empty()) {
     const Result& result =
         transcript_.results()[unchecked_pointers_.extract(unchecked_pointers_.begin()).value()];
     if (!dangles(transcript_, result)) continue;
+    const bool follows_a_fold = !round_.empty() && round_.begin()->first < result.index;
+    if (!moment.may_edit_sent && was_sent(result, moment) && !follows_a_fold) continue;
     View repaired = point_at_repeats(transcript_, result, spans_, settings_.marker_style);
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
@@ -123,9 +131,8 @@ void Planner::fold_requested(const Moment& moment, bool only_chosen) {
   if (only_chosen) return;
   for (const size_t index : liveness_.take_newly_dead()) {
     const Result& result = transcript_.results()[index];
-    const bool is_new_stale_read =
-        moment.last_step_is_unsent && index >= transcript_.first_new_result() &&
-        result.fate == Fate::kStale && result.part.text.size() >= kSmallestStaleRead;
+    const bool is_new_stale_read = !was_sent(result, moment) && result.fate == Fate::kStale &&
+                                   result.part.text.size() >= kSmallestStaleRead;
     if (settings_.fold_dead_at_once || (settings_.fold_new_stale_reads && is_new_stale_read))
       dead_.insert(index);
   }
@@ -159,8 +166,8 @@ Round Planner::decide(const Moment& moment, bool only_necessary) {
   const Outlook outlook(transcript_, liveness_, moment);
   const bool active = !only_necessary && transcript_.messages().size() >= settings_.min_messages &&
                       outlook.context_tokens() >= settings_.min_context_tokens;
-  fold_requested(moment, !active);
-  if (active && settings_.batches) {
+  fold_requested(moment, !active || moment.lossless);
+  if (active && settings_.batches && moment.may_edit_sent && !moment.lossless) {
     const Batcher::Permits permits{[&](const Result& result) { return may_fold(result, moment); },
                                    [&](const Result& result) {
                                      return transcript_.age(result) >= kWorkingSteps &&
@@ -169,7 +176,7 @@ Round Planner::decide(const Moment& moment, bool only_necessary) {
     for (Change& change : batcher_.find_batch(moment, outlook, permits, budget_.may_lose()))
       apply(std::move(change));
   }
-  repair_pointers();
+  repair_pointers(moment);
   if (active && settings_.pointers && moment.last_step_is_unsent) point_at_arrivals(moment);
   unchecked_pointers_.clear();
   return close_round(moment, outlook, !only_necessary);
@@ -183,7 +190,7 @@ Round Planner::close_round(const Moment& moment, const Outlook& outlook, bool is
   for (const auto& [index, before] : round_) {
     const Result& result = transcript_.results()[index];
     round.changes.push_back({index, result.view, before.reason});
-    if (moment.last_step_is_unsent && index >= transcript_.first_new_result()) continue;
+    if (!was_sent(result, moment)) continue;
     ++round.batch_results;
     batch_before += before.sent_tokens;
     batch_after += result.sent_tokens;

@@ -21,7 +21,11 @@ struct Round {
 class Planner {
  public:
   // `settings` must outlive the planner.
-  Planner(const Settings& settings, std::string directory, Transcript::Exemption is_exempt);
+  Planner(
+      const Settings& settings, std::string directory, Transcript::Exemption is_exempt,
+      Transcript::ViewCheck original_behind = [](const Part& part) {
+        return std::string(fold::find_marker(part.text).value_or(fold::Marker{}).hash);
+      });
 
   void append(Message message);
   // Applies decisions that were taken earlier. One that does not fit the transcript is ignored.
@@ -43,13 +47,14 @@ class Planner {
   }
 
  private:
+  bool was_sent(const Result& result, const Moment& moment) const;
   bool may_change(const Result& result, const Moment& moment) const;
   bool may_fold(const Result& result, const Moment& moment) const;
 
   void set_view(size_t result, View view);
   void apply(Change change);
   void fold_requested(const Moment& moment, bool only_chosen);
-  void repair_pointers();
+  void repair_pointers(const Moment& moment);
   void point_at_arrivals(const Moment& moment);
   Round close_round(const Moment& moment, const Outlook& outlook, bool is_new_request);
 

@@ -30,6 +30,9 @@ struct Moment {
   size_t context_limit = 0;
   size_t frozen_messages = 0;
   bool last_step_is_unsent = false;
+  // If false, a result that was sent changes only if it is `chosen`, or points at one that is.
+  bool may_edit_sent = true;
+  bool lossless = false;  // nothing is hidden, but for what is `chosen`
   // The host itself has changed this message, so what follows it is no longer cached.
   std::optional<size_t> changed_message;
   // Results that the user or the agent has asked to fold.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "calls/paths.h"
-#include "fold/marker.h"
 #include "text/digest.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -42,11 +41,7 @@ void Transcript::add_result(const Part& part, size_t position) {
       Result{results_.size(), messages_.size() - 1, position, steps_, part,
              calls::describe_call(part.tool, part.arguments, directory_), Listing(part.text)});
   for (const std::string& text : result.call.written) result.written.emplace_back(text);
-  if (const auto marker = fold::find_marker(part.text);
-      marker && result.call.action != calls::Action::kRetrieval) {
-    result.has_marker = true;
-    result.arrival_hash = marker->hash;
-  }
+  if (result.call.action != calls::Action::kRetrieval) result.arrival_hash = original_behind_(part);
   result.exempt = is_exempt_(part, result.call);
   result.tokens = result.sent_tokens = part.cleared ? 0 : text::estimate_tokens(part.text);
   chain_ = text::digest_of_fields({chain_, part.call_id, part.tool, part.arguments, part.text});

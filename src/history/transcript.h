@@ -27,8 +27,7 @@ struct Result {
   Listing listing;
   std::vector<Listing> written;
   std::string arrival_hash;  // set if the host's text is itself a view
-  bool has_marker = false;
-  bool exempt = false;  // by the user's policy
+  bool exempt = false;       // by the user's policy
   Fate fate = Fate::kLive;
 
   size_t tokens = 0;  // of the host's text
@@ -37,6 +36,7 @@ struct Result {
   std::vector<bool> hidden;       // by line; empty if none is
   std::set<size_t> pointed_from;  // the results that point at it
 
+  bool arrived_folded() const { return !arrival_hash.empty(); }
   bool failed() const { return part.is_error || part.exit_code.value_or(0) != 0; }
   std::string_view sent() const {
     return view.kind == View::Kind::kOriginal ? part.text : view.text;
@@ -48,9 +48,14 @@ struct Result {
 class Transcript {
  public:
   using Exemption = std::function<bool(const Part&, const calls::Call&)>;
+  // The hash of the original if the part's text is one of the engine's own views, or else nothing.
+  // Text that only looks like a view is ordinary text.
+  using ViewCheck = std::function<std::string(const Part&)>;
 
-  Transcript(std::string directory, Exemption is_exempt)
-      : directory_(std::move(directory)), is_exempt_(std::move(is_exempt)) {}
+  Transcript(std::string directory, Exemption is_exempt, ViewCheck original_behind)
+      : directory_(std::move(directory)),
+        is_exempt_(std::move(is_exempt)),
+        original_behind_(std::move(original_behind)) {}
   Transcript(const Transcript&) = delete;
   Transcript& operator=(const Transcript&) = delete;
 
@@ -91,6 +96,7 @@ class Transcript {
 
   std::string directory_;
   Exemption is_exempt_;
+  ViewCheck original_behind_;
   std::deque<Message> messages_;
   std::vector<Weight> weights_;
   std::deque<Result> results_;

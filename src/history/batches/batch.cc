@@ -57,7 +57,7 @@ Dossier* Batcher::dossier_of(const Result& result, const Moment& moment) {
     std::optional<std::string> original;
     if (!result.arrival_hash.empty() && moment.original_of)
       original = moment.original_of(result.arrival_hash);
-    if (result.has_marker && !original) {
+    if (result.arrived_folded() && !original) {
       open_.erase(result.index);
       return nullptr;
     }
@@ -83,7 +83,7 @@ bool Batcher::read_ahead() {
   if (next == open_.end()) return false;
   results_read_ = next->first + 1;
   const Result& result = transcript_.results()[next->first];
-  if (std::optional<Dossier>& dossier = next->second.dossier; !dossier && !result.has_marker)
+  if (std::optional<Dossier>& dossier = next->second.dossier; !dossier && !result.arrived_folded())
     dossier.emplace(result, std::nullopt, census_.names());
   return true;
 }
@@ -103,7 +103,8 @@ std::optional<text::LineRange> Batcher::lines_being_edited(const Result& result)
   constexpr size_t kLinesAround = 6;
   constexpr size_t kShortestAnchor = 12;
   const Liveness::Activity activity = liveness_.activity_of(result);
-  if (result.fate != Fate::kStale || result.has_marker || result.view.kind == View::Kind::kFolded ||
+  if (result.fate != Fate::kStale || result.arrived_folded() ||
+      result.view.kind == View::Kind::kFolded ||
       transcript_.steps() - activity.last_edit > kRecentSteps) {
     return std::nullopt;
   }

@@ -140,8 +140,8 @@ View point_at_repeats(const Transcript& transcript, const Result& result, SpanIn
       result.call.action == calls::Action::kTodo ? point_at_own_arguments(result, style) : View();
   if (view.kind == View::Kind::kOriginal) {
     std::vector<SpanIndex::Span> spans = index.find_spans(transcript, result);
-    view = result.has_marker ? point_at_same_view(transcript, result, spans, style)
-                             : point_at_spans(transcript, result, std::move(spans), style);
+    view = result.arrived_folded() ? point_at_same_view(transcript, result, spans, style)
+                                   : point_at_spans(transcript, result, std::move(spans), style);
   }
   return text::estimate_tokens(view.text) + kLeastSavingOfAView <= result.tokens ? view : View();
 }

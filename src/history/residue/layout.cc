@@ -92,7 +92,7 @@ std::vector<size_t> verdicts(const Result& result, const fold::Document& documen
 
 Layout find_layout(const Result& result, const fold::Document& document) {
   const calls::Call& call = result.call;
-  const bool own_lines = document.size() == result.listing.size() && !result.has_marker;
+  const bool own_lines = document.size() == result.listing.size() && !result.arrived_folded();
   const bool is_file = own_lines && !call.reads.empty() && !result.part.is_error;
   Layout layout = is_file ? layout_of_file(result.listing, call.reads[0].path) : Layout();
   if (!is_file || call.prints_more) {

@@ -20,7 +20,7 @@ calls::FileRead range_shown(const Result& result, calls::FileRead read) {
   const size_t last = listing.file_line(listing.body().end - 1);
   if (first > 0 && last + 1 == first + listing.body().size())
     return {std::move(read.path), first, last};
-  if (result.has_marker) read.first = 0;
+  if (result.arrived_folded()) read.first = 0;
   return read;
 }
 
