@@ -3,174 +3,151 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
+#include "calls/arguments.h"
 #include "calls/patch.h"
 #include "calls/paths.h"
+#include "calls/shell.h"
 #include "calls/shell_effects.h"
 #include "text/strings.h"
-#include "text/utf8.h"
 
 namespace ctxfold::calls {
 namespace {
 
 namespace json = boost::json;
-using Keys = std::initializer_list<std::string_view>;
 
-constexpr size_t kWordBytes = 300;
+const Arguments::Names kPath{"filePath",    "file_path",     "path",     "absolute_path",
+                             "target_file", "relative_path", "filename", "file"};
+const Arguments::Names kCommand{"command", "cmd"};
+const Arguments::Names kWholeText{"content", "file_text"};
+const Arguments::Names kNewText{"content",    "file_text", "newString",
+                                "new_string", "new_str",   "newText"};
+const Arguments::Names kOldText{"oldString", "old_string", "old_str", "oldText"};
 
-// Hosts spell the same argument in several ways.
-class Arguments {
- public:
-  explicit Arguments(const json::value& value) : object_(value.if_object()) {}
-
-  const json::value* find(Keys keys) const {
-    for (const std::string_view key : keys) {
-      if (const json::value* value = object_ != nullptr ? object_->if_contains(key) : nullptr)
-        return value;
-    }
-    return nullptr;
+// Whether one of `words` is a word of a name such as "mcp__fs__read" or "viewFile".
+bool name_has(std::string_view name, std::string_view words) {
+  for (size_t begin = 0, end = 0; begin < name.size(); begin = std::max(end, begin + 1)) {
+    end = begin + (text::is_upper(name[begin]) ? 1 : 0);
+    while (end < name.size() && text::is_lower(name[end])) ++end;
+    if (text::is_one_of(text::lowercase(name.substr(begin, end - begin)), words)) return true;
   }
-
-  std::string_view text(Keys keys) const {
-    const json::value* value = find(keys);
-    return value != nullptr && value->is_string() ? std::string_view(value->get_string()) : "";
-  }
-
-  size_t count(Keys keys) const { return count_in(find(keys)); }
-
-  static size_t count_in(const json::value* value) {
-    json::error_code error;
-    const auto count = value != nullptr ? value->to_number<uint32_t>(error) : 0;
-    return error ? 0 : count;
-  }
-
-  std::string short_values() const {
-    std::string words;
-    if (object_ == nullptr) return words;
-    for (const auto& [key, value] : *object_) {
-      const bool says_what_is_wanted =
-          value.is_string() && !text::is_one_of(key, "description workdir cwd format");
-      if (says_what_is_wanted && words.size() < kWordBytes) {
-        text::append(words, text::first_bytes(value.get_string(), kWordBytes - words.size()), ' ');
-      }
-    }
-    return words;
-  }
-
- private:
-  const json::object* object_;
-};
-
-Action action_of(const std::string& tool, const Arguments& arguments) {
-  if (tool == "str_replace_editor")
-    return arguments.text({"command"}) == "view" ? Action::kRead : Action::kEdit;
-  if (tool == "read" || tool.ends_with("read_file") || tool.ends_with("read_text_file"))
-    return Action::kRead;
-  if (text::is_one_of(tool, "edit multiedit write patch apply_patch") ||
-      tool.ends_with("write_file") || tool.ends_with("edit_file")) {
-    return Action::kEdit;
-  }
-  if (tool.ends_with("headroom_retrieve")) return Action::kRetrieval;
-  if (tool.starts_with("todo") || tool == "update_plan") return Action::kTodo;
-  if (tool == "skill" || tool.ends_with("question") || text::contains(tool, "ask_user") ||
-      text::contains(tool, "plan")) {
-    return Action::kDirective;
-  }
-  if (tool == "task" || tool == "agent" || tool.starts_with("subagent")) return Action::kReport;
-  if (text::is_one_of(tool, "grep glob")) return Action::kSearch;
-  return arguments.find({"command", "cmd"}) != nullptr ? Action::kShell : Action::kOther;
+  return false;
 }
 
-FileRead read_of(std::string path, const Arguments& arguments) {
+// For a tool that the table does not list.
+Action guess_action(std::string_view name, const Arguments& arguments) {
+  if (arguments.find(kCommand) != nullptr) return Action::kShell;
+  const bool names_file = !arguments.text(kPath).empty();
+  if (names_file && (arguments.find(kOldText) != nullptr || arguments.find({"edits"}) != nullptr ||
+                     (arguments.find(kNewText) != nullptr && name_has(name, "write create save"))))
+    return Action::kEdit;
+  const bool reads = name_has(name, "read view cat") && (names_file || name_has(name, "file"));
+  const bool gets = name_has(name, "open get show load") && name_has(name, "file source");
+  return reads || (gets && names_file) ? Action::kRead : Action::kOther;
+}
+
+FileRead read_of(std::string path, const Arguments& arguments, bool is_listed) {
   FileRead read{std::move(path), std::max<size_t>(arguments.count({"offset"}), 1)};
   if (const size_t limit = arguments.count({"limit"}); limit > 0)
     read.last = read.first + limit - 1;
-  if (const json::value* range = arguments.find({"view_range"});
-      range != nullptr && range->is_array() && range->get_array().size() == 2) {
-    read.first = Arguments::count_in(&range->get_array()[0]);
-    if (const size_t last = Arguments::count_in(&range->get_array()[1]); last > 0) read.last = last;
+  if (const json::array* range = arguments.list({"view_range"});
+      range != nullptr && range->size() == 2) {
+    read.first = Arguments::count_in(&range->front());
+    if (const size_t last = Arguments::count_in(&range->back()); last > 0) read.last = last;
   }
+  // Other tools narrow a read in ways of their own.
+  if (!is_listed || arguments.find({"head", "tail", "start_line", "end_line"}) != nullptr)
+    read.first = 0;
   return read;
 }
 
 void add_written(Call& call, const Arguments& arguments) {
-  const std::string_view text =
-      arguments.text({"content", "file_text", "newString", "new_string", "new_str"});
-  if (!text.empty()) call.written.emplace_back(text);
-  text::append(call.replaced, arguments.text({"oldString", "old_string", "old_str"}), '\n');
+  if (const std::string_view text = arguments.text(kNewText); !text.empty())
+    call.written.emplace_back(text);
+  text::append(call.replaced, arguments.text(kOldText), '\n');
 }
 
 void add_edit(Call& call, const std::string& path, const Arguments& arguments,
               std::string_view directory) {
   add_patch_effects(call, arguments.text({"patchText", "patch", "input"}), directory);
-  if (!path.empty())
-    call.changes.push_back({path, arguments.find({"content", "file_text"}) != nullptr});
+  if (!path.empty()) call.changes.push_back({path, arguments.find(kWholeText) != nullptr});
   add_written(call, arguments);
-  if (const json::value* edits = arguments.find({"edits"}); edits != nullptr && edits->is_array()) {
-    for (const json::value& edit : edits->get_array()) add_written(call, Arguments(edit));
-  }
-}
-
-void collect_strings(const json::value& value, std::string& strings) {
-  if (value.is_string()) text::append(strings, std::string_view(value.get_string()), '\n');
-  if (const json::array* items = value.if_array()) {
-    for (const json::value& item : *items) collect_strings(item, strings);
-  } else if (const json::object* members = value.if_object()) {
-    for (const auto& member : *members) collect_strings(member.value(), strings);
+  if (const json::array* edits = arguments.list({"edits"})) {
+    for (const json::value& edit : *edits) add_written(call, Arguments(edit));
   }
 }
 
 std::optional<size_t> count_open_items(const Arguments& arguments) {
-  const json::value* list = arguments.find({"todos", "plan"});
-  if (list == nullptr || !list->is_array()) return std::nullopt;
-  return std::ranges::count_if(list->get_array(), [](const json::value& item) {
+  const json::array* items = arguments.list({"todos", "plan"});
+  if (items == nullptr) return std::nullopt;
+  return std::ranges::count_if(*items, [](const json::value& item) {
     return !text::is_one_of(Arguments(item).text({"status"}), "completed cancelled");
   });
 }
 
 std::string command_of(const Arguments& arguments) {
-  const json::value* command = arguments.find({"command", "cmd"});
-  if (!command->is_array()) return std::string(arguments.text({"command", "cmd"}));
-  const json::array& words = command->get_array();
-  std::string line;
-  for (const json::value& word : words) {
-    if (word.is_string()) text::append(line, std::string_view(word.get_string()), ' ');
+  const json::array* list = arguments.list(kCommand);
+  if (list == nullptr) return std::string(arguments.text(kCommand));
+  std::vector<std::string> words;
+  for (const json::value& word : *list) {
+    if (word.is_string()) words.emplace_back(word.get_string());
   }
-  // ["bash", "-lc", SCRIPT]
-  const bool is_script =
-      words.size() == 3 && words[2].is_string() && (words[1] == "-c" || words[1] == "-lc");
-  return is_script ? std::string(words[2].get_string()) : line;
+  const bool is_script = words.size() == 3 && is_shell(words[0]) && words[1].ends_with('c');
+  return is_script ? words[2] : quote_command(words);
 }
 
 }  // namespace
 
 Call describe_call(std::string_view tool, std::string_view arguments_json,
-                   std::string_view directory) {
+                   std::string_view directory, const Outcome& outcome) {
   json::error_code error;
   json::parse_options lenient;
   lenient.allow_invalid_utf8 = true;
   const json::value parsed = json::parse(arguments_json, error, {}, lenient);
   const Arguments arguments(parsed);
-  const std::string_view named = arguments.text({"filePath", "file_path", "path"});
+  const std::string_view named = arguments.text(kPath);
   const std::string path = named.empty() ? "" : normalise_path(named, directory);
 
-  Call call{.action = action_of(text::lowercase(tool), arguments),
-            .words = arguments.short_values()};
-  call.subject = arguments.text(
-      {"pattern", "url", "query", "filePath", "file_path", "path", "description", "hash"});
-  if (call.action == Action::kRead && !path.empty()) call.reads.push_back(read_of(path, arguments));
-  call.searches = call.action == Action::kSearch;
-  if (call.action == Action::kEdit) add_edit(call, path, arguments, directory);
-  if (call.action == Action::kShell) {
-    call.subject = call.command = command_of(arguments);
-    const std::string_view workdir = arguments.text({"workdir", "cwd"});
-    call.directory = workdir.empty() ? std::string(directory) : normalise_path(workdir, directory);
-    add_shell_effects(call);
+  Call call{.words = arguments.short_values()};
+  if (const Tool* row = find_tool(tool, arguments.name_among(kPath), outcome.text)) {
+    const bool views = row->action == Action::kEdit && arguments.text(kCommand) == "view";
+    call.action = views ? Action::kRead : row->action;
+    call.is_listed = true;
+    call.numbers = row->numbers;
+    call.host_edits_by_string = row->host_edits_by_string;
+  } else {
+    call.action = guess_action(tool, arguments);
   }
-  if (call.action == Action::kTodo || call.action == Action::kDirective ||
-      call.action == Action::kReport || text::lowercase(tool).starts_with("task")) {
-    collect_strings(parsed, call.plans);
+  call.subject = arguments.text({"pattern", "url", "query"});
+  if (call.subject.empty())
+    call.subject = named.empty() ? arguments.text({"description", "hash"}) : named;
+
+  switch (call.action) {
+    case Action::kRead:
+      if (!path.empty()) call.reads.push_back(read_of(path, arguments, call.is_listed));
+      break;
+    case Action::kEdit:
+      add_edit(call, path, arguments, directory);
+      for (FileChange& change : call.changes) change.failed = outcome.failed();
+      break;
+    case Action::kSearch:
+      call.searches = true;
+      break;
+    case Action::kShell:
+      call.subject = call.command = command_of(arguments);
+      call.directory = normalise_path(arguments.text({"workdir", "cwd"}), directory);
+      add_shell_effects(call, outcome);
+      break;
+    case Action::kTodo:
+      call.open_items = count_open_items(arguments);
+      [[fallthrough]];
+    case Action::kTaskItem:
+    case Action::kDirective:
+    case Action::kReport:
+      call.plans = arguments.all_strings();
+      break;
+    default:
+      break;
   }
-  if (call.action == Action::kTodo) call.open_items = count_open_items(arguments);
   if (!path.empty()) call.paths.push_back(path);
   for (const FileRead& read : call.reads) call.paths.push_back(read.path);
   for (const FileChange& change : call.changes) call.paths.push_back(change.path);

@@ -1,4 +1,4 @@
-// What a tool call did, and to which files, judged from its name and arguments.
+// What a tool call did, and to which files, judged from its name, its arguments and its output.
 #pragma once
 
 #include <cstdint>
@@ -7,19 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace ctxfold::calls {
+#include "calls/tools.h"
 
-enum class Action {
-  kOther,
-  kRead,
-  kEdit,  // edit, write or patch
-  kSearch,
-  kShell,
-  kTodo,
-  kDirective,  // a skill, a plan or the user's answer
-  kReport,     // of a subagent
-  kRetrieval,
-};
+namespace ctxfold::calls {
 
 struct FileRead {
   static constexpr size_t kToEnd = SIZE_MAX;
@@ -31,10 +21,24 @@ struct FileRead {
 struct FileChange {
   std::string path;
   bool whole = false;  // the file was replaced, moved or deleted
+  bool failed = false;
+};
+
+// How a call ended.
+struct Outcome {
+  std::string_view text;
+  bool is_error = false;
+  std::optional<int> exit_code;
+
+  bool failed() const { return is_error || exit_code.value_or(0) != 0; }
 };
 
 struct Call {
   Action action = Action::kOther;
+  bool is_listed = false;  // in the table of tools; if not, `action` is a guess
+  LineNumbers numbers = LineNumbers::kUnknown;
+  bool host_edits_by_string = false;
+
   std::string command;
   std::string directory;  // where the command starts
   std::vector<FileRead> reads;
@@ -52,6 +56,7 @@ struct Call {
 };
 
 // `arguments` is JSON; anything unreadable counts as no arguments.
-Call describe_call(std::string_view tool, std::string_view arguments, std::string_view directory);
+Call describe_call(std::string_view tool, std::string_view arguments, std::string_view directory,
+                   const Outcome& outcome = {});
 
 }  // namespace ctxfold::calls

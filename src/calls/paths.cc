@@ -1,7 +1,7 @@
 #include "calls/paths.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <vector>
 
 #include "text/strings.h"
 #include "text/word_table.h"
@@ -10,7 +10,8 @@ namespace ctxfold::calls {
 namespace {
 
 bool has_drive(std::string_view path) {
-  return path.size() > 2 && text::is_letter(path[0]) && path[1] == ':';
+  return path.size() > 1 && text::is_letter(path[0]) && path[1] == ':' &&
+         (path.size() == 2 || path[2] == '/' || path[2] == '\\');
 }
 
 std::string extension(std::string_view path) {
@@ -36,14 +37,37 @@ const text::WordTable<FileKind>& file_kinds() {
 }  // namespace
 
 std::string normalise_path(std::string_view path, std::string_view base) {
-  const bool absolute =
-      path.starts_with('/') || path.starts_with('\\') || path.starts_with('~') || has_drive(path);
-  std::string joined = absolute || base.empty() ? std::string(path) : text::concat(base, '/', path);
+  text::consume(path, R"(\\?\)");  // lifts the limit on the length of a Windows path
+  std::string joined(path);
   std::ranges::replace(joined, '\\', '/');
-  const bool tidy =
-      !text::contains(joined, "./") && !text::contains(joined, "//") && !joined.ends_with('.');
-  if (!tidy) joined = std::filesystem::path(joined).lexically_normal().string();
-  return has_drive(joined) ? text::lowercase(joined) : joined;
+  if (has_drive(base) && joined.starts_with('/') && !joined.starts_with("//")) {
+    // Git Bash spells C:\a as /c/a. Any other such path starts at the root of the same drive.
+    const bool names_drive = joined.size() > 2 && text::is_letter(joined[1]) && joined[2] == '/';
+    joined = names_drive ? text::concat(joined[1], ':', joined.substr(2))
+                         : text::concat(base.substr(0, 2), joined);
+  }
+  if (!base.empty() && !joined.starts_with('/') && !joined.starts_with('~') && !has_drive(joined))
+    return normalise_path(text::concat(base, base.ends_with('/') ? "" : "/", joined), "");
+
+  const bool is_share = joined.starts_with("//") && (path.starts_with('\\') || base.empty());
+  const std::string_view root = is_share ? "//" : joined.starts_with('/') ? "/" : "";
+  std::vector<std::string_view> names;
+  for (const std::string_view name : text::split(joined, '/')) {
+    if (name == ".." && !names.empty() && names.back() != "..") {
+      if (names.size() > 1 || !has_drive(joined)) names.pop_back();
+    } else if (!name.empty() && name != "." && (name != ".." || root.empty())) {
+      names.push_back(name);
+    }
+  }
+  std::string normal(root);
+  for (const std::string_view name : names)
+    text::append(normal, normal.size() > root.size() ? "/" : "", name);
+  return is_share || has_drive(normal) ? text::lowercase(normal) : normal;
+}
+
+std::string_view relative_path(std::string_view path, std::string_view base) {
+  std::string_view rest = path;
+  return !base.empty() && text::consume(rest, base) && text::consume(rest, "/") ? rest : path;
 }
 
 std::string_view file_name(std::string_view path) {

@@ -9,6 +9,9 @@ namespace ctxfold::calls {
 // A Windows path, whose case does not matter, is in lower case.
 std::string normalise_path(std::string_view path, std::string_view base);
 
+// Without `base`, if it lies there. Both must be normalised.
+std::string_view relative_path(std::string_view path, std::string_view base);
+
 std::string_view file_name(std::string_view path);
 
 // Written by a package manager, which can write it again.

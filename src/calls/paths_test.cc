@@ -13,5 +13,14 @@ TEST(Paths, ANormalPathStaysAsItIs) {
   }
 }
 
+TEST(Paths, EverySpellingOfAWindowsPathIsTheSame) {
+  for (const char* path :
+       {R"(C:\Work\Src\A.c)", "c:/work/src/a.c", R"(src\.\a.C)", "/c/Work/src/a.c",
+        R"(\Work\src\a.c)", R"(\\?\C:\Work\src\a.c)", R"(..\..\work\src\a.c)"})
+    EXPECT_EQ(normalise_path(path, R"(C:\Work\)"), "c:/work/src/a.c") << path;
+  EXPECT_EQ(normalise_path(R"(\\Box\Share\A.c)", "C:/Work"), "//box/share/a.c");
+  EXPECT_EQ(normalise_path("/c/A.c", "/work"), "/c/A.c");
+}
+
 }  // namespace
 }  // namespace ctxfold::calls

@@ -154,16 +154,10 @@ void strip_wrappers(SimpleCommand& command) {
   words.erase(words.begin(), word);
 }
 
-bool is_shell(std::string_view word) {
-  return text::is_one_of(program_name(word), "sh bash zsh dash pwsh powershell cmd");
-}
-
 // The words from `first` on as a script: one word is a script already, and several are a command.
 std::string script_from(const std::vector<std::string>& words, size_t first) {
-  if (text::contains(words[first], " ")) return words[first];
-  std::string script;
-  for (size_t i = first; i < words.size(); ++i) text::append(script, '\'', words[i], "' ");
-  return script;
+  return text::contains(words[first], " ") ? words[first]
+                                           : quote_command(std::span(words).subspan(first));
 }
 
 // The script that a command hands to another shell, or the command that it runs somewhere else.
@@ -201,6 +195,24 @@ void parse_into(std::string_view line, int depth, std::vector<SimpleCommand>& co
 }
 
 }  // namespace
+
+bool is_shell(std::string_view program) {
+  return text::is_one_of(program_name(program), "sh bash zsh dash pwsh powershell cmd");
+}
+
+std::string quote_command(std::span<const std::string> words) {
+  std::string line;
+  for (const std::string& word : words) {
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) {
+      return text::is_word(c) || text::contains("-./:=,@%+", {&c, 1});
+    });
+    const std::string_view quote = is_plain ? "" : "'";
+    text::append(line, line.empty() ? "" : " ", quote);
+    for (const char c : word) line += c == '\'' ? R"('"'"')" : std::string(1, c);
+    line += quote;
+  }
+  return line;
+}
 
 std::vector<SimpleCommand> parse_shell(std::string_view line) {
   std::vector<SimpleCommand> commands;

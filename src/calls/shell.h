@@ -1,6 +1,7 @@
 // Splits a shell command line into the programs that it runs. It interprets nothing.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,5 +19,11 @@ struct SimpleCommand {
 
 // The scripts of `sh -c` and the like are opened up, to a small depth.
 std::vector<SimpleCommand> parse_shell(std::string_view line);
+
+// A command line that a shell splits into these words.
+std::string quote_command(std::span<const std::string> words);
+
+// Whether a program is sh, bash, PowerShell or the like.
+bool is_shell(std::string_view program);
 
 }  // namespace ctxfold::calls

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "calls/patch.h"
 #include "calls/paths.h"
@@ -17,7 +18,9 @@ using Words = std::vector<std::string>;
 Words operands(const Words& words, std::string_view options_with_values) {
   Words found;
   for (size_t i = 1; i < words.size(); ++i) {
-    if (text::is_one_of(words[i], options_with_values)) {
+    // PowerShell's options are words, in any case.
+    if (text::is_one_of(words[i].size() > 3 ? text::lowercase(words[i]) : words[i],
+                        options_with_values)) {
       ++i;
     } else if (!words[i].empty() && words[i][0] != '-') {
       found.push_back(words[i]);
@@ -59,7 +62,7 @@ std::optional<Words> printed_files(const Words& words) {
   if (text::is_one_of(program, "cat less more type tac zcat")) return operands(words, "");
   if (text::is_one_of(program, "bat batcat")) return operands(words, "-r --line-range -l");
   if (text::is_one_of(program, "get-content gc"))
-    return operands(words, "-TotalCount -Head -First -Tail -Last -Encoding");
+    return operands(words, "-totalcount -head -first -tail -last -encoding -readcount");
   if (text::is_one_of(program, "head tail")) return operands(words, "-n -c");
   if (program == "nl") return operands(words, "-b -w -s -v -n");
   if (text::is_one_of(program, "sed gsed awk")) return script_operands(words);
@@ -70,22 +73,31 @@ std::optional<Words> printed_files(const Words& words) {
   return objects.empty() ? std::nullopt : std::optional(objects);
 }
 
+// The number after one of PowerShell's options.
+std::optional<size_t> number_after(const Words& words, std::string_view options) {
+  for (size_t i = 1; i + 1 < words.size(); ++i) {
+    std::string_view value = words[i + 1];
+    if (text::is_one_of(text::lowercase(words[i]), options)) return text::consume_number(value);
+  }
+  return std::nullopt;
+}
+
 bool prints_every_line(const Words& words) {
   if (text::is_one_of(words[0], "bat batcat"))
     return !has_option(words, "-r") && !has_option(words, "--line-range");
-  if (text::is_one_of(words[0], "get-content gc")) {
-    return std::ranges::none_of(words, [](const std::string& word) {
-      return text::is_one_of(text::lowercase(word), "-totalcount -head -first -tail -last");
-    });
-  }
-  return text::is_one_of(words[0], "cat nl less more type");
+  return text::is_one_of(words[0], "cat nl less more type get-content gc") &&
+         !number_after(words, "-totalcount -head -first -tail -last");
 }
 
-// Narrows a read of a whole file to the lines that `head` or `sed -n A,Bp` lets through.
+// Narrows a read of a whole file to the lines that `head`, `sed -n A,Bp` or -First lets through.
 void narrow(FileRead& read, const Words& words) {
   if (prints_every_line(words)) return;
   const bool whole = read.first == 1 && read.last == FileRead::kToEnd;
   read.first = 0;
+  if (const auto count = number_after(words, "-totalcount -head -first"); count && whole) {
+    const size_t skipped = number_after(words, "-skip").value_or(0);
+    read = {read.path, skipped + 1, skipped + *count};
+  }
   if (words[0] == "sed" && (!has_letter(words, 'n', "Er") || std::ranges::count(words, "-e") > 1))
     return;
   for (size_t i = 1; whole && i < words.size(); ++i) {
@@ -103,10 +115,22 @@ void narrow(FileRead& read, const Words& words) {
   }
 }
 
+// A command line has one exit status, which is its last program's unless an earlier one complains.
+// A host that reports an error with no status has not run the line at all.
+bool has_failed(const SimpleCommand& command, bool is_last, const Outcome& outcome) {
+  if (!outcome.failed()) return false;
+  const bool ran = outcome.exit_code || outcome.text.starts_with("Exit code ") ||
+                   text::contains(outcome.text, "exited with code ");
+  if (!ran || command.words.empty()) return !ran;
+  const std::string complaint = text::concat('\n', command.words[0], ": ");
+  return (is_last && command.outputs.empty()) || text::contains(outcome.text, complaint) ||
+         outcome.text.starts_with(std::string_view(complaint).substr(1));
+}
+
 void add_changes(Call& call, const SimpleCommand& command, std::string_view directory) {
   const auto change = [&](const Words& files, bool whole) {
     for (const std::string& file : files) {
-      if (!file.starts_with("/dev/"))
+      if (!file.starts_with("/dev/") && !text::is_one_of(text::lowercase(file), "$null nul"))
         call.changes.push_back({normalise_path(file, directory), whole});
     }
   };
@@ -116,7 +140,13 @@ void add_changes(Call& call, const SimpleCommand& command, std::string_view dire
   const std::string& program = command.words[0];
   if (edits_in_place(command.words)) change(script_operands(command.words), false);
   if (program == "tee") change(operands(command.words, ""), false);
-  if (program == "rm" || program == "mv") change(operands(command.words, ""), true);
+  if (text::is_one_of(program, "set-content add-content out-file")) {
+    Words files = operands(command.words, "-value -encoding");
+    files.resize(std::min<size_t>(files.size(), 1));
+    change(files, false);
+  }
+  if (text::is_one_of(program, "rm mv del remove-item move-item"))
+    change(operands(command.words, ""), true);
   if (program == "cp" && command.words.size() > 2) change({command.words.back()}, true);
   if (program == "apply_patch")
     add_patch_effects(call, command.words.size() > 1 ? command.words[1] : command.here_document,
@@ -131,7 +161,7 @@ void add_changes(Call& call, const SimpleCommand& command, std::string_view dire
 
 }  // namespace
 
-void add_shell_effects(Call& call) {
+void add_shell_effects(Call& call, const Outcome& outcome) {
   constexpr size_t kLongestDirectory = 1024;
   std::string current = call.directory;
   size_t pipeline_reads = 0;  // where the reads of the pipeline being walked begin
@@ -141,16 +171,25 @@ void add_shell_effects(Call& call) {
     pipeline_reads = call.reads.size();
     pipeline_prints = false;
   };
-  for (const SimpleCommand& command : parse_shell(call.command)) {
+  const std::vector<SimpleCommand> commands = parse_shell(call.command);
+  for (const SimpleCommand& command : commands) {
     if (!command.piped) end_pipeline();
+    const size_t known_changes = call.changes.size();
     add_changes(call, command, current);
+    if (call.changes.size() > known_changes &&
+        has_failed(command, &command == &commands.back(), outcome)) {
+      for (FileChange& change : std::span(call.changes).subspan(known_changes))
+        change.failed = true;
+    }
     const Words& words = command.words;
     if (words.empty() || edits_in_place(words)) continue;
-    call.searches =
-        call.searches || (!command.piped && text::is_one_of(words[0], "grep rg find fd ag"));
+    call.searches = call.searches ||
+                    (!command.piped &&
+                     text::is_one_of(words[0], "grep rg find fd ag select-string sls findstr"));
     call.runs_git = call.runs_git || text::is_one_of(words[0], "git gh");
-    if (words[0] == "cd" && words.size() > 1 && current.size() < kLongestDirectory)
-      current = normalise_path(words[1], current);
+    const bool moves = text::is_one_of(words[0], "cd pushd set-location");
+    if (moves && words.size() > 1 && current.size() < kLongestDirectory)
+      current = normalise_path(words.back(), current);
     if (!command.outputs.empty()) {  // nothing reaches the screen
       call.reads.resize(pipeline_reads);
       pipeline_prints = false;
@@ -158,7 +197,8 @@ void add_shell_effects(Call& call) {
     }
     std::optional<Words> files = printed_files(words);
     pipeline_prints =
-        pipeline_prints || !text::is_one_of(words[0], "cd echo printf pwd wc export set true for");
+        pipeline_prints ||
+        !(moves || text::is_one_of(words[0], "echo printf pwd wc export set true for"));
     if (files) files->insert(files->end(), command.inputs.begin(), command.inputs.end());
     // `find | xargs cat` names no file, yet prints some.
     if (files && files->empty() && command.takes_piped_names) files->emplace_back("*");

@@ -5,6 +5,6 @@
 namespace ctxfold::calls {
 
 // Adds the files that `call.command` prints or changes.
-void add_shell_effects(Call& call);
+void add_shell_effects(Call& call, const Outcome& outcome = {});
 
 }  // namespace ctxfold::calls

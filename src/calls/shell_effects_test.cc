@@ -103,7 +103,14 @@ TEST(ShellReads, UnderstandWindows) {
   expect_reads({{R"(type C:\Work\Src\A.cs)", "c:/work/src/a.cs"},
                 {R"(cmd.exe /c type .\src\a.cs)", "src/a.cs"},
                 {R"(powershell.exe -command "Get-Content 'D:\My Work\a.cs'")", "d:/my work/a.cs"},
-                {R"(Get-Content -Path src\a.cs -TotalCount 40)", "src/a.cs:?"}});
+                {R"(Get-Content -Path src\a.cs -TotalCount 40)", "src/a.cs:1-40"},
+                {R"(gc -literalpath SRC\a.cs -tail 40)", "SRC/a.cs:?"},
+                {R"(Set-Location D:\Work; Get-Content A.cs | Select-Object -Skip 10 -First 5)",
+                 "d:/work/a.cs:11-15"},
+                {R"(cd /d D:\Work && type a.cs)", "d:/work/a.cs"}});
+  EXPECT_TRUE(run(R"(Select-String -Path src\*.cs -Pattern Load)").searches);
+  EXPECT_EQ(changes(run("Set-Content -Value x -Path a.cs; Remove-Item b.cs; make >$null")),
+            "a.cs b.cs!");
 }
 
 TEST(ShellChanges, NameTheFilesThatACommandWrites) {

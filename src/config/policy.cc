@@ -12,17 +12,10 @@ namespace {
 struct BuiltIn {
   Rule recursion{.id = "own-tools", .preserve = true};
   Rule skipped{.id = "skip-list", .preserve = true};
-  Rule context{.id = "ctx-tools", .tools = {"ctx_*"}, .preserve = true};
-  Rule exact{
-      .id = "exact-content",
-      .tools = {"read", "edit", "multiedit", "write", "patch", "apply_patch", "str_replace_editor",
-                "*read_file", "*read_text_file", "*read_multiple_files", "*get_file_contents"},
-      .preserve = true};
+  Rule context{.id = "ctx-tools", .preserve = true};
+  Rule exact{.id = "exact-content", .preserve = true};
   // Written by or for a model: instructions, the user's answers, plans and subagents' reports.
-  Rule directive{.id = "directive-content",
-                 .tools = {"skill", "*question", "*ask_user*", "todo*", "*plan", "*planmode",
-                           "plan_*", "task", "agent", "subagent*"},
-                 .preserve = true};
+  Rule directive{.id = "directive-content", .preserve = true};
 };
 
 const BuiltIn& built_in() {
@@ -63,11 +56,19 @@ Policy find_rule(const Options& options, const CallFacts& call) {
     if (matches(rule, call)) return {&rule, true};
   }
   if (is_skipped(options, call)) return {&built_in().skipped, true};
-  if (matches(built_in().context, call)) return {&built_in().context, true};
-  for (const Rule* rule : {&built_in().exact, &built_in().directive}) {
-    if (matches(*rule, call)) return {rule, options.default_rule.preserve};
+  switch (calls::action_of(call.tool)) {
+    case calls::Action::kShortened:
+      return {&built_in().context, true};
+    case calls::Action::kRead:
+    case calls::Action::kEdit:
+      return {&built_in().exact, options.default_rule.preserve};
+    case calls::Action::kTodo:
+    case calls::Action::kDirective:
+    case calls::Action::kReport:
+      return {&built_in().directive, options.default_rule.preserve};
+    default:
+      return {&options.default_rule, options.default_rule.preserve};
   }
-  return {&options.default_rule, options.default_rule.preserve};
 }
 
 bool sets_minimum(const Rule& rule) {
@@ -79,12 +80,6 @@ bool sets_minimum(const Options& options) {
 }
 
 }  // namespace
-
-bool is_own_tool(std::string_view tool) {
-  static const Globs own{"headroom_*", "*headroom_retrieve", "*headroom_stats",
-                         "*headroom_compress", "*ctxlite_*"};
-  return text::any_glob_matches(own, tool);
-}
 
 Policy resolve_policy(const Options& options, const CallFacts& call) {
   Policy policy = find_rule(options, call);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "calls/tools.h"
 #include "config/options.h"
 
 namespace ctxfold::config {
@@ -30,8 +31,7 @@ struct Policy {
 
 Policy resolve_policy(const Options& options, const CallFacts& call);
 
-// ctxfold's own tools, under whatever prefix a host gives them.
-bool is_own_tool(std::string_view tool);
+using calls::is_own_tool;
 
 // No rule would fold an output of fewer bytes, so an adapter need not ask.
 size_t fewest_foldable_bytes(const Options& options);

@@ -125,9 +125,9 @@ Plan Agent::request() {
   };
   Plan plan = plan_from(std::min(planned_, messages.size()));
   if (plan.out_of_sync) plan = plan_from(0);
-  for (const auto& [message, part, text] : plan.replacements) {
-    views_.erase({message, part});
-    if (text) views_[{message, part}] = *text;
+  for (const Replacement& change : plan.replacements) {
+    views_.erase({change.message, change.part});
+    if (change.text) views_[{change.message, change.part}] = *change.text;
   }
   planned_ = messages.size();
   engine->tidy();

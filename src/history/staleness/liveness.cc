@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "calls/paths.h"
+#include "calls/remarks.h"
 #include "text/digest.h"
 #include "text/glob.h"
 #include "text/strings.h"
@@ -13,14 +14,14 @@ namespace {
 constexpr size_t kMostReadsOfAFile = 64;
 
 // A tool may show less than it was asked for, and its own line numbers say so.
-calls::FileRead range_shown(const Result& result, calls::FileRead read) {
+calls::FileRead range_shown(const Result& result, calls::FileRead read, bool is_partial) {
   const Listing& listing = result.listing;
-  if (result.call.reads.size() != 1 || listing.body().empty()) return read;
+  if (listing.body().empty()) return read;
   const size_t first = listing.file_line(listing.body().begin);
   const size_t last = listing.file_line(listing.body().end - 1);
-  if (first > 0 && last + 1 == first + listing.body().size())
+  if (result.call.reads.size() == 1 && first > 0 && last + 1 == first + listing.body().size())
     return {std::move(read.path), first, last};
-  if (result.arrived_folded()) read.first = 0;
+  if (is_partial) read.first = 0;
   return read;
 }
 
@@ -63,7 +64,7 @@ void Liveness::note_changes(Transcript& transcript, const Result& result) {
   for (const calls::FileChange& change : result.call.changes) {
     File& file = files_[identify(change.path, transcript.directory())];
     file.activity.last_touch = result.step;
-    if (result.failed()) {
+    if (change.failed) {
       file.activity.last_failed_edit = result.step;
       continue;
     }
@@ -82,13 +83,18 @@ void Liveness::note_changes(Transcript& transcript, const Result& result) {
 
 void Liveness::note_reads(Transcript& transcript, const Result& result) {
   const bool tracked = file_tools_.empty() || text::any_glob_matches(file_tools_, result.part.tool);
+  const bool is_partial =
+      !result.call.reads.empty() &&
+      (result.arrived_folded() ||
+       std::ranges::any_of(calls::find_remarks(result.listing.document().lines()),
+                           &calls::Remark::says_cut));
   for (const calls::FileRead& asked : result.call.reads) {
     const size_t id = identify(asked.path, transcript.directory());
     files_of_result_.back().push_back(id);
     File& file = files_[id];
     file.activity.last_touch = result.step;
     if (result.failed() || !tracked) continue;
-    const calls::FileRead read = range_shown(result, asked);
+    const calls::FileRead read = range_shown(result, asked, is_partial);
     const bool whole = asked.first == 1 && asked.last == calls::FileRead::kToEnd &&
                        text::contains(result.part.text, "(End of file");
     std::erase_if(file.reads, [&](const Read& old) {
