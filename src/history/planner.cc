@@ -4,11 +4,11 @@
 
 #include "history/repeats/pointers.h"
 
+#include "history/tuning.h"
+
 namespace ctxfold::history {
 namespace {
 
-constexpr size_t kWorkingSteps = 3;
-constexpr size_t kStepsOfAttention = 4;
 constexpr size_t kSmallestStaleRead = 512;
 
 // A read that no later one has replaced.
@@ -19,10 +19,10 @@ bool is_live_view(const Result& result) {
 
 }  // namespace
 
-Planner::Planner(const Settings& settings, std::string directory, Transcript::Exemption is_exempt,
-                 Transcript::ViewCheck original_behind)
+Planner::Planner(const Settings& settings, std::string_view directory,
+                 Transcript::Exemption is_exempt, Transcript::ViewCheck original_behind)
     : settings_(settings),
-      transcript_(std::move(directory), std::move(is_exempt), std::move(original_behind)),
+      transcript_(directory, std::move(is_exempt), std::move(original_behind)),
       liveness_(settings.file_tools),
       batcher_(transcript_, liveness_, settings) {}
 
@@ -88,18 +88,18 @@ bool Planner::may_change(const Result& result, const Moment& moment) const {
 }
 
 bool Planner::may_fold(const Result& result, const Moment& moment) const {
-  if (transcript_.age(result) < kWorkingSteps || !may_change(result, moment)) return false;
+  if (transcript_.age(result) < kTuning.working_steps || !may_change(result, moment)) return false;
   if (result.call.action == calls::Action::kTodo) return result.fate != Fate::kLive;
   if (!result.call.reads.empty() && !settings_.fold_reads) return false;
   if (!is_live_view(result)) return true;
   const Liveness::Activity activity = liveness_.activity_of(result);
   const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
   // The file that was edited last is where the agent's attention is.
-  const size_t rest =
-      activity.last_edit == liveness_.last_edit_step() ? kStepsOfAttention : kWorkingSteps;
+  const size_t rest = activity.last_edit == liveness_.last_edit_step() ? kTuning.steps_of_attention
+                                                                       : kTuning.working_steps;
   const bool being_edited =
       (activity.edited || activity.last_failed_edit) && transcript_.steps() - last_edit <= rest;
-  return !being_edited && transcript_.steps() - activity.last_touch >= kWorkingSteps;
+  return !being_edited && transcript_.steps() - activity.last_touch >= kTuning.working_steps;
 }
 
 // Oldest first, so that a later result can point at what an earlier one has got back.
@@ -163,30 +163,30 @@ void Planner::point_at_arrivals(const Moment& moment) {
 Round Planner::decide(const Moment& moment, bool only_necessary) {
   round_.clear();
   if (transcript_.results().empty()) return {};
-  const Outlook outlook(transcript_, liveness_, moment);
+  const Costs costs(transcript_, liveness_, moment);
   const bool active = !only_necessary && transcript_.messages().size() >= settings_.min_messages &&
-                      outlook.context_tokens() >= settings_.min_context_tokens;
+                      costs.context_tokens() >= settings_.min_context_tokens;
   fold_requested(moment, !active || moment.lossless);
   if (active && settings_.batches && moment.may_edit_sent && !moment.lossless) {
     const Batcher::Permits permits{[&](const Result& result) { return may_fold(result, moment); },
                                    [&](const Result& result) {
-                                     return transcript_.age(result) >= kWorkingSteps &&
+                                     return transcript_.age(result) >= kTuning.working_steps &&
                                             may_change(result, moment);
                                    }};
-    for (Change& change : batcher_.find_batch(moment, outlook, permits, budget_.may_lose()))
+    for (Change& change : batcher_.find_batch(moment, costs, permits, loss_limit_.may_lose()))
       apply(std::move(change));
   }
   repair_pointers(moment);
   if (active && settings_.pointers && moment.last_step_is_unsent) point_at_arrivals(moment);
   unchecked_pointers_.clear();
-  return close_round(moment, outlook, !only_necessary);
+  return close_round(moment, costs, !only_necessary);
 }
 
-Round Planner::close_round(const Moment& moment, const Outlook& outlook, bool is_new_request) {
+Round Planner::close_round(const Moment& moment, const Costs& costs, bool is_new_request) {
   Round round;
   size_t batch_before = 0;
   size_t batch_after = 0;
-  size_t rewrite_start = outlook.first_uncached();
+  size_t rewrite_start = costs.first_uncached();
   for (const auto& [index, before] : round_) {
     const Result& result = transcript_.results()[index];
     round.changes.push_back({index, result.view, before.reason});
@@ -194,15 +194,15 @@ Round Planner::close_round(const Moment& moment, const Outlook& outlook, bool is
     ++round.batch_results;
     batch_before += before.sent_tokens;
     batch_after += result.sent_tokens;
-    rewrite_start = std::min(rewrite_start, outlook.rewrite_start(result.message));
+    rewrite_start = std::min(rewrite_start, costs.rewrite_start(result.message));
   }
   round.batch_tokens = batch_before - std::min(batch_before, batch_after);
-  for (size_t message = rewrite_start; message < outlook.first_uncached(); ++message)
+  for (size_t message = rewrite_start; message < costs.first_uncached(); ++message)
     round.rewritten_tokens += transcript_.weight(message).tokens;
 
   if (is_new_request || !round.changes.empty())
-    budget_.charge_request(transcript_, moment.prices, outlook, round.batch_tokens,
-                           round.rewritten_tokens);
+    loss_limit_.charge_request(transcript_, moment.prices, costs, round.batch_tokens,
+                               round.rewritten_tokens);
   return round;
 }
 

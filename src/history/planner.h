@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "history/batches/batch.h"
-#include "history/batches/budget.h"
+#include "history/batches/loss_limit.h"
 #include "history/repeats/spans.h"
 
 namespace ctxfold::history {
@@ -22,7 +22,7 @@ class Planner {
  public:
   // `settings` must outlive the planner.
   Planner(
-      const Settings& settings, std::string directory, Transcript::Exemption is_exempt,
+      const Settings& settings, std::string_view directory, Transcript::Exemption is_exempt,
       Transcript::ViewCheck original_behind = [](const Part& part) {
         return std::string(fold::find_marker(part.text).value_or(fold::Marker{}).hash);
       });
@@ -56,14 +56,14 @@ class Planner {
   void fold_requested(const Moment& moment, bool only_chosen);
   void repair_pointers(const Moment& moment);
   void point_at_arrivals(const Moment& moment);
-  Round close_round(const Moment& moment, const Outlook& outlook, bool is_new_request);
+  Round close_round(const Moment& moment, const Costs& costs, bool is_new_request);
 
   const Settings& settings_;
   Transcript transcript_;
   Liveness liveness_;
   SpanIndex spans_;
   Batcher batcher_;
-  Budget budget_;
+  LossLimit loss_limit_;
 
   struct Before {
     View view;

@@ -190,6 +190,22 @@ TEST(Liveness, AReadIsSupersededOnlyByOneThatCoversIt) {
               Not(HasSubstr("folded")));
 }
 
+TEST(Liveness, AReadThatTheHostCutShortSupersedesNothing) {
+  for (const char* command : {"cat src/a.py", "cat src/a.py b.py"}) {
+    const auto cut = [&](Agent& agent) {
+      return agent.shell(command, "...output truncated...\n\n" + agent.files["src/a.py"][99]);
+    };
+    EXPECT_THAT(after(cut), Not(HasSubstr("folded")));
+  }
+}
+
+TEST(Liveness, AnEditBeforeAFailingTestMakesAReadStale) {
+  EXPECT_THAT(after([](Agent& agent) {
+                return agent.shell("sed -i s/a/b/ src/a.py && pytest", "1 failed", 1);
+              }),
+              HasSubstr("file changed since"));
+}
+
 TEST(Liveness, AFailureThatLaterSucceededKeepsItsErrorLine) {
   Agent agent(kImmediate);
   agent.step(

@@ -37,9 +37,11 @@ void Transcript::append(Message added) {
 }
 
 void Transcript::add_result(const Part& part, size_t position) {
-  Result& result = results_.emplace_back(
-      Result{results_.size(), messages_.size() - 1, position, steps_, part,
-             calls::describe_call(part.tool, part.arguments, directory_), Listing(part.text)});
+  Result& result =
+      results_.emplace_back(Result{results_.size(), messages_.size() - 1, position, steps_, part,
+                                   calls::describe_call(part.tool, part.arguments, directory_,
+                                                        {part.text, part.is_error, part.exit_code}),
+                                   Listing(part.text)});
   for (const std::string& text : result.call.written) result.written.emplace_back(text);
   if (result.call.action != calls::Action::kRetrieval) result.arrival_hash = original_behind_(part);
   result.exempt = is_exempt_(part, result.call);

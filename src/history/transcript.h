@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "calls/call.h"
+#include "calls/paths.h"
 #include "ctxfold/conversation.h"
 #include "history/listing.h"
 #include "history/view.h"
@@ -52,8 +53,8 @@ class Transcript {
   // Text that only looks like a view is ordinary text.
   using ViewCheck = std::function<std::string(const Part&)>;
 
-  Transcript(std::string directory, Exemption is_exempt, ViewCheck original_behind)
-      : directory_(std::move(directory)),
+  Transcript(std::string_view directory, Exemption is_exempt, ViewCheck original_behind)
+      : directory_(calls::normalise_path(directory, "")),
         is_exempt_(std::move(is_exempt)),
         original_behind_(std::move(original_behind)) {}
   Transcript(const Transcript&) = delete;

@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "history/batches/census.h"
-#include "history/batches/outlook.h"
+#include "history/batches/costs.h"
+#include "history/batches/name_counts.h"
 #include "history/residue/residue.h"
 #include "history/staleness/liveness.h"
 
@@ -25,8 +25,8 @@ class Batcher {
 
   // The folds of a batch that pays now, if there is one. `may_lose` is how far the bill may rise
   // should the conversation end with this request.
-  std::vector<Change> find_batch(const Moment& moment, const Outlook& outlook,
-                                 const Permits& permits, double may_lose);
+  std::vector<Change> find_batch(const Moment& moment, const Costs& costs, const Permits& permits,
+                                 double may_lose);
 
   // Folds a result whatever it costs. Empty if its view would be no shorter, or its original is
   // gone.
@@ -41,14 +41,14 @@ class Batcher {
  private:
   struct Fold {
     const Result* result;
-    Dossier::Choice choice;
+    FoldableResult::Choice choice;
     double saved_tokens = 0;
     double risk = 0;
   };
 
   // A result that may be worth folding, or folding further.
   struct Open {
-    std::optional<Dossier> dossier;
+    std::optional<FoldableResult> foldable;
     bool weighed = false;
   };
 
@@ -59,23 +59,23 @@ class Batcher {
     std::vector<const Pointer*> repairable;
   };
 
-  Dossier* dossier_of(const Result& result, const Moment& moment);
+  FoldableResult* foldable_of(const Result& result, const Moment& moment);
   Dependents dependents_of(const Result& result, const std::set<size_t>& folded,
                            const Permits& permits) const;
   std::optional<text::LineRange> lines_being_edited(const Result& result) const;
   std::optional<Fold> weigh(const Result& result, const Dependents& dependents,
-                            const Moment& moment, const Outlook& outlook);
+                            const Moment& moment, const Costs& costs);
   void open_new_results();
   std::vector<const Result*> find_candidates(const Permits& permits);
   std::vector<Fold> weigh_all(const std::vector<const Result*>& candidates, const Moment& moment,
-                              const Outlook& outlook, const Permits& permits);
-  size_t best_prefix(const std::vector<Fold>& folds, const Moment& moment, const Outlook& outlook,
+                              const Costs& costs, const Permits& permits);
+  size_t best_prefix(const std::vector<Fold>& folds, const Moment& moment, const Costs& costs,
                      double may_lose) const;
 
   const Transcript& transcript_;
   const Liveness& liveness_;
   const Settings& settings_;
-  Census census_{transcript_};
+  NameCounts name_counts_{transcript_};
   std::map<size_t, Open> open_;
   size_t results_seen_ = 0;
   size_t results_read_ = 0;

@@ -4,6 +4,7 @@
 #include <boost/json/parse.hpp>
 
 #include "fold/render.h"
+#include "history/tuning.h"
 #include "history/wording.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -12,9 +13,6 @@
 namespace ctxfold::history {
 namespace {
 
-// Following a pointer takes the model some effort, so it has to save more than its own length.
-constexpr size_t kLeastSavingOfAPointer = 25;
-constexpr size_t kLeastSavingOfAView = 40;
 constexpr size_t kQuotedBytes = 32;
 
 std::string distance(const Result& from, size_t target) {
@@ -74,10 +72,10 @@ View point_at_spans(const Transcript& transcript, const Result& result,
     skip_bare_lines(span);
     const text::LineRange lines = span.pointer.lines;
     const size_t tokens = text::estimate_tokens(document.lines().slice(lines));
-    if (tokens <= kLeastSavingOfAPointer) continue;
+    if (tokens <= kTuning.least_saving_of_pointer) continue;
     std::string note = describe(transcript, result, span);
-    if (tokens <
-        text::estimate_tokens(fold::gap_mark(document, lines, note)) + kLeastSavingOfAPointer)
+    if (tokens < text::estimate_tokens(fold::gap_mark(document, lines, note)) +
+                     kTuning.least_saving_of_pointer)
       continue;
     draft.keep(lines.begin);
     draft.gap(lines.end, std::move(note));
@@ -135,7 +133,7 @@ View point_at_own_arguments(const Result& result, fold::MarkerStyle style) {
 
 View point_at_repeats(const Transcript& transcript, const Result& result, SpanIndex& index,
                       fold::MarkerStyle style) {
-  if (result.tokens < 2 * kLeastSavingOfAView) return {};
+  if (result.tokens < 2 * kTuning.least_saving_of_view) return {};
   View view =
       result.call.action == calls::Action::kTodo ? point_at_own_arguments(result, style) : View();
   if (view.kind == View::Kind::kOriginal) {
@@ -143,7 +141,8 @@ View point_at_repeats(const Transcript& transcript, const Result& result, SpanIn
     view = result.arrived_folded() ? point_at_same_view(transcript, result, spans, style)
                                    : point_at_spans(transcript, result, std::move(spans), style);
   }
-  return text::estimate_tokens(view.text) + kLeastSavingOfAView <= result.tokens ? view : View();
+  return text::estimate_tokens(view.text) + kTuning.least_saving_of_view <= result.tokens ? view
+                                                                                          : View();
 }
 
 bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
@@ -160,7 +159,7 @@ bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
     const Result& earlier = results[i];
     if (earlier.step + 2 < result.step) break;
     if (earlier.step == result.step && i + kMostCallsInAStep < result.index) break;
-    if (!earlier.call.changes.empty() && !earlier.failed()) return false;
+    if (!std::ranges::all_of(earlier.call.changes, &calls::FileChange::failed)) return false;
     if (earlier.view.kind != View::Kind::kPointers || !just_before(earlier.step) ||
         result.call.action == calls::Action::kTodo)
       continue;

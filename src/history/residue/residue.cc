@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "fold/render.h"
+#include "history/tuning.h"
 #include "history/wording.h"
 #include "text/instructions.h"
 #include "text/strings.h"
@@ -15,8 +16,6 @@ namespace {
 constexpr size_t kWidestLine = 1000;
 constexpr size_t kGapTokens = 8;
 constexpr size_t kMarkerTokens = 30;
-constexpr size_t kFewestLandmarkTokens = 50;
-constexpr size_t kLandmarkPercent = 2;  // of the result
 
 std::string_view say_fate(Fate fate) {
   switch (fate) {
@@ -46,12 +45,13 @@ fold::Document document_of(const Result& result, const std::string* original) {
 
 }  // namespace
 
-class Dossier::Chooser {
+class FoldableResult::Chooser {
  public:
-  Chooser(const Dossier& dossier, const Names& names, const Odds& odds, double tokens_per_need)
-      : dossier_(dossier), names_(names), odds_(odds), tokens_per_need_(tokens_per_need) {
-    const View& view = dossier.result_.view;
-    choice_ = {.kept = std::vector<bool>(dossier.document_.size()),
+  Chooser(const FoldableResult& foldable, const Names& names, const Chances& chances,
+          double tokens_per_need)
+      : foldable_(foldable), names_(names), chances_(chances), tokens_per_need_(tokens_per_need) {
+    const View& view = foldable.result_.view;
+    choice_ = {.kept = std::vector<bool>(foldable.document_.size()),
                .tokens = kMarkerTokens + kGapTokens};
     available_.assign(choice_.kept.size(), view.kind != View::Kind::kFolded);
     for (const text::LineRange kept : view.kept) {
@@ -61,11 +61,11 @@ class Dossier::Chooser {
   }
 
   Choice choose(std::span<const text::LineRange> pinned) && {
-    keep({0, dossier_.body().begin}, 0);
-    keep({dossier_.body().end, choice_.kept.size()}, 0);
+    keep({0, foldable_.body().begin}, 0);
+    keep({foldable_.body().end, choice_.kept.size()}, 0);
     for (const text::LineRange lines : pinned) keep(lines, kGapTokens);
     keep_regions();
-    if (dossier_.result_.fate != Fate::kSuperseded) keep_landmarks();
+    if (foldable_.result_.fate != Fate::kSuperseded) keep_landmarks();
     keep_names();
     return std::move(choice_);
   }
@@ -75,23 +75,23 @@ class Dossier::Chooser {
 
   void keep(text::LineRange lines, size_t gap_tokens) {
     for (size_t line = lines.begin; line < lines.end; ++line) choice_.kept[line] = true;
-    choice_.tokens += text::estimate_tokens(dossier_.document_.lines().slice(lines)) + gap_tokens;
+    choice_.tokens += text::estimate_tokens(foldable_.document_.lines().slice(lines)) + gap_tokens;
   }
 
   bool may_add(size_t line) const {
     return available_[line] && !choice_.kept[line] &&
-           dossier_.document_[line].size() <= kWidestLine;
+           foldable_.document_[line].size() <= kWidestLine;
   }
 
   void keep_regions() {
-    for (const Stretch& stretch : dossier_.stretches_) {
+    for (const Stretch& stretch : foldable_.stretches_) {
       bool whole = !stretch.lines.empty();
       for (size_t line = stretch.lines.begin; whole && line < stretch.lines.end; ++line)
         whole = available_[line];
       if (!whole) continue;
       const double chance =
-          odds_.of_edit(names_, stretch.tokens, stretch.declared,
-                        dossier_.names_between(stretch.names_begin, stretch.names_end));
+          chances_.of_edit(names_, stretch.tokens, stretch.declared,
+                           foldable_.names_between(stretch.names_begin, stretch.names_end));
       if (chance * tokens_per_need_ >= static_cast<double>(stretch.tokens + kGapTokens)) {
         keep(stretch.lines, kGapTokens);
       } else {
@@ -103,8 +103,10 @@ class Dossier::Chooser {
   void keep_landmarks() {
     const size_t limit =
         choice_.tokens +
-        std::max(kFewestLandmarkTokens, dossier_.result_.tokens * kLandmarkPercent / 100);
-    for (const size_t line : dossier_.landmarks_) {
+        std::max(kTuning.fewest_outline_tokens,
+                 static_cast<size_t>(static_cast<double>(foldable_.result_.tokens) *
+                                     kTuning.outline_share));
+    for (const size_t line : foldable_.landmarks_) {
       if (choice_.tokens >= limit) break;
       if (may_add(line)) keep({line, line + 1}, kGapTokens);
     }
@@ -112,25 +114,27 @@ class Dossier::Chooser {
 
   double needs_of(const Line& line) const {
     double needs = 0;
-    for (const uint32_t slot : dossier_.slots_of(line)) needs += std::max(0.0, chances_[slot]);
+    for (const uint32_t slot : foldable_.slots_of(line))
+      needs += std::max(0.0, name_chances_[slot]);
     return needs;
   }
 
   void count_names_of(const Line& line) {
-    for (const uint32_t slot : dossier_.slots_of(line)) chances_[slot] = kCounted;
+    for (const uint32_t slot : foldable_.slots_of(line)) name_chances_[slot] = kCounted;
   }
 
   void keep_names() {
-    chances_.reserve(dossier_.distinct_.size());
-    for (const Names::Id id : dossier_.distinct_) chances_.push_back(odds_.of_name(names_[id]));
-    for (const Line& line : dossier_.lines_) {
+    name_chances_.reserve(foldable_.distinct_.size());
+    for (const Names::Id id : foldable_.distinct_)
+      name_chances_.push_back(chances_.of_name(names_[id]));
+    for (const Line& line : foldable_.lines_) {
       if (choice_.kept[line.number]) count_names_of(line);
     }
     const auto yield = [&](const Line& line) {
       return needs_of(line) * tokens_per_need_ / line.tokens;
     };
     std::vector<std::pair<double, const Line*>> ranked;
-    for (const Line& line : dossier_.lines_) {
+    for (const Line& line : foldable_.lines_) {
       if (const double own = may_add(line.number) ? yield(line) : 0; own >= 1)
         ranked.emplace_back(-own, &line);
     }
@@ -140,26 +144,27 @@ class Dossier::Chooser {
       keep({line->number, line->number + 1}, kGapTokens);
       count_names_of(*line);
     }
-    for (size_t slot = 0; slot < chances_.size(); ++slot) {
-      if (chances_[slot] == kCounted) choice_.kept_names.push_back(dossier_.distinct_[slot]);
+    for (size_t slot = 0; slot < name_chances_.size(); ++slot) {
+      if (name_chances_[slot] == kCounted) choice_.kept_names.push_back(foldable_.distinct_[slot]);
     }
-    for (const Line& line : dossier_.lines_) {
+    for (const Line& line : foldable_.lines_) {
       if (choice_.kept[line.number] || !available_[line.number]) continue;
       choice_.expected_needs += needs_of(line);
       count_names_of(line);
     }
   }
 
-  const Dossier& dossier_;
+  const FoldableResult& foldable_;
   const Names& names_;
-  const Odds& odds_;
+  const Chances& chances_;
   double tokens_per_need_;
   std::vector<bool> available_;
-  std::vector<double> chances_;  // by slot; kCounted once a line has accounted for the name
+  std::vector<double> name_chances_;  // by slot; kCounted once a line has accounted for the name
   Choice choice_;
 };
 
-Dossier::Dossier(const Result& result, std::optional<std::string> original, Names& names)
+FoldableResult::FoldableResult(const Result& result, std::optional<std::string> original,
+                               Names& names)
     : result_(result),
       original_(original ? std::make_unique<const std::string>(std::move(*original)) : nullptr),
       document_(document_of(result, original_.get())),
@@ -170,7 +175,7 @@ Dossier::Dossier(const Result& result, std::optional<std::string> original, Name
   add_stretches(layout.regions, names);
 }
 
-void Dossier::find_names(Names& names) {
+void FoldableResult::find_names(Names& names) {
   // What the view on arrival left out has not been missed so far.
   std::vector<Names::Id> found;
   if (original_) names.find(result_.part.text, found);
@@ -195,7 +200,7 @@ void Dossier::find_names(Names& names) {
   }
 }
 
-void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
+void FoldableResult::add_stretches(const std::vector<Region>& regions, Names& names) {
   const auto names_from = [&](size_t number) -> size_t {
     const auto line = std::ranges::lower_bound(lines_, number, {}, &Line::number);
     return line == lines_.end() ? names_.size() : line->names_begin;
@@ -208,18 +213,19 @@ void Dossier::add_stretches(const std::vector<Region>& regions, Names& names) {
   }
 }
 
-void Dossier::declare(Names& names) const {
+void FoldableResult::declare(Names& names) const {
   for (const Stretch& stretch : stretches_) {
     for (const Names::Id id : stretch.declared) names[id].declared = true;
   }
 }
 
-Dossier::Choice Dossier::choose(const Names& names, const Odds& odds, double tokens_per_need,
-                                std::span<const text::LineRange> pinned) const {
-  return Chooser(*this, names, odds, tokens_per_need).choose(pinned);
+FoldableResult::Choice FoldableResult::choose(const Names& names, const Chances& chances,
+                                              double tokens_per_need,
+                                              std::span<const text::LineRange> pinned) const {
+  return Chooser(*this, names, chances, tokens_per_need).choose(pinned);
 }
 
-View Dossier::write(const Choice& choice, fold::MarkerStyle style) const {
+View FoldableResult::write(const Choice& choice, fold::MarkerStyle style) const {
   const fold::Draft draft = fold::keep_lines(document_, choice.kept);
   View view{.kind = View::Kind::kFolded,
             .first_number = is_exact_ ? result_.listing.first_number() : 1,

@@ -8,17 +8,17 @@
 #include <vector>
 
 #include "fold/marker.h"
+#include "history/batches/chances.h"
 #include "history/batches/names.h"
-#include "history/batches/odds.h"
 #include "history/residue/layout.h"
 
 namespace ctxfold::history {
 
 // A result's lines with their names and sizes, worked out once for all the times it is weighed.
-class Dossier {
+class FoldableResult {
  public:
   // `original` is the stored one, for a result that was folded on arrival.
-  Dossier(const Result& result, std::optional<std::string> original, Names& names);
+  FoldableResult(const Result& result, std::optional<std::string> original, Names& names);
 
   struct Choice {
     std::vector<bool> kept;
@@ -36,7 +36,7 @@ class Dossier {
   // Picks the lines to keep: the `pinned` ones, the landmarks, and any others whose chance of being
   // needed, times `tokens_per_need`, is above their size. A result that is already folded only
   // loses lines. `names` must no longer count this result's copies.
-  Choice choose(const Names& names, const Odds& odds, double tokens_per_need,
+  Choice choose(const Names& names, const Chances& chances, double tokens_per_need,
                 std::span<const text::LineRange> pinned = {}) const;
 
   View write(const Choice& choice, fold::MarkerStyle style) const;

@@ -4,18 +4,16 @@
 #include "history/settings.h"
 #include "history/staleness/liveness.h"
 #include "history/transcript.h"
+#include "models/meter.h"
 
 namespace ctxfold::history {
-
-// The system prompt and tool definitions, where usage does not show their size.
-inline constexpr size_t kAssumedPrefixTokens = 7000;
 
 constexpr double real(size_t count) { return static_cast<double>(count); }
 
 // All costs are in uncached input tokens.
-class Outlook {
+class Costs {
  public:
-  Outlook(const Transcript& transcript, const Liveness& liveness, const Moment& moment);
+  Costs(const Transcript& transcript, const Liveness& liveness, const Moment& moment);
 
   // What is saved by not sending a token again.
   double token_value() const { return token_value_; }
@@ -27,17 +25,15 @@ class Outlook {
   // The first message that has to be written to the cache in any case.
   size_t first_uncached() const { return first_uncached_; }
   // The first message that is written again if `message` changes.
-  size_t rewrite_start(size_t message) const;
+  size_t rewrite_start(size_t message) const { return cache_.first_miss(message); }
 
  private:
+  models::CacheEntries cache_;
   double token_value_;
-
   double retrieval_cost_;
   bool window_is_filling_;
   size_t context_tokens_;
   size_t first_uncached_;
-  // Where a hit can still be had; unset if anywhere.
-  std::optional<std::vector<size_t>> cached_ends_;
 };
 
 }  // namespace ctxfold::history

@@ -8,9 +8,9 @@
 namespace ctxfold::history {
 
 // Keeps the counts of a conversation's names in step with its transcript and views.
-class Census {
+class NameCounts {
  public:
-  explicit Census(const Transcript& transcript) : transcript_(transcript) {}
+  explicit NameCounts(const Transcript& transcript) : transcript_(transcript) {}
 
   // Counts what the transcript has gained. Nothing is read until this is called.
   void catch_up();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "history/batches/outlook.h"
+#include "history/batches/costs.h"
 #include "history/transcript.h"
 #include "models/prices.h"
 
@@ -8,14 +8,14 @@ namespace ctxfold::history {
 
 // A batch costs its rewrite at once and pays back only if the conversation goes on. This bounds
 // the stake, from a running estimate of the bill and of what the planner has saved of it.
-class Budget {
+class LossLimit {
  public:
   // How far the next request's price may rise, in uncached input tokens.
   double may_lose() const;
 
   // `batch_tokens` were taken out of results already sent, at the price of `rewritten_tokens`.
   void charge_request(const Transcript& transcript, const models::Prices& prices,
-                      const Outlook& outlook, size_t batch_tokens, size_t rewritten_tokens);
+                      const Costs& costs, size_t batch_tokens, size_t rewritten_tokens);
 
  private:
   double bill_ = 0;     // had nothing been folded

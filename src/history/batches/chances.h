@@ -1,5 +1,4 @@
-// How likely an agent is to come back for what a fold would hide. The factors were fitted to
-// recorded conversations; docs/history.md gives the method.
+// How likely an agent is to come back for what a fold would hide.
 #pragma once
 
 #include <span>
@@ -11,10 +10,10 @@
 namespace ctxfold::history {
 
 // For one result, at the present step.
-class Odds {
+class Chances {
  public:
-  Odds(const Transcript& transcript, const Liveness& liveness, const Names& names,
-       const Result& result);
+  Chances(const Transcript& transcript, const Liveness& liveness, const Names& names,
+          const Result& result);
 
   // That a name will be used again, if it goes out of sight with this result.
   double of_name(const Names::Name& name) const;

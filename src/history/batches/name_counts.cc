@@ -1,12 +1,12 @@
-#include "history/batches/census.h"
+#include "history/batches/name_counts.h"
 
 namespace ctxfold::history {
 
-void Census::count_copies(const std::vector<Names::Id>& ids, int sign) {
+void NameCounts::count_copies(const std::vector<Names::Id>& ids, int sign) {
   for (const Names::Id id : ids) names_[id].copies += sign;
 }
 
-void Census::view_changed(const Result& result) {
+void NameCounts::view_changed(const Result& result) {
   if (result.index >= sent_names_.size()) return;
   count_copies(result.index, -1);
   sent_names_[result.index].clear();
@@ -14,7 +14,7 @@ void Census::view_changed(const Result& result) {
   count_copies(result.index, 1);
 }
 
-void Census::catch_up() {
+void NameCounts::catch_up() {
   std::vector<Names::Id> found;
   const auto mark = [&](std::string_view text, bool Names::Name::* flag) {
     found.clear();

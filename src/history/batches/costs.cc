@@ -1,0 +1,70 @@
+#include "history/batches/costs.h"
+
+#include <algorithm>
+#include <bitset>
+#include <ranges>
+
+#include "history/tuning.h"
+
+namespace ctxfold::history {
+namespace {
+
+size_t last_step(const Transcript& transcript) {
+  const auto& messages = transcript.messages();
+  const auto step = std::ranges::find(messages.rbegin(), messages.rend(), Message::Role::kAssistant,
+                                      &Message::role);
+  return step == messages.rend() ? 0 : static_cast<size_t>(messages.rend() - step) - 1;
+}
+
+// An agent that is reading and editing has far to go. One that only runs checks, turns to git or
+// has its to-do list nearly done is about to finish.
+double expected_requests(const Transcript& transcript, const Liveness& liveness) {
+  constexpr size_t kStepsJudged = 5;
+  std::bitset<kStepsJudged> busy;
+  bool turned_to_git = false;
+  for (const Result& result : transcript.results() | std::views::reverse) {
+    const size_t age = transcript.age(result);
+    if (age >= kStepsJudged) break;
+    const calls::Call& call = result.call;
+    busy[age] = busy[age] || !call.reads.empty() || !call.changes.empty() || call.searches;
+    turned_to_git = turned_to_git || (age == 0 && call.runs_git);
+  }
+  const bool has_new_request = transcript.messages().back().role == Message::Role::kUser;
+  const bool finishing = (turned_to_git && !busy[0]) || liveness.open_items().value_or(2) < 2;
+  const double requests = kTuning.requests_at_least +
+                          kTuning.requests_per_busy_step * real(busy.count()) +
+                          kTuning.requests_per_step_so_far *
+                              std::min(real(transcript.steps()), kTuning.most_steps_counted);
+  if (liveness.edits() == 0) return requests * kTuning.requests_before_first_edit;
+  return finishing && !has_new_request ? requests / 2 : requests;
+}
+
+}  // namespace
+
+Costs::Costs(const Transcript& transcript, const Liveness& liveness, const Moment& moment)
+    : cache_(moment.prices, transcript.request_ends(), transcript.messages().size(),
+             [&](size_t message) { return transcript.weight(message).blocks; }) {
+  const models::Prices& prices = moment.prices;
+  const size_t step = last_step(transcript);
+  const size_t reported = models::input_tokens(transcript.messages()[step].usage);
+  context_tokens_ = reported > 0 ? reported + transcript.weight(step).tokens
+                                 : models::kAssumedPrefixTokens + transcript.sent_tokens();
+  const double context = real(context_tokens_);
+  window_is_filling_ =
+      moment.context_limit > 0 && context >= kTuning.filling_share * real(moment.context_limit);
+
+  const double value = prices.read * expected_requests(transcript, liveness);
+  token_value_ = value + (window_is_filling_ ? kTuning.value_of_room : 0);
+  retrieval_cost_ = prices.read * context + models::own_call_cost(prices) +
+                    kTuning.retrieved_tokens * (prices.write + value / 2);
+
+  first_uncached_ =
+      moment.changed_message ? std::min(step, rewrite_start(*moment.changed_message)) : step;
+  // The cache was last used when the last step's request was made.
+  const Message& newest = transcript.messages().back();
+  if (models::is_cold(prices, transcript.messages()[step].started_ms,
+                      std::max(newest.started_ms, newest.ended_ms)))
+    first_uncached_ = 0;
+}
+
+}  // namespace ctxfold::history
