@@ -122,7 +122,13 @@ function conversationOf(client: Client | undefined, id: string): Conversation {
 export async function open(settings: Settings = {}): Promise<Ctxfold> {
   const { options = {}, worktree = ".", report = warnOnConsole } = settings;
   const client = await Client.open(
-    { host: "api", worktree: resolve(worktree), options: toJson(options), spillFolders: [] },
+    {
+      host: "api",
+      worktree: resolve(worktree),
+      options: toJson(options),
+      spillFolders: [],
+      replayIfInvalid: false,
+    },
     (level, message) => report(level === "warn" ? level : "info", message),
     node,
   );

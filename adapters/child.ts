@@ -1,16 +1,23 @@
+import { Deadline } from "./deadline.js";
 import { toJson, type Replies } from "./protocol.js";
 import type { EngineProcess, Runtime } from "./runtime.js";
 
 /** The engine answered, and said no. The process itself is sound. */
 export class Refusal extends Error {}
 
+/** The process ended. Unlike one that hangs, it has cost no time. */
+export class Stopped extends Error {}
+
 interface Waiter {
   id: number;
+  frameLength: number;
   resolve(reply: never): void;
   reject(error: Error): void;
 }
 
 const EXIT_WAIT_MS = 1000;
+/** The engine has to read a frame before it can keep to a time limit. */
+const CHARS_PER_DEADLINE = 32 * 1024 * 1024;
 
 /** One engine process. After any fault of the process, every call fails. */
 export class Child {
@@ -18,7 +25,7 @@ export class Child {
   readonly #exited: Promise<void>;
   readonly #deadlineMs: number;
   readonly #waiters: Waiter[] = [];
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  readonly #deadline = new Deadline();
   #unread = "";
   #lastId = 0;
   #fault: Error | undefined;
@@ -27,14 +34,14 @@ export class Child {
     this.#deadlineMs = deadlineMs;
     let exited: () => void;
     this.#exited = new Promise((resolve) => (exited = resolve));
-    const end = (cause: string): void => {
-      this.#fail(cause);
+    const end = (fault: Error): void => {
+      this.#fail(fault);
       exited();
     };
     this.#process = runtime.start({
       output: (text) => this.#read(text),
-      stopped: (how) => end(`the engine stopped (${how})`),
-      failed: end,
+      stopped: (how) => end(new Stopped(`the engine stopped (${how})`)),
+      failed: (cause) => end(new Error(cause)),
     });
   }
 
@@ -46,8 +53,10 @@ export class Child {
     return new Promise((resolve, reject) => {
       if (this.#fault) throw this.#fault;
       const id = ++this.#lastId;
-      this.#process.send(toJson({ id, op, ...request }) + "\n");
-      if (this.#waiters.push({ id, resolve, reject }) === 1) this.#watch();
+      const frame = toJson({ id, op, ...request }) + "\n";
+      this.#process.send(frame);
+      if (this.#waiters.push({ id, frameLength: frame.length, resolve, reject }) === 1)
+        this.#watch();
     });
   }
 
@@ -71,11 +80,10 @@ export class Child {
 
   /** Each reply has its own deadline, from the moment when the engine can turn to it. */
   #watch(): void {
-    clearTimeout(this.#timer);
-    if (this.#waiters.length === 0) return;
-    this.#timer = setTimeout(
-      () => this.#fail(`the engine did not answer within ${this.#deadlineMs} ms`),
-      this.#deadlineMs,
+    const waiter = this.#waiters[0];
+    if (!waiter) return this.#deadline.clear();
+    this.#deadline.set(this.#deadlineMs * (1 + waiter.frameLength / CHARS_PER_DEADLINE), () =>
+      this.#fail(new Error(`the engine did not answer within ${this.#deadlineMs} ms`)),
     );
   }
 
@@ -94,19 +102,19 @@ export class Child {
     const waiter = this.#waiters[0];
     const refused = typeof reply?.error === "string";
     if (!reply || !waiter || (reply.id !== waiter.id && !refused))
-      return this.#fail("the engine sent a garbled frame");
+      return this.#fail(new Error("the engine sent a garbled frame"));
     this.#waiters.shift();
     this.#watch();
     if (refused) waiter.reject(new Refusal(reply.error));
     else waiter.resolve(reply as never);
   }
 
-  #fail(cause: string): void {
+  #fail(fault: Error): void {
     if (this.#fault) return;
-    this.#fault = new Error(cause);
-    clearTimeout(this.#timer);
+    this.#fault = fault;
+    this.#deadline.clear();
     this.#process.kill();
-    for (const waiter of this.#waiters.splice(0)) waiter.reject(this.#fault);
+    for (const waiter of this.#waiters.splice(0)) waiter.reject(fault);
   }
 }
 

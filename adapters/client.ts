@@ -1,6 +1,8 @@
-import { Refusal } from "./child.js";
-import { Conversations, type Conversation } from "./conversations.js";
-import { Mirror, type Views } from "./mirror.js";
+import { Conversations } from "./conversations.js";
+import type { LastSent } from "./last-sent.js";
+import type { Views } from "./mirror.js";
+import { openEngine, type Opening } from "./opening.js";
+import { againIfStopped } from "./planner.js";
 import {
   MOST_BYTES_PER_UNIT,
   toJson,
@@ -13,56 +15,67 @@ import {
   type Setup,
   type ToolOutput,
 } from "./protocol.js";
+import { recall } from "./recall.js";
+import { causeOf, Reporter, type Report } from "./reporter.js";
 import type { Runtime } from "./runtime.js";
 import { Supervisor } from "./supervisor.js";
 
-/** Shows a message to the user, in the host's own way: "info" in its log, "notice" as a quiet line. */
-export type Report = (level: "info" | "notice" | "warn", message: string) => void;
+export { causeOf, type Report };
 
 const REQUEST_CHARS = 2000;
 const LARGEST_OUTPUT = 64 * 1024 * 1024;
 
 /**
- * The engine as adapters use it. No method throws or rejects: after a failure the host's output
- * stands, and the cause is reported once.
+ * The engine as adapters use it. No method throws or rejects. After a failure, new output stands as
+ * the host gave it, what was sent goes out as last sent, and the cause is reported once.
  */
 export class Client {
   readonly description: Description;
   readonly #supervisor: Supervisor;
-  readonly #report: Report;
-  readonly #reported = new Set<string>();
+  readonly #reporter: Reporter;
+  readonly #conversations: Conversations;
+  readonly #opening: Opening;
   readonly #preservedTools = new Set<string>();
-  readonly #conversations = new Conversations();
+  /** Apart from the conversations, since hosts also name those that are not in use. */
+  readonly #titles = new Map<string, { title?: string }>();
   /** Hosts do not wait for their event hooks, so `close` has to. */
   #errands: Promise<unknown> = Promise.resolve();
+  #remembered: Promise<unknown> | undefined;
 
-  private constructor(supervisor: Supervisor, description: Description, report: Report) {
+  private constructor(supervisor: Supervisor, opening: Opening, reporter: Reporter) {
+    this.description = opening.description;
     this.#supervisor = supervisor;
-    this.description = description;
-    this.#report = report;
-    supervisor.onFault = (fault) => this.#warnOnce(failOpenMessage(fault));
+    this.#reporter = reporter;
+    this.#conversations = new Conversations(supervisor, opening.sent);
+    this.#opening = opening;
   }
 
   /**
-   * Undefined where ctxfold is switched off or has no engine. Invalid configuration is reported
-   * and thrown.
+   * Undefined where ctxfold is switched off, or has never had an engine. Invalid configuration is
+   * reported. It is thrown too, unless conversations may be under way and `setup` lets them go on.
    */
   static async open(setup: Setup, report: Report, runtime: Runtime): Promise<Client | undefined> {
     if (runtime.variable("CTXFOLD_DISABLE") === "1") return undefined;
-    const supervisor = new Supervisor(setup, runtime);
+    const reporter = new Reporter(report);
+    const supervisor = new Supervisor({ replayIfInvalid: true, ...setup }, runtime, reporter);
     try {
-      const description = await supervisor.describe();
-      return description.enabled ? new Client(supervisor, description, report) : undefined;
+      const opening = await openEngine(supervisor, setup, runtime);
+      if (opening) reporter.opened(opening.description);
+      return opening && new Client(supervisor, opening, reporter);
     } catch (error) {
-      report("warn", failOpenMessage(error));
-      if (error instanceof Refusal) throw new Error(`ctxfold: ${error.message}`, { cause: error });
-      return undefined;
+      reporter.failed(error);
+      throw new Error(`ctxfold: ${causeOf(error)}`, { cause: error });
     }
   }
 
   /** The user's latest words, which say what in an output is relevant. */
   setUserRequest(conversation: string, text: string): void {
     this.#conversations.get(conversation).userRequest = text.slice(0, REQUEST_CHARS);
+  }
+
+  /** For `ctxfold stats`. It goes to the engine with each plan. */
+  setTitle(conversation: string, title: string | undefined): void {
+    recall<{ title?: string }>(this.#titles, conversation, () => ({})).title = title;
   }
 
   /** Nothing is changed for a provider that the options exclude. */
@@ -106,24 +119,34 @@ export class Client {
     });
   }
 
-  /** What to send in place of the parts of `messages`, the whole history of the next request. */
-  plan(conversation: string, messages: Message[], options?: PlanOptions): Promise<Views> {
-    return this.tryPlan(conversation, messages, options).then((planned) => planned ?? []);
-  }
-
-  /** Like `plan`, but undefined where the engine gave no answer. */
-  tryPlan(
+  /**
+   * What to send in place of the parts of `messages`, the whole history of the next request. A host
+   * that keeps the views itself gives them as `logged`.
+   */
+  plan(
     conversation: string,
     messages: Message[],
     options?: PlanOptions,
+    logged?: Views,
+  ): Promise<Views> {
+    return this.#plan(conversation, messages, options, logged).then(({ views }) => views);
+  }
+
+  /** Like `plan`, but undefined where the engine gave no answer. */
+  async tryPlan(
+    conversation: string,
+    messages: Message[],
+    options?: PlanOptions,
+    logged?: Views,
   ): Promise<Views | undefined> {
-    const state = this.#conversations.get(conversation);
-    if (state.excluded) return Promise.resolve(undefined);
-    const views = state.planning.then(() =>
-      this.guard(() => this.#plan(conversation, state, messages, options)),
-    );
-    state.planning = views;
-    return views;
+    const { views, answered } = await this.#plan(conversation, messages, options, logged);
+    return answered ? views : undefined;
+  }
+
+  /** For requests that a server plans in the engine's place. */
+  lastSent(conversation: string): LastSent {
+    this.#remembered ??= this.#opening.remember();
+    return this.#conversations.get(conversation).last;
   }
 
   async callTool(conversation: string, name: string, args: unknown): Promise<string> {
@@ -134,7 +157,7 @@ export class Client {
         arguments: toJson(args ?? {}),
         skipped: this.#conversations.get(conversation).takeSkipped(),
       };
-      return (await this.#again(() => this.#supervisor.call("tool", request))).text;
+      return (await againIfStopped(() => this.#supervisor.call("tool", request))).text;
     } catch (error) {
       return `${name} is not available: ${causeOf(error)}. Do not retry; rerun the tool whose output you need.`;
     }
@@ -142,18 +165,19 @@ export class Client {
 
   /** Lets a subagent or fork and its parent retrieve each other's originals. */
   link(conversation: string, parent: string): Promise<unknown> {
+    this.#conversations.get(conversation).parent = parent;
     return this.#errand(() => this.#supervisor.call("link", { conversation, parent }));
   }
 
   forget(conversation: string): Promise<unknown> {
     return this.#errand(async () => {
-      await this.#conversations.drop(conversation);
+      await this.#conversations.erase(conversation);
       await this.#supervisor.call("forget", { conversation });
     });
   }
 
   async close(): Promise<void> {
-    await this.#errands;
+    await Promise.all([this.#errands, this.#remembered]);
     await this.#conversations.dropAll();
     await this.#supervisor.close();
   }
@@ -163,49 +187,40 @@ export class Client {
     try {
       return await work();
     } catch (error) {
-      this.#warnOnce(failOpenMessage(error));
+      this.#reporter.failed(error);
       return undefined;
     }
   }
 
   #errand(work: () => Promise<unknown>): Promise<unknown> {
-    return (this.#errands = this.#errands.then(() => this.guard(() => this.#again(work))));
+    return (this.#errands = this.#errands.then(() => this.guard(() => againIfStopped(work))));
   }
 
-  async #plan(
+  #plan(
     conversation: string,
-    state: Conversation,
     messages: Message[],
-    options?: PlanOptions,
-  ): Promise<Views> {
-    const mirror = state.mirror;
-    state.mirror = new Mirror(); // stays if the call fails, so that the next one sends everything
-    const changes = mirror.changesTo(messages);
-    const request = {
-      conversation,
-      ...options,
-      model: state.model,
-      skipped: state.takeSkipped(),
-      ...changes,
-    };
-    const plan = await this.#again(() => this.#supervisor.call("plan", request));
-    if (plan.outOfSync && changes.kept > 0)
-      return this.#plan(conversation, state, messages, options);
-    if (plan.warning) this.#warnOnce(failOpenMessage(plan.warning));
-    if (plan.log) this.#report("info", plan.log);
-    if (plan.notice) this.#report("notice", plan.notice);
-    state.mirror = mirror;
-    return mirror.update(messages, changes.kept, plan.replacements);
-  }
-
-  /** A second try where the engine died, for calls whose failure would cost the cache or a turn. */
-  async #again<T>(call: () => Promise<T>): Promise<T> {
-    try {
-      return await call();
-    } catch (error) {
-      if (!causeOf(error).startsWith("the engine stopped")) throw error;
-      return call();
-    }
+    options: PlanOptions = {},
+    logged?: Views,
+  ): Promise<{ views: Views; answered: boolean }> {
+    const state = this.#conversations.get(conversation);
+    if (state.excluded) return Promise.resolve({ views: [], answered: false });
+    const planned = state.planning.then(async () => {
+      const { model, parent: parentId } = state;
+      const facts = {
+        ...this.#titles.get(conversation),
+        ...options,
+        model,
+        skipped: state.takeSkipped(),
+      };
+      const parent = parentId === undefined ? undefined : () => this.lastSent(parentId);
+      const request = { conversation, messages, facts, logged, parent };
+      const plan = await this.guard(() => state.planner.plan(request));
+      if (plan) this.#reporter.planned(plan);
+      this.#remembered ??= this.#opening.remember();
+      return { views: state.last.mirror.texts, answered: plan !== undefined };
+    });
+    state.planning = planned;
+    return planned;
   }
 
   #isSmall({ text, savedFile, whole }: ToolOutput): boolean {
@@ -216,18 +231,4 @@ export class Client {
       new TextEncoder().encode(text).length < fewestBytes
     );
   }
-
-  #warnOnce(message: string): void {
-    if (this.#reported.has(message)) return;
-    this.#reported.add(message);
-    this.#report("warn", message);
-  }
-}
-
-export function causeOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-function failOpenMessage(error: unknown): string {
-  return `ctxfold: ${causeOf(error)}. Tool output passes through unchanged while this lasts.`;
 }

@@ -1,36 +1,64 @@
-import { toJson, type Message, type Part, type Replacement } from "./protocol.js";
+import { toJson, type Message, type Part, type Replacement, type View } from "./protocol.js";
 
 /** For each message, the text to send in place of each part; holes mean the host's own text. */
 export type Views = readonly (readonly (string | undefined)[] | undefined)[];
 
-/** What the engine has been told of one conversation, so that each text is sent to it once. */
+/** The last request of one conversation, so that each text is sent to the engine once. */
 export class Mirror {
-  #messages: Message[] = [];
-  #views: ((string | undefined)[] | undefined)[] = [];
+  readonly messages: Message[] = [];
+  readonly texts: ((string | undefined)[] | undefined)[] = [];
+  readonly views: ((View | undefined)[] | undefined)[] = [];
 
-  /** The request that brings the engine up to date with `messages`. */
-  changesTo(messages: Message[]): { kept: number; messages: object[] } {
-    const most = Math.min(messages.length, this.#messages.length);
+  /** How many leading messages are as they were. */
+  keptOf(messages: Message[]): number {
+    const most = Math.min(messages.length, this.messages.length);
     let kept = 0;
-    while (kept < most && sameMessage(messages[kept]!, this.#messages[kept]!)) kept++;
-    return { kept, messages: messages.slice(kept).map(toWire) };
+    while (kept < most && sameMessage(messages[kept]!, this.messages[kept]!)) kept++;
+    return kept;
   }
 
-  /** Records the engine's answer to those changes. */
-  update(messages: Message[], kept: number, replacements: Replacement[]): Views {
-    this.#messages.length = this.#views.length = kept;
-    for (let i = kept; i < messages.length; i++) this.#messages.push(snapshot(messages[i]!));
-    for (const { message, part, text } of replacements) (this.#views[message] ??= [])[part] = text;
-    return this.#views;
+  /** `replacements` are those of the messages after `kept`, and the changes in the kept ones. */
+  update(messages: Message[], kept: number, replacements: Replacement[]): void {
+    this.messages.length = this.texts.length = this.views.length = kept;
+    for (let i = kept; i < messages.length; i++) this.messages.push(snapshot(messages[i]!));
+    for (const { message, part, text, receipt, hasPointers } of replacements) {
+      (this.texts[message] ??= [])[part] = text;
+      (this.views[message] ??= [])[part] =
+        text === undefined ? undefined : { text, receipt, hasPointers };
+    }
   }
 }
 
+export function toWire(message: Message): object {
+  const parts = message.parts.map((part) =>
+    part.type === "tool" ? { ...part, arguments: toJson(part.arguments ?? {}) } : part,
+  );
+  return { ...message, parts };
+}
+
 /** A caller may go on to change its messages in place. */
-function snapshot(message: Message): Message {
-  return {
-    role: message.role,
-    parts: message.parts.map((part) => ({ ...part, arguments: undefined })),
-  };
+export function snapshot({ role, parts }: Message): Message {
+  return { role, parts: parts.map((part) => ({ ...part, arguments: copy(part.arguments) })) };
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}
+
+/** Shares the strings. A list becomes an object, which is all that `same` needs. */
+function copy(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copy(member)]));
+}
+
+function same(a: unknown, b: unknown): boolean {
+  if (!isObject(a) || !isObject(b)) return Object.is(a, b);
+  let unmatched = 0;
+  for (const key in a) {
+    if (!same(a[key], b[key])) return false;
+    unmatched++;
+  }
+  return unmatched === Object.keys(b).length;
 }
 
 function sameMessage(a: Message, b: Message): boolean {
@@ -39,13 +67,12 @@ function sameMessage(a: Message, b: Message): boolean {
   return true;
 }
 
+/** The arguments count, since a pointer can lead into them. */
 function samePart(a: Part, b: Part): boolean {
-  return a.callId === b.callId && a.cleared === b.cleared && a.text === b.text;
-}
-
-function toWire(message: Message): object {
-  const parts = message.parts.map((part) =>
-    part.type === "tool" ? { ...part, arguments: toJson(part.arguments ?? {}) } : part,
+  return (
+    a.callId === b.callId &&
+    a.cleared === b.cleared &&
+    a.text === b.text &&
+    same(a.arguments, b.arguments)
   );
-  return { ...message, parts };
 }

@@ -1,6 +1,9 @@
 // The runtime of every host that has Node's API, as Bun does.
 import { spawn } from "node:child_process";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
 import { findBinary } from "./binary.js";
+import { FolderShelf } from "./node-shelf.js";
 import type { EngineProcess, Listener, Runtime } from "./runtime.js";
 
 /** Node's pipes have this; Bun's may not. */
@@ -26,4 +29,14 @@ function start(listener: Listener): EngineProcess {
   };
 }
 
-export const node: Runtime = { variable: (name) => process.env[name], start };
+function descriptionFolder(): string {
+  const { XDG_STATE_HOME: state = "", HOME: home } = process.env;
+  const folder = isAbsolute(state) ? state : join(home || homedir(), ".local", "state");
+  return join(folder, "ctxfold", "hosts");
+}
+
+export const node: Runtime = {
+  variable: (name) => process.env[name],
+  start,
+  files: { shelf: (folder, rules) => new FolderShelf(folder, rules), descriptionFolder },
+};

@@ -10,6 +10,8 @@ export interface Setup {
   options: string;
   /** Where the host saves the outputs that it cuts. */
   spillFolders: string[];
+  /** Invalid configuration is no Refusal: conversations go on as sent, and nothing new is folded. */
+  replayIfInvalid?: boolean;
 }
 
 export interface JsonSchema {
@@ -47,6 +49,14 @@ export interface Description {
   excludeProviders: string[];
   tools: ToolDefinition[];
   proxy?: ProxySettings;
+  /** Where to keep each conversation's last request, and how long. Absent with a store in memory. */
+  sent?: { folder: string; lifetimeMs: number };
+  /** About options that were ignored. */
+  warnings?: string[];
+  /** With `replayIfInvalid`: the key at fault, and its allowed values. */
+  invalid?: string;
+  /** The store has not been made yet. */
+  unused?: boolean;
 }
 
 export interface Call {
@@ -147,16 +157,33 @@ export interface PlanOptions {
   title?: string;
 }
 
-export interface Replacement {
+/** What goes out in place of a result. */
+export interface View {
+  text: string;
+  /** Opaque. It lets an engine that has lost track take the view up again. */
+  receipt?: string;
+  /** It is true only while the results before it stay as they are. */
+  hasPointers?: boolean;
+}
+
+/** Without a text: the host's own text again. */
+export interface Replacement extends Partial<View> {
   message: number;
   part: number;
-  /** Absent: the host's own text again. */
-  text?: string;
+}
+
+/** A request as it really went out. */
+export interface SentRequest {
+  /** How many leading messages of the present history it held. */
+  messages: number;
+  replacements: Replacement[];
 }
 
 export interface Plan {
   replacements: Replacement[];
   outOfSync?: boolean;
+  /** The time limit has passed. "resume" goes on with the same request. */
+  unfinished?: boolean;
   log?: string;
   warning?: string;
   notice?: string;
@@ -167,6 +194,7 @@ export interface Replies {
   open: Description;
   fold: Folded;
   plan: Plan;
+  resume: Plan;
   tool: { text: string };
   link: object;
   forget: object;

@@ -20,9 +20,31 @@ export interface EngineProcess {
   kill(): void;
 }
 
+/** JSON values by name, which outlast the host. No method rejects. */
+export interface Shelf {
+  /** Undefined if there is none. Reading renews its lifetime. */
+  read(name: string): Promise<unknown>;
+  /** Says whether it succeeded. It asks for the value late, so that no hook waits for the work. */
+  write(name: string, latest: () => object): Promise<boolean>;
+  remove(name: string): Promise<void>;
+}
+
+export interface ShelfRules {
+  /** A value goes after it has been unused for this long. */
+  lifetimeMs: number;
+  /** Only a name that is there can be written. */
+  updatesOnly?: boolean;
+}
+
 export interface Runtime {
   /** A variable of the host's environment. */
   variable(name: "CTXFOLD_DISABLE" | "CTXFOLD_DEADLINE_MS"): string | undefined;
   /** Throws where there is no engine. The listener is never called before this returns. */
   start(listener: Listener): EngineProcess;
+  /** A host that stores each result as it was sent can do without. */
+  files?: {
+    shelf(folder: string, rules: ShelfRules): Shelf;
+    /** Known without an engine: ctxfold/hosts in the user's state folder. */
+    descriptionFolder(): string;
+  };
 }

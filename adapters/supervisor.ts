@@ -4,12 +4,20 @@ import type { Runtime } from "./runtime.js";
 
 /** Above the store's default wait for a lock, and ample for an output of 64 MiB. */
 const DEADLINE_MS = 10_000;
+/** The share of the deadline after which a plan stops, to be resumed by a further call. */
+const PLAN_SHARE = 0.25;
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 
+export interface Observer {
+  /** Each engine reads the configuration anew. */
+  opened(description: Description): void;
+  failed(fault: unknown): void;
+}
+
 /** Starts the engine when it is first needed, and again after a fault, with growing pauses. */
 export class Supervisor {
-  onFault: ((fault: Error) => void) | undefined;
+  readonly #observer: Observer;
   readonly #setup: Setup;
   readonly #runtime: Runtime;
   readonly #deadlineMs: number;
@@ -17,21 +25,31 @@ export class Supervisor {
   #opened: Promise<unknown> | undefined;
   #faults = 0;
   #pausedUntil = 0;
-  #lastFault = new Error("the engine has been closed");
+  #lastFault: unknown = new Error("the engine has been closed");
 
-  constructor(setup: Setup, runtime: Runtime) {
+  constructor(setup: Setup, runtime: Runtime, observer: Observer) {
+    this.#observer = observer;
     this.#runtime = runtime;
     this.#deadlineMs = Number(runtime.variable("CTXFOLD_DEADLINE_MS")) || DEADLINE_MS;
     this.#setup = setup;
   }
 
-  /** Checks the configuration in a process that ends at once. Throws a Refusal if it is invalid. */
-  async describe(): Promise<Description> {
-    const child = new Child(this.#runtime, this.#deadlineMs);
+  get timeLimitMs(): number {
+    return Math.ceil(this.#deadlineMs * PLAN_SHARE);
+  }
+
+  /** Asks a process that ends at once. Undefined after a fault; a Refusal is thrown. */
+  async describe(): Promise<Description | undefined> {
+    let child: Child | undefined;
     try {
+      child = new Child(this.#runtime, this.#deadlineMs);
       return await child.call("open", this.#setup);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      this.#pause(error);
+      return undefined;
     } finally {
-      await child.close();
+      await child?.close();
     }
   }
 
@@ -59,9 +77,12 @@ export class Supervisor {
     if (this.#child?.fault) this.#retire(this.#child, this.#child.fault);
     if (this.#child) return this.#child;
     if (Date.now() < this.#pausedUntil) throw this.#lastFault;
-    const child = new Child(this.#runtime, this.#deadlineMs);
+    const child = this.#start();
     this.#opened = child.call("open", this.#setup).then(
-      () => (this.#opened = undefined),
+      (description) => {
+        this.#opened = undefined;
+        this.#observer.opened(description);
+      },
       (error: Error) => {
         // A config file was broken while the host ran; it may be mended, too.
         if (error instanceof Refusal) void child.close();
@@ -72,14 +93,27 @@ export class Supervisor {
     return (this.#child = child);
   }
 
-  /** One fault is forgiven at once, so that a killed engine costs no request its cache. */
+  #start(): Child {
+    try {
+      return new Child(this.#runtime, this.#deadlineMs);
+    } catch (error) {
+      this.#pause(error);
+      throw error;
+    }
+  }
+
   #retire(child: Child, fault: Error): void {
     if (this.#child !== child) return;
     this.#child = undefined;
+    this.#pause(fault);
+  }
+
+  /** One fault is forgiven at once, so that a killed engine costs no request its saving. */
+  #pause(fault: unknown): void {
     this.#lastFault = fault;
     const pause = this.#faults === 0 ? 0 : FIRST_PAUSE_MS * 4 ** (this.#faults - 1);
     this.#pausedUntil = Date.now() + Math.min(pause, LONGEST_PAUSE_MS);
     this.#faults++;
-    this.onFault?.(fault);
+    this.#observer.failed(fault);
   }
 }

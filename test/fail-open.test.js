@@ -82,7 +82,8 @@ test("an engine that hangs later is ended and replaced", async (t) => {
   behave(HANG);
   const output = host.shell(LOG);
   while (engines().length < 2) await new Promise(setImmediate);
-  t.mock.timers.tick(10_000);
+  // The deadline counts in slices, and a little longer for the frame's size.
+  for (let second = 0; second <= 10; second++) t.mock.timers.tick(1001);
   t.mock.timers.reset();
   assert.equal(await output, LOG);
   await until(() => !isRunning(engines()[1]));

@@ -3,6 +3,7 @@ import { Client, type Report } from "../client.js";
 import { node } from "../node.js";
 import { toJson } from "../protocol.js";
 import type { Session } from "./host.js";
+import { unknownInterface } from "./log.js";
 
 /** One host serves sessions in many folders, each with its own project file and relative paths. */
 export class Clients {
@@ -27,7 +28,14 @@ export class Clients {
     return client;
   }
 
-  async of(session: Session): Promise<Client | undefined> {
+  /** Undefined, with a warning, for a session of a host that has changed beyond what is known. */
+  async of(session: Session | undefined): Promise<Client | undefined> {
+    const unknown = unknownInterface(session);
+    if (!session || unknown) {
+      const advice = "Everything stays unchanged; look for a newer ctxfold.";
+      this.#report("warn", `ctxfold: this version of dsh is unknown: ${unknown}. ${advice}`);
+      return undefined;
+    }
     const { id, cwd, parentSession } = session.header;
     const client = await this.inFolder(cwd);
     if (parentSession && !this.#linked.has(session)) {

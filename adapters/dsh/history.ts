@@ -1,66 +1,65 @@
-// The host's log is append-only: an old result changes through a new event that shadows it.
 import type { Views } from "../mirror.js";
 import type { Message, Part } from "../protocol.js";
+import { isSigned } from "../signed.js";
 import {
   textOf,
-  withText,
+  type AnswerEvent,
   type Block,
   type HostMessage,
   type ResultEvent,
   type Session,
-  type SurfaceEvent,
   type TokenMeter,
 } from "./host.js";
-import { SHELL_TOOLS } from "./output.js";
+import { Log, resultOf } from "./log.js";
+import { exitCodeOf, SHELL_TOOLS } from "./output.js";
 
 const HOST_PRUNED = "\n\n[... tool result middle pruned ...]\n\n";
 
 type CallBlock = Block & { type: "tool-call" };
 
-const contentOf = (event: ResultEvent): Block[] => event.data.message.content[0].content;
-
 /** Parsed only when the part goes to the engine. A model's arguments need not be JSON. */
-function lazyArguments(json: string): { toJSON(): unknown } {
-  return {
-    toJSON() {
-      try {
-        return JSON.parse(json) as unknown;
-      } catch {
-        return {};
-      }
-    },
-  };
+class LazyArguments {
+  constructor(readonly json: string) {}
+
+  toJSON(): unknown {
+    try {
+      return JSON.parse(this.json) as unknown;
+    } catch {
+      return {};
+    }
+  }
 }
 
-function exitCodeOf(text: string): number | undefined {
-  const lastLine = text.slice(text.lastIndexOf("\n") + 1);
-  if (lastLine.startsWith("[killed by signal: ")) return undefined;
-  return Number(/^\[exit code: (\d+)\]$/.exec(lastLine)?.[1] ?? 0);
-}
-
-function wordsOf({ content }: HostMessage): Part[] {
-  return content.flatMap((block) =>
-    block.type === "text" || block.type === "reasoning"
-      ? [{ type: block.type, text: block.text }]
-      : [],
-  );
+/** A provider's signatures are kept beside the message, in the order of its blocks. */
+function wordsOf({ content, source }: HostMessage): Part[] {
+  return content.flatMap((block, i): Part[] => {
+    if (block.type === "text") return [{ type: "text", text: block.text }];
+    if (block.type !== "reasoning") return [];
+    const beside = source?.replayState?.blocks?.[i];
+    return [{ type: "reasoning", text: block.text, isSigned: isSigned([block, beside]) }];
+  });
 }
 
 /** What the next request holds, with each result as it first arrived. */
 export class History {
   readonly messages: Message[] = [];
-  readonly #session: Session;
-  readonly #events: Session["events"];
+  /** The views that the log holds now. */
+  readonly logged: ((string | undefined)[] | undefined)[] = [];
+  /** The API over which each model has answered, by `${provider}/${model}`. */
+  readonly routes = new Map<string, string | undefined>();
+  readonly #log: Log;
   readonly #calls = new Map<string, CallBlock>();
   /** The event that stands for each result now. */
   readonly #current = new Map<Part, ResultEvent>();
 
   constructor(session: Session, entering: HostMessage[]) {
-    this.#session = session;
-    this.#events = session.events;
-    for (const seq of session.surface.nodes) this.#add(this.#events[seq] as SurfaceEvent);
-    for (const message of entering)
-      this.messages.push({ role: "user", parts: wordsOf(message), startedMs: Date.now() });
+    this.#log = new Log(session);
+    for (const event of this.#log.surface()) {
+      if (event.type === "user/message") this.#addTurn(event.data, event.time);
+      if (event.type === "assistant/message") this.#addAnswer(event);
+      if (event.type === "tool/result") this.#addResult(event);
+    }
+    for (const message of entering) this.#addTurn(message, Date.now());
   }
 
   /** Appends an event for each result whose text is not yet the planned one. */
@@ -69,25 +68,27 @@ export class History {
       parts.forEach((part, index) => {
         const event = this.#current.get(part);
         const text = views[message]?.[index] ?? part.text;
-        if (event && !part.cleared && text !== textOf(contentOf(event)))
-          this.#replace(event, text, meter);
+        if (event && !part.cleared && text !== (this.logged[message]?.[index] ?? part.text))
+          this.#log.replace(event, text, meter);
       });
     });
   }
 
-  #add(event: SurfaceEvent): void {
-    if (event.type === "user/message")
-      this.messages.push({ role: "user", parts: wordsOf(event.data), startedMs: event.time });
-    if (event.type === "tool/result") this.messages.at(-1)?.parts.push(this.#result(event));
-    if (event.type !== "assistant/message") return;
+  #addTurn(message: HostMessage, startedMs: number): void {
+    this.messages.push({ role: "user", parts: wordsOf(message), startedMs });
+  }
+
+  #addAnswer(event: AnswerEvent): void {
     const { message, usage } = event.data;
     for (const block of message.content)
       if (block.type === "tool-call") this.#calls.set(block.id, block);
-    const firstChunk = this.#events[event.sourceEventSeqs?.[0] ?? event.seq];
+    const { provider, model, replayState } = message.source ?? {};
+    this.routes.set(`${provider}/${model}`, replayState?.response?.api);
     this.messages.push({
       role: "assistant",
       parts: wordsOf(message),
-      startedMs: firstChunk?.time,
+      model,
+      startedMs: this.#log.startOf(event),
       endedMs: event.time,
       usage: usage && {
         input: usage.inputTokens,
@@ -98,38 +99,22 @@ export class History {
     });
   }
 
-  #result(current: ResultEvent): Part {
-    let first = current;
-    while (typeof first.surfaceOp === "object")
-      first = this.#events[first.surfaceOp.start] as ResultEvent;
-    const { toolCallId: callId, isError = false, content } = first.data.message.content[0];
+  #addResult(current: ResultEvent): void {
+    const parts = this.messages.at(-1)?.parts;
+    if (!parts) return;
+    const first = this.#log.firstOf(current);
+    const { toolCallId: callId, isError = false, content } = resultOf(first);
     const { name: tool = "", arguments: json = "{}" } = this.#calls.get(callId) ?? {};
     const text = textOf(content);
-    const sent = first === current ? text : textOf(contentOf(current));
+    const sent = first === current ? text : textOf(resultOf(current).content);
     // What someone else has rewritten is not ctxfold's to restore or to point at.
     const cleared = sent !== text && (sent.includes(HOST_PRUNED) || !sent.includes("[ctxfold"));
+    if (sent !== text && !cleared)
+      (this.logged[this.messages.length - 1] ??= [])[parts.length] = sent;
     const exitCode = SHELL_TOOLS.includes(tool) && !isError ? exitCodeOf(text) : undefined;
-    const call = { id: callId, callId, tool, arguments: lazyArguments(json) };
+    const call = { id: callId, callId, tool, arguments: new LazyArguments(json) };
     const part: Part = { type: "tool", ...call, text, exitCode, isError, cleared };
     this.#current.set(part, current);
-    return part;
-  }
-
-  #replace({ seq, data }: ResultEvent, text: string, meter: TokenMeter | undefined): void {
-    const [result] = data.message.content;
-    const content = [{ ...result, content: withText(result.content, text) }];
-    const range = { start: seq, end: seq };
-    // Without this notice, the host's gauge of the context would still count the old text.
-    if (meter)
-      this.#session.append("compaction/prune", {
-        shadowedRange: range,
-        shadowedSeqs: [seq],
-        shadowedTokenCount: meter.estimateMessage(data.message),
-      });
-    this.#session.append(
-      "tool/result",
-      { ...data, message: { ...data.message, content } },
-      { surfaceOp: { op: "replace", ...range }, sourceEventSeqs: [seq] },
-    );
+    parts.push(part);
   }
 }

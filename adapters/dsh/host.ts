@@ -1,5 +1,5 @@
-// The part of DeepSeek Harness that ctxfold uses, as in @deepseek-ai/dsh 0.1.0-rc.8. The plugin
-// imports none of its packages, which do not resolve from a linked folder.
+// The part of DeepSeek Harness that ctxfold uses, from @deepseek-ai/dsh 0.1.0-rc.8 to 0.2. The
+// plugin imports none of its packages, which do not resolve from a linked folder.
 import type { JsonSchema } from "../protocol.js";
 
 export type Block =
@@ -17,7 +17,12 @@ export interface ResultBlock {
 
 export interface HostMessage {
   content: Block[];
-  source: { kind: string };
+  source?: {
+    kind: string;
+    provider?: string;
+    model?: string;
+    replayState?: { response?: { api?: string }; blocks?: unknown[] };
+  };
 }
 
 export interface Usage {
@@ -32,31 +37,49 @@ interface EventOf<Type, Data> {
   seq: number;
   time: number;
   data: Data;
-  surfaceOp?: "append" | { op: "replace"; start: number; end: number };
+  surfaceOp?: "append" | { op: "replace"; start?: number; startSeq?: number };
   sourceEventSeqs?: number[];
 }
 
-export type ResultEvent = EventOf<"tool/result", { message: { content: [ResultBlock] } }>;
+export type ResultMessage =
+  ({ role: "tool" } & Omit<ResultBlock, "type">) | { role?: "user"; content: [ResultBlock] };
+
+export type ResultEvent = EventOf<"tool/result", { message: ResultMessage }>;
+
+export type AnswerEvent = EventOf<
+  "assistant/message",
+  { message: HostMessage; usage?: Usage; stream?: { time?: number; time0?: number }[] }
+>;
 
 /** The events that the model sees. The log holds other kinds too. */
 export type SurfaceEvent =
   | EventOf<"user/message", HostMessage>
-  | EventOf<"assistant/message", { message: HostMessage; usage?: Usage }>
+  | EventOf<"system/message" | "developer/message", unknown>
+  | AnswerEvent
   | ResultEvent;
 
+export interface Route {
+  provider?: string;
+  model?: string;
+}
+
 export interface Session {
-  header: { id: string; cwd?: string; parentSession?: string };
-  /** The whole log, indexed by `seq`. */
-  events: readonly { time: number }[];
+  /** `version` is the log's format. */
+  header: { id: string; version?: number; cwd?: string; parentSession?: string };
+  /** The whole log, indexed by `seq`, until `eventAt` took its place. */
+  events?: readonly { time: number }[];
+  eventAt?(seq: number): { time: number } | undefined;
+  deriveEventMessage?(event: ResultEvent): ResultMessage | null;
   /** The `seq` of each event that the next request holds. */
   surface: { nodes: readonly number[]; replaceGeneration: number };
-  requestContext(): { provider: string; contextWindow?: number } | undefined;
+  /** Of the last request. */
+  requestContext(): (Route & { contextWindow?: number }) | undefined;
   append(type: string, data: object, placement?: object): unknown;
 }
 
 export interface Agent {
   session: Session;
-  options: { provider?: string };
+  options: Route;
 }
 
 export interface Execution {
@@ -85,6 +108,7 @@ export interface Step {
   agent: Agent;
   /** They enter the log after the hook. */
   messages: HostMessage[];
+  modelSelection?: Route;
 }
 
 export interface Tool {
@@ -103,6 +127,9 @@ export interface Context {
   tools: { register(tool: Tool): unknown };
   logger: { info(message: string): void };
   get(service: "tokenMeter"): TokenMeter | undefined;
+  get(
+    service: "sessionTitle",
+  ): { get?(session: Session): { title: string } | undefined } | undefined;
   effect(start: () => () => Promise<void>): unknown;
   on(
     event: "tools/post-execute",

@@ -26,8 +26,17 @@ interface Value {
   exitCode?: number | null;
   stdout?: Stream;
   stderr?: Stream;
+  output?: unknown;
   matches?: Match[];
   paths?: string[];
+}
+
+/** Undefined for a command that was killed or has not ended. */
+export function exitCodeOf(text: string): number | undefined {
+  const lastLine = text.slice(text.lastIndexOf("\n") + 1);
+  if (/^\[(killed by signal:|stopped:|timed out after|still running after) /.test(lastLine))
+    return undefined;
+  return Number(/^\[exit code: (\d+)\]$/.exec(lastLine)?.[1] ?? 0);
 }
 
 /** Read here, not by the engine, because one output can lie in two files. */
@@ -53,13 +62,20 @@ function shown({ text, truncated, spillPath = "(unavailable)" }: Stream): string
   return truncated ? `${text}\n[output truncated; full output: ${spillPath}]` : text;
 }
 
+/** A slow command goes on as a job. Its value has only the output so far, and remarks follow. */
+function unfinishedOutput(text: string, soFar: unknown): Output | undefined {
+  if (typeof soFar !== "string") return { text };
+  if (/^\[some output was dropped from memory;/m.test(soFar)) return undefined;
+  return text.startsWith(soFar) ? { text: soFar, status: text.slice(soFar.length) } : { text };
+}
+
 /** Undefined for a cut output that cannot be had whole: a view would hide the way to the rest. */
 async function shellOutput(
   text: string,
-  { stdout, stderr, exitCode }: Value,
+  { stdout, stderr, exitCode, output: soFar }: Value,
   trustsSpills: boolean,
 ): Promise<Output | undefined> {
-  if (!stdout || !stderr) return { text };
+  if (!stdout || !stderr) return unfinishedOutput(text, soFar);
   const body = joinStreams(shown(stdout), shown(stderr));
   // Another plugin has changed the text, perhaps to hide something that the files still hold.
   if (!text.startsWith(body)) return { text, exitCode: exitCode ?? undefined };

@@ -3,21 +3,14 @@ import { underLimit, type Limit } from "../host-limit.js";
 import type { Call, ToolDefinition } from "../protocol.js";
 import { Scripts } from "../scripts.js";
 import { Clients } from "./clients.js";
-import { History } from "./history.js";
-import {
-  textOf,
-  withText,
-  type Block,
-  type Context,
-  type Result,
-  type Step,
-  type Tool,
-} from "./host.js";
+import { textOf, withText, type Block, type Context, type Result, type Tool } from "./host.js";
 import { outputOf } from "./output.js";
+import { planSteps } from "./steps.js";
 
 export const name = "ctxfold";
 export const inject = ["tools"];
 
+/** Newer hosts cut at 12,500 tokens of four characters, which is the same for most text. */
 const SPILL_LIMIT: Limit = { bytes: 50_000 };
 
 /** The host's logger has no output by default, so a warning goes to the terminal. */
@@ -64,7 +57,8 @@ function foldResults(context: Context, clients: Clients): void {
   context.on("tools/post-execute", async (execution, result, next) => {
     const decision = await next();
     const { agent, name: tool, callId } = execution;
-    if (!agent) return decision;
+    const client = agent && (await clients.of(agent.session));
+    if (!client) return decision;
     const conversation = agent.session.header.id;
     const call = { conversation, callId, tool, arguments: execution.arguments };
     if (execution.parent) {
@@ -73,46 +67,10 @@ function foldResults(context: Context, clients: Clients): void {
     }
     const innerCalls = scripts.end(conversation, callId);
     if (decision.kind !== "accept" || "value" in decision) return decision;
-    const client = await clients.of(agent.session);
     const shown = { ...result, content: decision.content ?? result.content };
-    const content = await client?.guard(() => foldResult(client, call, shown, innerCalls));
+    const content = await client.guard(() => foldResult(client, call, shown, innerCalls));
     return content ? { ...decision, content } : decision;
   });
-}
-
-async function planStep(context: Context, client: Client, step: Step): Promise<void> {
-  const { session, options } = step.agent;
-  const conversation = session.header.id;
-  const request = step.messages.filter(({ source }) => source.kind === "user").at(-1);
-  if (request) client.setUserRequest(conversation, textOf(request.content));
-  const route = session.requestContext();
-  client.setModel(conversation, {
-    provider: route?.provider ?? options.provider,
-    contextLimit: route?.contextWindow,
-  });
-  const history = new History(session, step.messages);
-  // With no answer the log stays as it is: to restore every result could overflow the context.
-  const views = await client.tryPlan(conversation, history.messages);
-  if (views) history.apply(views, context.get("tokenMeter"));
-}
-
-function planSteps(context: Context, clients: Clients): void {
-  context.on(
-    "agent/pre-step",
-    async (step, next) => {
-      const { session } = step.agent;
-      const client = await clients.of(session);
-      const plan = async (): Promise<void> => client?.guard(() => planStep(context, client, step));
-      // Before the host's compaction, which a batch may make needless, and again after one, which
-      // may have removed what a pointer names.
-      await plan();
-      const planned = session.surface.replaceGeneration;
-      const decision = await next();
-      if (session.surface.replaceGeneration !== planned) await plan();
-      return decision;
-    },
-    { prepend: true },
-  );
 }
 
 export async function apply(context: Context, config: unknown): Promise<void> {

@@ -1,6 +1,8 @@
 import type { Hooks } from "@opencode-ai/plugin";
 import type { Views } from "../mirror.js";
 import type { Message, Part } from "../protocol.js";
+import { isSigned } from "../signed.js";
+import type { ModelName, Models } from "./models.js";
 
 type HostMessages = Parameters<
   NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -18,7 +20,8 @@ export function exitCodeOf(metadata: { exit?: unknown } | undefined): number | u
 function toPart(part: HostPart): Part {
   if (part.type === "text")
     return part.ignored ? NOTHING : { type: "text", id: part.id, text: part.text };
-  if (part.type === "reasoning") return { type: "reasoning", id: part.id, text: part.text };
+  if (part.type === "reasoning")
+    return { type: "reasoning", id: part.id, text: part.text, isSigned: isSigned(part.metadata) };
   if (part.type !== "tool") return NOTHING;
   const { id, callID: callId, tool, state } = part;
   if (state.status === "error") {
@@ -49,7 +52,18 @@ function toPart(part: HostPart): Part {
   };
 }
 
-export function toMessage({ info, parts }: HostMessage): Message {
+/** The host sends a request to the model of the user's latest turn. */
+export function comingModel(messages: HostMessages): ModelName | undefined {
+  let answered: ModelName | undefined;
+  for (let i = messages.length - 1; i >= 0; i--) {
+    const { info } = messages[i]!;
+    if (info.role === "user" && info.model) return info.model;
+    if (info.role === "assistant" && info.modelID) answered ??= info;
+  }
+  return answered;
+}
+
+export function toMessage({ info, parts }: HostMessage, models: Models): Message {
   if (info.role === "user")
     return { role: "user", parts: parts.map(toPart), startedMs: info.time?.created };
   const { time, tokens, error } = info;
@@ -61,6 +75,7 @@ export function toMessage({ info, parts }: HostMessage): Message {
   return {
     role: "assistant",
     parts: dropped ? [] : parts.map(toPart),
+    model: models.find(info).id,
     startedMs: time?.created,
     endedMs: time?.completed,
     usage: tokens && {

@@ -4,35 +4,53 @@ import type { Model } from "../protocol.js";
 
 type HostModel = Parameters<NonNullable<Hooks["chat.params"]>>[0]["model"];
 
-export function toModel({ cost, limit, providerID }: HostModel): Model {
+/** How a message names a model. The user's configuration can give it any id. */
+export interface ModelName {
+  providerID: string;
+  modelID: string;
+}
+
+function toModel({ id, api, cost, limit, providerID }: HostModel): Model {
   return {
+    id: api?.id ?? id,
+    provider: providerID,
+    route: api?.npm,
     inputPrice: cost?.input,
     outputPrice: cost?.output,
     cacheReadPrice: cost?.cache?.read,
     cacheWritePrice: cost?.cache?.write,
     contextLimit: limit && contextLimitOf(limit),
-    provider: providerID,
   };
 }
 
-/** The host's list of models, fetched once. */
+/** What the host has said of its models, in its list and with each request. */
 export class Models {
   readonly #host: PluginInput["client"];
-  #listed: Promise<HostModel[]> | undefined;
+  readonly #known = new Map<string, Model>();
+  #listed: Promise<unknown> | undefined;
 
   constructor(host: PluginInput["client"]) {
     this.#host = host;
   }
 
-  /** Of a model that is not listed, only the provider is known until its first request. */
-  async find({ providerID, modelID }: { providerID: string; modelID: string }): Promise<Model> {
-    const listed = await (this.#listed ??= this.#list().catch(() => []));
-    const model = listed.find((other) => other.providerID === providerID && other.id === modelID);
-    return model ? toModel(model) : { provider: providerID };
+  /** Fetches the host's list, once. Without it, a model has only its name until its first request. */
+  load(): Promise<unknown> {
+    return (this.#listed ??= this.#list().catch(() => undefined));
   }
 
-  async #list(): Promise<HostModel[]> {
+  learn(hostModel: HostModel): Model {
+    const model = toModel(hostModel);
+    this.#known.set(`${hostModel.providerID}/${hostModel.id}`, model);
+    return model;
+  }
+
+  find({ providerID, modelID }: ModelName): Model {
+    return this.#known.get(`${providerID}/${modelID}`) ?? { provider: providerID, id: modelID };
+  }
+
+  async #list(): Promise<void> {
     const { data } = await this.#host.config.providers();
-    return data?.providers.flatMap(({ models }) => Object.values(models)) ?? [];
+    for (const { models } of data?.providers ?? [])
+      for (const model of Object.values(models)) this.learn(model);
   }
 }

@@ -4,8 +4,8 @@ import { Client, type Report } from "../client.js";
 import { node } from "../node.js";
 import { dataFolder } from "../opencode.js";
 import { toJson } from "../protocol.js";
-import { applyViews, toMessage } from "./history.js";
-import { Models, toModel } from "./models.js";
+import { applyViews, comingModel, toMessage } from "./history.js";
+import { Models } from "./models.js";
 import { Results } from "./results.js";
 import { toolsOf } from "./tools.js";
 
@@ -51,22 +51,28 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
         part.type === "text" && !part.synthetic ? [part.text] : [],
       );
       client.setUserRequest(sessionID, texts.join("\n"));
-      // "chat.params" comes after the history hook, too late for the first request after a restart.
-      if (message.model) client.setModel(sessionID, await models.find(message.model));
+      await models.load();
+      if (message.model) client.setModel(sessionID, models.find(message.model));
     }),
     "chat.params": hook(({ sessionID, agent, model }) => {
-      if (!SIDE_AGENTS.has(agent)) client.setModel(sessionID, toModel(model));
+      if (!SIDE_AGENTS.has(agent)) client.setModel(sessionID, models.learn(model));
     }),
     "experimental.chat.messages.transform": hook(async (_input, { messages }) => {
       const conversation = messages.at(-1)?.info.sessionID;
-      if (conversation)
-        applyViews(messages, await client.plan(conversation, messages.map(toMessage)));
+      if (!conversation) return;
+      // "chat.params" comes after this hook, too late for the first request after a restart.
+      await models.load();
+      const model = comingModel(messages);
+      if (model) client.setModel(conversation, models.find(model));
+      const history = messages.map((message) => toMessage(message, models));
+      applyViews(messages, await client.plan(conversation, history));
     }),
     event: hook(async ({ event }) => {
       if (event.type === "session.deleted") await client.forget(event.properties.info.id);
-      if (event.type !== "session.created") return;
-      const { id, parentID } = event.properties.info;
-      if (parentID) await client.link(id, parentID);
+      if (event.type !== "session.created" && event.type !== "session.updated") return;
+      const { id, parentID, title } = event.properties.info;
+      client.setTitle(id, title);
+      if (parentID && event.type === "session.created") await client.link(id, parentID);
     }),
     dispose: hook(() => client.close()),
   };

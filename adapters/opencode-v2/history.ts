@@ -1,7 +1,9 @@
 import type { Views } from "../mirror.js";
 import type { Message, Part } from "../protocol.js";
+import { isSigned } from "../signed.js";
 import { textOf, withText } from "./blocks.js";
 import type { Block, RequestMessage, ResultPart, StoredMessage } from "./host.js";
+import type { Models } from "./models.js";
 
 interface Failure {
   error?: { message?: unknown };
@@ -33,11 +35,16 @@ function rewrite({ name, result }: ResultPart, text: string): ResultPart["result
   return { ...result, value: { ...failure, error: { ...failure.error, message: text } } };
 }
 
-function startMessage({ role }: RequestMessage, stored: StoredMessage | undefined): Message {
+function startMessage(
+  { role }: RequestMessage,
+  stored: StoredMessage | undefined,
+  models: Models,
+): Message {
   const tokens = stored?.tokens;
   return {
     role: role === "assistant" ? role : "user",
     parts: [],
+    model: stored?.model && models.find(stored.model).id,
     startedMs: stored?.time.created,
     endedMs: stored?.time.completed,
     usage: tokens && {
@@ -55,16 +62,17 @@ export class History {
   readonly #results = new Map<Part, ResultPart>();
 
   /** Only the `stored` messages have times and token counts. */
-  constructor(request: RequestMessage[], stored: StoredMessage[] = []) {
+  constructor(request: RequestMessage[], stored: StoredMessage[] = [], models: Models) {
     const storedById = new Map(stored.map((message) => [message.id, message]));
     const inputs = new Map<string, unknown>();
     for (const message of request) {
       if (message.role !== "tool" || this.messages.length === 0)
-        this.messages.push(startMessage(message, storedById.get(message.id ?? "")));
+        this.messages.push(startMessage(message, storedById.get(message.id ?? ""), models));
       const { parts } = this.messages.at(-1)!;
       for (const part of message.content) {
-        if (part.type === "text" || part.type === "reasoning")
-          parts.push({ type: part.type, text: part.text });
+        if (part.type === "text") parts.push({ type: "text", text: part.text });
+        if (part.type === "reasoning")
+          parts.push({ type: "reasoning", text: part.text, isSigned: isSigned(part) });
         if (part.type === "tool-call") inputs.set(part.id, part.input);
         // A result inside an assistant's message is the provider's, and has to go back as it came.
         if (part.type !== "tool-result" || message.role !== "tool") continue;

@@ -39,7 +39,8 @@ export interface ResultPart {
 }
 
 export type RequestPart =
-  | { type: "text" | "reasoning"; text: string }
+  | { type: "text"; text: string }
+  | { type: "reasoning"; text: string; encrypted?: string; providerMetadata?: unknown }
   | { type: "tool-call"; id: string; input: unknown }
   | ResultPart
   | { type: "media" | "effort" | "compaction" };
@@ -63,13 +64,24 @@ export interface Request {
 
 export interface StoredMessage {
   id: string;
+  model?: ModelRef;
   time: { created: number; completed?: number };
   tokens?: { input: number; output: number; cache: { read: number; write: number } };
 }
 
 export interface ModelInfo extends ModelRef {
+  /** In the provider's own spelling. */
+  modelID?: string;
+  package?: string;
+  settings?: { cache?: { ttl?: string; warming?: boolean | { duration?: string } } };
   cost: { tier?: object; input: number; output: number; cache: { read: number; write: number } }[];
   limit: { context: number; input?: number };
+}
+
+export interface Command {
+  name: string;
+  description: string;
+  execute(input: { sessionID: string; prompt: { text: string } }): Promise<void>;
 }
 
 type Hook<Name, Event> = (name: Name, run: (event: Event) => Promise<void>) => Promise<unknown>;
@@ -84,8 +96,13 @@ export interface Context {
   session: {
     hook: Hook<"prompt", { sessionID: string; prompt: { text: string } }> &
       Hook<"context" | "compaction" | "generate", Request>;
-    get(input: { sessionID: string }): Promise<{ parentID?: string; fork?: { sessionID: string } }>;
+    get(input: {
+      sessionID: string;
+    }): Promise<{ title?: string; parentID?: string; fork?: { sessionID: string } }>;
     context(input: { sessionID: string }): Promise<StoredMessage[]>;
+  };
+  command?: {
+    transform(edit: (commands: { add(command: Command): void }) => void): Promise<unknown>;
   };
   model: { list(): Promise<{ data: ModelInfo[] }> };
   event: {

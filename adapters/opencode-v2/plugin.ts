@@ -6,7 +6,6 @@ import { dataFolder } from "../opencode.js";
 import { toJson, type ProxySettings, type ToolDefinition } from "../protocol.js";
 import { ProxyPlanner } from "../proxy/planner.js";
 import { ProxyServer, RETRIEVE_TOOL } from "../proxy/server.js";
-import { History } from "./history.js";
 import type { Context, Request, Tool } from "./host.js";
 import { Requests } from "./requests.js";
 import { Results } from "./results.js";
@@ -37,15 +36,17 @@ function engineMode(context: Context, client: Client): Mode {
   };
 }
 
-function proxyMode(settings: ProxySettings, client: Client): Mode {
+function proxyMode(context: Context, client: Client, settings: ProxySettings): Mode {
+  const requests = new Requests(context, client);
   const server = new ProxyServer(settings);
   const planner = new ProxyPlanner(settings, server, client);
   return {
     tools: [RETRIEVE_TOOL],
     callTool: (_session, _name, input) => server.retrieve((input as { hash: string }).hash),
-    async plan({ sessionID, model, messages }) {
+    async plan(request) {
+      const { sessionID, model } = request;
       if (client.description.excludeProviders.includes(model.providerID)) return;
-      const history = new History(messages);
+      const history = await requests.read(request);
       history.apply(await planner.plan(sessionID, model.id, history.messages));
     },
   };
@@ -65,9 +66,16 @@ function toolOf(mode: Mode, { name, description, parameters }: ToolDefinition): 
   };
 }
 
-async function forgetDeleted(context: Context, client: Client, signal: AbortSignal): Promise<void> {
-  for await (const { type, data } of context.event.subscribe({ signal }))
-    if (type === "session.deleted") await client.forget((data as { sessionID: string }).sessionID);
+async function followSessions(
+  context: Context,
+  client: Client,
+  signal: AbortSignal,
+): Promise<void> {
+  for await (const { type, data } of context.event.subscribe({ signal })) {
+    const event = data as { sessionID: string; title?: string };
+    if (type === "session.deleted") await client.forget(event.sessionID);
+    if (type === "session.renamed") client.setTitle(event.sessionID, event.title);
+  }
 }
 
 async function register(context: Context, client: Client, mode: Mode): Promise<void> {
@@ -116,9 +124,13 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
   );
   if (!client) return undefined;
   const { proxy } = client.description;
-  await register(context, client, proxy ? proxyMode(proxy, client) : engineMode(context, client));
+  await register(
+    context,
+    client,
+    proxy ? proxyMode(context, client, proxy) : engineMode(context, client),
+  );
   const closing = new AbortController();
-  void client.guard(() => forgetDeleted(context, client, closing.signal));
+  void client.guard(() => followSessions(context, client, closing.signal));
   return async () => {
     closing.abort();
     await client.close();

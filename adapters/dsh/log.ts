@@ -1,0 +1,94 @@
+// A session's log, in each format that the host has had. It is append-only: an old result changes
+// through a new event that shadows it.
+import {
+  withText,
+  type AnswerEvent,
+  type ResultBlock,
+  type ResultEvent,
+  type Session,
+  type SurfaceEvent,
+  type TokenMeter,
+} from "./host.js";
+
+const NEWEST_FORMAT = 4;
+const FIRST_FORMAT_WITH_SEQ_KEYS = 3;
+
+/** Why ctxfold cannot work on this session's history, if it cannot. */
+export function unknownInterface(session: Session | undefined): string | undefined {
+  const { version = 0, id } = session?.header ?? {};
+  if (typeof version !== "number" || version > NEWEST_FORMAT)
+    return `its session format is ${version}, and the newest known is ${NEWEST_FORMAT}`;
+  const isKnown =
+    typeof id === "string" &&
+    (typeof session?.eventAt === "function" || Array.isArray(session?.events)) &&
+    typeof session.append === "function" &&
+    typeof session.requestContext === "function" &&
+    session.surface?.nodes !== undefined;
+  return isKnown ? undefined : "its sessions have another interface";
+}
+
+/** Until format 4, a result's message wrapped it in one block. */
+export function resultOf({ data: { message } }: ResultEvent): Omit<ResultBlock, "type"> {
+  return message.role === "tool" ? message : message.content[0];
+}
+
+export class Log {
+  readonly #session: Session;
+  readonly #events: Session["events"];
+
+  constructor(session: Session) {
+    this.#session = session;
+    this.#events = session.eventAt ? undefined : session.events;
+  }
+
+  /** The events that the next request holds. */
+  surface(): SurfaceEvent[] {
+    return Array.from(this.#session.surface.nodes, (seq) => this.#at(seq) as SurfaceEvent);
+  }
+
+  /** A result as it arrived, before anything shadowed it. */
+  firstOf(result: ResultEvent): ResultEvent {
+    let first = result;
+    while (typeof first.surfaceOp === "object")
+      first = this.#at(first.surfaceOp.startSeq ?? first.surfaceOp.start!) as ResultEvent;
+    return first;
+  }
+
+  /** When the first chunk of an answer came. */
+  startOf({ data, sourceEventSeqs, seq }: AnswerEvent): number | undefined {
+    const chunk = data.stream?.[0];
+    return chunk?.time ?? chunk?.time0 ?? this.#at(sourceEventSeqs?.[0] ?? seq)?.time;
+  }
+
+  replace(event: ResultEvent, text: string, meter: TokenMeter | undefined): void {
+    const session = this.#session;
+    const { seq, data } = event;
+    // The event itself still has the images that the host has since taken out of the request.
+    const shown = session.deriveEventMessage?.(event) ?? data.message;
+    const content =
+      shown.role === "tool"
+        ? withText(shown.content, text)
+        : [{ ...shown.content[0], content: withText(shown.content[0].content, text) }];
+    const range = { start: seq, end: seq };
+    const hasSeqKeys = (session.header.version ?? 0) >= FIRST_FORMAT_WITH_SEQ_KEYS;
+    // Without this notice, the host's gauge of the context would still count the old text.
+    if (meter)
+      session.append("compaction/prune", {
+        shadowedRange: range,
+        shadowedSeqs: [seq],
+        shadowedTokenCount: meter.estimateMessage(shown),
+      });
+    session.append(
+      "tool/result",
+      { ...data, message: { ...shown, content } },
+      {
+        surfaceOp: { op: "replace", ...(hasSeqKeys ? { startSeq: seq, endSeq: seq } : range) },
+        sourceEventSeqs: [seq],
+      },
+    );
+  }
+
+  #at(seq: number): { time: number } | undefined {
+    return this.#events ? this.#events[seq] : this.#session.eventAt!(seq);
+  }
+}

@@ -1,0 +1,111 @@
+import { Stopped } from "./child.js";
+import type { LastSent } from "./last-sent.js";
+import { toWire, type Views } from "./mirror.js";
+import type { Message, Plan, SentRequest } from "./protocol.js";
+import { matchLog } from "./sent-record.js";
+import type { Supervisor } from "./supervisor.js";
+
+/** An engine that is never done must not hold up the agent for good. Its work is kept. */
+const MOST_ROUNDS = 200;
+
+export interface Request {
+  conversation: string;
+  messages: Message[];
+  /** The other members of the frame. */
+  facts: object;
+  /** The views that the host itself keeps, if it does. */
+  logged?: Views;
+  /** The conversation that this one may be a fork of. */
+  parent?: () => LastSent;
+}
+
+/** Plans the requests of one conversation, and keeps what was sent when the engine cannot. */
+export class Planner {
+  readonly #engine: Supervisor;
+  readonly #last: LastSent;
+  /** The engine planned the last request, so it need only hear what has changed. */
+  #inStep = false;
+
+  constructor(engine: Supervisor, last: LastSent) {
+    this.#engine = engine;
+    this.#last = last;
+  }
+
+  /** Leaves what to send in the mirror, even where it rejects. One call at a time. */
+  async plan(request: Request): Promise<Plan> {
+    try {
+      return (this.#inStep && (await this.#planChanges(request))) || (await this.#planAll(request));
+    } catch (error) {
+      this.#inStep = false;
+      await this.#repeatLast(request);
+      throw error;
+    }
+  }
+
+  /** Undefined where the engine needs the whole history. */
+  async #planChanges(request: Request): Promise<Plan | undefined> {
+    const { messages } = request;
+    const { mirror } = this.#last;
+    // Each request gets one step in answer, so further steps may be another window's.
+    const added = messages.slice(mirror.messages.length);
+    const steps = added.filter(({ role }) => role === "assistant").length;
+    if (steps > 1 && (await this.#last.hasNews())) return undefined;
+    const kept = mirror.keptOf(messages);
+    const plan = await this.#ask(request, kept);
+    if (plan.outOfSync) return undefined;
+    this.#last.note(messages, kept, plan.replacements, true);
+    return plan;
+  }
+
+  async #planAll(request: Request): Promise<Plan> {
+    const plan = await this.#ask(request, 0, await this.#lastSent(request));
+    this.#last.note(request.messages, 0, plan.replacements, true);
+    this.#inStep = true;
+    return plan;
+  }
+
+  async #repeatLast(request: Request): Promise<void> {
+    const { messages, parent } = request;
+    const sent = (await this.#lastSent(request)) ?? (await parent?.().recall(messages));
+    this.#last.note(messages, 0, sent?.replacements ?? [], false);
+    await this.#last.saved();
+  }
+
+  async #lastSent({ messages, logged }: Request): Promise<SentRequest | undefined> {
+    const matched = await this.#last.recall(messages);
+    return logged ? matchLog(logged, messages, matched) : matched;
+  }
+
+  /** An engine that died gets a second try, which a new one answers with `outOfSync` if need be. */
+  async #ask(request: Request, kept: number, lastSent?: SentRequest): Promise<Plan> {
+    const { conversation, messages, facts } = request;
+    const engine = this.#engine;
+    const frame = {
+      conversation,
+      ...facts,
+      kept,
+      messages: messages.slice(kept).map(toWire),
+      lastSent,
+      timeLimitMs: engine.timeLimitMs,
+    };
+    const attempt = async (): Promise<Plan> => {
+      let plan = await engine.call("plan", frame);
+      for (let round = 1; plan.unfinished; round++) {
+        if (round === MOST_ROUNDS) throw new Error("planning a conversation took too long");
+        plan = await engine.call("resume", { conversation });
+        // A new engine has not got the request.
+        if (plan.outOfSync && kept === 0) plan = await engine.call("plan", frame);
+      }
+      return plan;
+    };
+    return againIfStopped(attempt);
+  }
+}
+
+/** A second try where the engine died, for calls whose failure would cost a saving or a turn. */
+export function againIfStopped<T>(call: () => Promise<T>): Promise<T> {
+  return call().catch((error: unknown) => {
+    if (error instanceof Stopped) return call();
+    throw error;
+  });
+}

@@ -1,0 +1,106 @@
+// What a request held, in a form that outlasts the host and can be matched with a later history.
+import { snapshot, type Mirror, type Views } from "./mirror.js";
+import type { Message, Part, Replacement, SentRequest, View } from "./protocol.js";
+
+/** Digests stand for a result, so that a record holds only what went out in its place. */
+interface Fingerprint {
+  /** Of its call id and text. Some providers reuse call ids. */
+  key: string;
+  /** Of all else that a pointer to it relies on. */
+  state: string;
+}
+
+export interface SentRecord {
+  results: (Fingerprint & { view?: View })[];
+  /** How many messages followed the last one with a result. */
+  trailing: number;
+}
+
+const fingerprints = new WeakMap<Part, Fingerprint>();
+
+/** The length and two 32-bit hashes of the FNV kind. Some hosts offer plugins no digest. */
+function digest(text: string): string {
+  let [a, b] = [0x811c9dc5, 0x1234567];
+  for (let i = 0; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    a = Math.imul(a ^ unit, 0x01000193);
+    b = Math.imul(b ^ unit, 0x5bd1e995) ^ (b >>> 15);
+  }
+  return [text.length, a >>> 0, b >>> 0].map((number) => number.toString(36)).join(".");
+}
+
+/** Only for the parts of a snapshot, which never change. */
+function fingerprintOf(part: Part): Fingerprint {
+  let fingerprint = fingerprints.get(part);
+  if (!fingerprint) {
+    fingerprint = {
+      key: `${part.callId} ${digest(part.text)}`,
+      state: digest(JSON.stringify([Boolean(part.cleared), part.arguments])),
+    };
+    fingerprints.set(part, fingerprint);
+  }
+  return fingerprint;
+}
+
+function resultsOf(messages: Message[]): { result: Part; message: number; part: number }[] {
+  return messages.flatMap(({ parts }, message) =>
+    parts.flatMap((result, part) => (result.type === "tool" ? [{ result, message, part }] : [])),
+  );
+}
+
+export function recordOf({ messages, views }: Mirror): SentRecord {
+  const results = resultsOf(messages);
+  return {
+    results: results.map(({ result, message, part }) => ({
+      ...fingerprintOf(result),
+      view: views[message]?.[part],
+    })),
+    trailing: messages.length - 1 - (results.at(-1)?.message ?? -1),
+  };
+}
+
+/**
+ * The recorded request in terms of the present history, or undefined if they share no result. The
+ * host may have dropped, cleared or changed results since. Pointers after the first of those may
+ * lead nowhere, so they give way to the host's text; the provider's cache ends there anyway.
+ */
+export function match(record: SentRecord, messages: Message[]): SentRequest | undefined {
+  const places = new Map<string, number[]>();
+  record.results.forEach(({ key }, place) => {
+    if (!places.get(key)?.push(place)) places.set(key, [place]);
+  });
+  const sent: SentRequest = { messages: 0, replacements: [] };
+  let next = 0;
+  let intact = true;
+  for (const { result, message, part } of resultsOf(messages.map(snapshot))) {
+    if (next === record.results.length) break;
+    const { key, state } = fingerprintOf(result);
+    const place = places.get(key)?.find((other) => other >= next);
+    intact &&= place === next && record.results[next]!.state === state;
+    if (place === undefined) continue;
+    next = place + 1;
+    sent.messages = message + 1;
+    const { view } = record.results[place]!;
+    if (view && !result.cleared && (intact || !view.hasPointers))
+      sent.replacements.push({ message, part, ...view });
+  }
+  if (next === record.results.length)
+    sent.messages = Math.min(sent.messages + record.trailing, messages.length);
+  return next > 0 ? sent : undefined;
+}
+
+/** For a host that keeps the views itself. Its texts are the truth, and `matched` has receipts. */
+export function matchLog(logged: Views, messages: Message[], matched?: SentRequest): SentRequest {
+  const known = new Map(
+    matched?.replacements.map((each) => [`${each.message} ${each.part}`, each]),
+  );
+  const replacements = resultsOf(messages).flatMap(({ message, part }): Replacement[] => {
+    const text = logged[message]?.[part];
+    const same = known.get(`${message} ${part}`);
+    return text === undefined ? [] : [same?.text === text ? same : { message, part, text }];
+  });
+  // The latest step answered a request with all the messages before it.
+  const answered = messages.map(({ role }) => role).lastIndexOf("assistant");
+  const replaced = (replacements.at(-1)?.message ?? -1) + 1;
+  return { messages: Math.max(answered, replaced, matched?.messages ?? 0), replacements };
+}
