@@ -1,11 +1,12 @@
 // The real engine on a real store, under kills, contention and failing disks.
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { canMount, mounting } from "./support/mounts.js";
 import { Sandbox } from "./support/sandbox.js";
 import { seeded, tracedLog } from "./support/seeded.js";
 import { sqlite, StdioEngine } from "./support/stdio.js";
@@ -131,18 +132,7 @@ test("a locked store stops folding but not retrieval, until the lock goes", asyn
   while ((await engine.fold(tracedLog(2))).error) await sleep(50);
 });
 
-// Permissions do not bind root, but a mount does.
-const mounts = {
-  skip: spawnSync("unshare", ["-rm", "true"]).status !== 0 && "needs user namespaces",
-};
-const mounting = (how, folder) => [
-  "unshare",
-  "-rm",
-  "sh",
-  "-c",
-  `mount ${how} "$0" && exec "$@"`,
-  folder,
-];
+const mounts = { skip: !canMount && "needs user namespaces" };
 
 test("a full disk hands out no hash that it cannot keep, and room ends it", mounts, async (t) => {
   const { sandbox, path, options } = sandboxWithStore(t);

@@ -11,9 +11,10 @@ export class Dsh extends Host {
 
   /**
    * `plugin` is a tarball to install, the checkout (the default), or null for the host alone;
-   * `options` are ctxfold's; `rows` add to the user's patch file.
+   * `options` are ctxfold's; `rows` add to the user's patch file. A `modelId` is one of Anthropic's,
+   * and is reached over their API.
    */
-  async configure({ plugin = checkout, options = {}, contextLimit = 200_000, rows = [] }) {
+  async configure({ plugin = checkout, options = {}, contextLimit = 200_000, rows = [], modelId }) {
     Object.assign(this.env, {
       PATH: installed("programs/node_modules/.bin") + delimiter + process.env.PATH,
       DSH_HOME: this.dshHome,
@@ -36,9 +37,24 @@ export class Dsh extends Host {
       ...["tool-web", "web-search-deepseek"].map((id) => ({ id, disabled: true })),
       { id: "llm-deepseek", config: { models } },
       { id: "session-persistence-jsonl", config: sessions },
+      ...(modelId ? this.#anthropicRows({ ...models[0], id: modelId }) : []),
       ...own,
       ...rows,
     ]);
+  }
+
+  #anthropicRows(model) {
+    const baseURL = new URL(this.model.url).origin;
+    const mock = {
+      api: "anthropic-messages",
+      baseURL,
+      apiKeyEnv: "DEEPSEEK_API_KEY",
+      models: [model],
+    };
+    return [
+      { id: "llm-pi-ai", config: { providers: { mock } } },
+      { id: "agent-default-model", config: { provider: "mock", model: model.id } },
+    ];
   }
 
   dsh(...args) {

@@ -26,7 +26,7 @@ export class Host extends Sandbox {
   /** The host with its own home and model, until the test `t` ends. See `configure` for settings. */
   static async start(t, settings = {}) {
     const host = new this(t);
-    host.model = await ScriptedModel.start();
+    host.model = await ScriptedModel.start(settings);
     t.after(() => host.model.close());
     await host.configure(settings);
     return host;

@@ -1,4 +1,4 @@
-// A chat-completions server on loopback, whose replies a test writes as it goes.
+// A model server on loopback, whose replies a test writes as it goes.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -14,12 +14,16 @@ export function textOf({ content }) {
 /** The text of each tool result in a request, by call id. */
 export function resultsOf(request) {
   const results = request.messages.filter(({ role }) => role === "tool");
-  return new Map(results.map((message) => [message.tool_call_id, textOf(message)]));
+  const blocks = request.messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+  results.push(...blocks.filter(({ type }) => type === "tool_result"));
+  return new Map(results.map((each) => [each.tool_call_id ?? each.tool_use_id, textOf(each)]));
 }
 
 /** How many leading messages of `before` are in `after`, byte for byte. */
 export function sharedMessages(before, after) {
-  const differs = (message, i) => JSON.stringify(message) !== JSON.stringify(after.messages[i]);
+  const bytes = (message) =>
+    JSON.stringify(message, (key, value) => (key === "cache_control" ? undefined : value));
+  const differs = (message, i) => bytes(message) !== bytes(after.messages[i]);
   const first = before.messages.findIndex(differs);
   return first < 0 ? before.messages.length : first;
 }
@@ -44,22 +48,22 @@ class Agent {
 
   /** Makes several calls, each a [name, arguments] pair, in one step. */
   async callAll(calls) {
-    const tool_calls = calls.map(([name, args], index) => ({
-      index,
-      id: this.#model.newCallId(),
-      type: "function",
-      function: { name, arguments: JSON.stringify(args) },
-    }));
-    const answered = this.#model.requestWithResult(tool_calls[0].id);
-    reply(this.#response, { tool_calls }, this.#usage());
+    const made = calls.map(([name, args]) => ({ id: this.#model.newCallId(), name, args }));
+    const answered = this.#model.requestWithResult(made[0].id);
+    this.#reply({ calls: made });
     const { request, response } = await answered;
     this.requests.push(request);
     this.#response = response;
-    return tool_calls.map(({ id }) => resultsOf(request).get(id));
+    return made.map(({ id }) => resultsOf(request).get(id));
   }
 
   finish(content = "Done.") {
-    if (!this.#response.writableEnded) reply(this.#response, { content }, this.#usage());
+    if (!this.#response.writableEnded) this.#reply({ content });
+  }
+
+  #reply(answer) {
+    const exchange = { request: this.requests.at(-1), response: this.#response };
+    this.#model.protocol.reply(exchange, answer, this.#usage());
   }
 
   /** As a provider that caches the longest common prefix would count. */
@@ -67,24 +71,36 @@ class Agent {
     const [request, previous] = this.requests.toReversed();
     const tokens = (messages) => Math.ceil(JSON.stringify(messages).length / CHARS_PER_TOKEN);
     const cached = request.messages.slice(0, previous ? sharedMessages(previous, request) : 0);
-    return {
-      prompt_tokens: tokens(request.messages),
-      completion_tokens: 20,
-      prompt_tokens_details: { cached_tokens: tokens(cached) },
-    };
+    return { prompt: tokens(request.messages), cached: tokens(cached) };
   }
 }
 
-function reply(response, delta, usage = { prompt_tokens: 1, completion_tokens: 1 }) {
-  const finish_reason = delta.tool_calls ? "tool_calls" : "stop";
-  const chunks = [
-    { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
-    { choices: [{ index: 0, delta: {}, finish_reason }], usage },
-  ];
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  for (const chunk of chunks) response.write(`data: ${JSON.stringify({ id: "c", ...chunk })}\n\n`);
-  response.end("data: [DONE]\n\n");
-}
+/** Chat completions. signing.js has the other protocol. */
+const CHAT = {
+  admit: () => true,
+
+  reply({ response }, { content, calls }, { prompt, cached }) {
+    const tool_calls = calls?.map(({ id, name, args }, index) => ({
+      index,
+      id,
+      type: "function",
+      function: { name, arguments: JSON.stringify(args) },
+    }));
+    const usage = {
+      prompt_tokens: prompt,
+      completion_tokens: 20,
+      prompt_tokens_details: { cached_tokens: cached },
+    };
+    const chunks = [
+      { choices: [{ index: 0, delta: { role: "assistant", content, tool_calls } }] },
+      { choices: [{ index: 0, delta: {}, finish_reason: calls ? "tool_calls" : "stop" }], usage },
+    ];
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const chunk of chunks)
+      response.write(`data: ${JSON.stringify({ id: "c", ...chunk })}\n\n`);
+    response.end("data: [DONE]\n\n");
+  },
+};
 
 /** OpenCode v2 and dsh leave the tools in a request for a summary, to keep the cache. */
 function isSideRequest({ tools, messages }) {
@@ -104,8 +120,8 @@ export class ScriptedModel {
   #awaitedResults = new Map();
   #awaitedAgents = [];
 
-  static async start() {
-    const model = new ScriptedModel();
+  static async start({ protocol = CHAT } = {}) {
+    const model = Object.assign(new ScriptedModel(), { protocol });
     await once(model.#server.listen(0, "127.0.0.1"), "listening");
     return model;
   }
@@ -133,6 +149,7 @@ export class ScriptedModel {
 
   #route(exchange) {
     const { request, response } = exchange;
+    if (!isSideRequest(request) && !this.protocol.admit(request, response)) return;
     const awaited = this.#awaitedResults;
     const callId = [...resultsOf(request).keys()].find((id) => awaited.has(id));
     // A summary may have taken the place of the result that a conversation is waiting for.
@@ -140,7 +157,7 @@ export class ScriptedModel {
     const resolve = awaited.get(key) ?? this.#awaitedAgents[0];
     if (isSideRequest(request) || !resolve) {
       this.sideRequests.push(request);
-      return reply(response, { content: SUMMARY });
+      return this.protocol.reply(exchange, { content: SUMMARY }, { prompt: 1, cached: 0 });
     }
     if (!awaited.delete(key)) this.#awaitedAgents.shift();
     resolve(exchange);

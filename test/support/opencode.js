@@ -20,13 +20,20 @@ class OpenCode extends Host {
 
   /**
    * `plugin` is a folder or package specifier in place of this build, or null for the host alone;
-   * `options` are ctxfold's; `config` adds to the host's own file.
+   * `options` are ctxfold's; `config` adds to the host's own file. A `modelId` is one of
+   * Anthropic's, and is reached over their API.
    */
-  configure({ plugin = this.#copyPlugin(), options = {}, contextLimit = 200_000, config = {} }) {
+  configure({
+    plugin = this.#copyPlugin(),
+    options = {},
+    contextLimit = 200_000,
+    config = {},
+    modelId,
+  }) {
     const limit = { context: contextLimit, output: OUTPUT_LIMIT };
     const common = { share: "disabled", lsp: false, formatter: false, model: "mock/m1" };
     const server = { baseURL: this.model.url, apiKey: "none" };
-    const own = this.ownConfig({ plugin, options, limit, server });
+    const own = this.ownConfig({ plugin, options, limit, server, modelId });
     this.write(join(this.configFolder, "opencode.json"), { ...common, ...own, ...config });
   }
 
@@ -77,16 +84,17 @@ export class OpenCodeV1 extends OpenCode {
     });
   }
 
-  ownConfig({ plugin, options, limit, server }) {
+  ownConfig({ plugin, options, limit, server, modelId }) {
     const cost = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 };
-    const models = { m1: { limit, cost } };
+    const models = { m1: { id: modelId, limit, cost } };
+    const npm = modelId ? "@ai-sdk/anthropic" : "@ai-sdk/openai-compatible";
     return {
       autoupdate: false,
       snapshot: false,
       permission: "allow",
       enabled_providers: ["mock"],
       plugin: plugin ? [[plugin, options]] : [],
-      provider: { mock: { npm: "@ai-sdk/openai-compatible", options: server, models } },
+      provider: { mock: { npm, options: server, models } },
     };
   }
 
@@ -106,9 +114,10 @@ export class OpenCodeV2 extends OpenCode {
     this.env.OPENCODE_DISABLE_FREE_MODELS = "1";
   }
 
-  ownConfig({ plugin, options, limit, server }) {
+  ownConfig({ plugin, options, limit, server, modelId }) {
     const cost = { input: 3, output: 15, cache: { read: 0.3, write: 3.75 } };
-    const models = { m1: { limit, cost } };
+    const models = { m1: { modelID: modelId, limit, cost } };
+    const route = `@opencode/ai/providers/${modelId ? "anthropic" : "openai-compatible"}`;
     // The built-in providers would look for model servers on other ports.
     const removed = ["-opencode.provider.*", "-opencode.websearch.*", "-opencode.wellknown"];
     return {
@@ -116,7 +125,7 @@ export class OpenCodeV2 extends OpenCode {
       snapshots: false,
       plugins: [...removed, ...(plugin ? [{ package: plugin, options }] : [])],
       providers: {
-        mock: { package: "@opencode/ai/providers/openai-compatible", settings: server, models },
+        mock: { package: route, settings: server, models },
       },
     };
   }

@@ -2,11 +2,12 @@
 import { join } from "node:path";
 import plugin from "../../index.js";
 import { Sandbox } from "./sandbox.js";
+import { PROVIDERS } from "./v1-session.js";
 
 const SESSION = "ses_1";
 
 /** While it lasts, this process has the sandbox's environment. */
-class StandIn extends Sandbox {
+export class StandIn extends Sandbox {
   warnings = [];
   #calls = 0;
   #outerEnv = process.env;
@@ -31,12 +32,23 @@ class StandIn extends Sandbox {
   }
 }
 
+/** Loads the plugin as one window of OpenCode v1 does. */
+export async function loadV1(directory, options, warnings = [], toasts = []) {
+  const client = {
+    app: { log: async ({ body }) => body.level === "warn" && warnings.push(body.message) },
+    tui: { showToast: async ({ body }) => toasts.push(body) },
+    config: { providers: async () => ({ data: { providers: PROVIDERS } }) },
+  };
+  return { hooks: await plugin.server({ client, directory, worktree: directory }, options) };
+}
+
 export class StandInV1 extends StandIn {
+  toasts = [];
+
+  /** Ends the plugin first, if it is running. */
   async start(options) {
-    const log = async ({ body }) => body.level === "warn" && this.warnings.push(body.message);
-    const client = { app: { log }, tui: { showToast: async () => undefined } };
-    const input = { client, directory: this.project, worktree: this.project };
-    this.hooks = await plugin.server(input, options);
+    await this.stop?.();
+    ({ hooks: this.hooks } = await loadV1(this.project, options, this.warnings, this.toasts));
     this.stop = this.hooks.dispose;
     return this;
   }
