@@ -1,12 +1,9 @@
 #include "platform/folders.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <cstdlib>
 
-#include "ctxfold/ctxfold.h"
-#include "text/strings.h"
+#include "platform/system.h"
 
 namespace ctxfold::platform {
 namespace {
@@ -14,40 +11,43 @@ namespace {
 namespace fs = std::filesystem;
 
 // The XDG specification says to ignore a relative path.
-fs::path xdg_folder(const char* variable, const char* below_home) {
-  const auto folder = environment(variable);
-  return folder && folder->starts_with('/') ? fs::path(*folder) : home_folder() / below_home;
+std::optional<fs::path> xdg_folder(const char* variable) {
+  const fs::path folder = environment(variable).value_or("");
+  return folder.is_absolute() ? std::optional(folder) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<std::string> environment(const char* name) {
   const char* value = std::getenv(name);
-  return value == nullptr || text::is_blank(value) ? std::nullopt
-                                                   : std::optional<std::string>(value);
+  if (value == nullptr || std::string_view(value).find_first_not_of(" \t\r\n") == std::string::npos)
+    return std::nullopt;
+  return value;
 }
 
-fs::path home_folder() {
-  if (const auto home = environment("HOME")) return *home;
-  const passwd* user = getpwuid(getuid());
-  if (user == nullptr) throw Error("HOME is not set");
-  return user->pw_dir;
+fs::path config_folder() {
+  const auto named = xdg_folder("XDG_CONFIG_HOME");
+  return named ? *named : home_folder() / ".config";
 }
 
-fs::path config_folder() { return xdg_folder("XDG_CONFIG_HOME", ".config"); }
-fs::path state_folder() { return xdg_folder("XDG_STATE_HOME", ".local/state"); }
+fs::path state_folder() {
+  const auto named = xdg_folder("XDG_STATE_HOME");
+  return named ? *named : default_state_folder();
+}
 
 fs::path resolve_path(std::string_view path, const fs::path& base) {
-  const bool below_home = text::consume(path, "~/");
-  return ((below_home ? home_folder() : base) / path).lexically_normal();
+  const bool below_home = path.size() >= 2 && path[0] == '~' &&
+                          (path[1] == '/' || path[1] == fs::path::preferred_separator);
+  return (below_home ? home_folder() / path.substr(2) : base / path).lexically_normal();
 }
 
 bool is_inside(const fs::path& path, const fs::path& folder) {
-  std::error_code path_error;
-  std::error_code folder_error;
-  const fs::path relative = fs::weakly_canonical(path, path_error)
-                                .lexically_relative(fs::weakly_canonical(folder, folder_error));
-  return !path_error && !folder_error && !relative.empty() && *relative.begin() != "..";
+  const fs::path inner = real_path(path);
+  fs::path outer = real_path(folder);
+  if (!outer.has_filename()) outer = outer.parent_path();
+  return !outer.empty() &&
+         std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end(), is_same_name)
+                 .first == outer.end();
 }
 
 }  // namespace ctxfold::platform
