@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace ctxfold::text {
@@ -49,21 +51,21 @@ ByteClasses portable_classes(const char* block) {
 }
 
 #if defined(__x86_64__)
-#define CTXFOLD_AVX2 __attribute__((target("avx2")))
+#define CTXFOLD_VECTOR __attribute__((target("avx2")))
 
-class Avx2Block {
+class VectorBlock {
  public:
-  CTXFOLD_AVX2 explicit Avx2Block(const char* block)
+  CTXFOLD_VECTOR explicit VectorBlock(const char* block)
       : low_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(block))),
         high_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(block + 32))) {}
 
   template <typename... Bytes>
-  CTXFOLD_AVX2 uint64_t any_of(Bytes... bytes) const {
+  CTXFOLD_VECTOR uint64_t any_of(Bytes... bytes) const {
     return mask((_mm256_cmpeq_epi8(low_, _mm256_set1_epi8(bytes)) | ...),
                 (_mm256_cmpeq_epi8(high_, _mm256_set1_epi8(bytes)) | ...));
   }
 
-  CTXFOLD_AVX2 uint64_t between(unsigned char first, unsigned char last) const {
+  CTXFOLD_VECTOR uint64_t between(unsigned char first, unsigned char last) const {
     const __m256i base = _mm256_set1_epi8(static_cast<char>(first));
     const __m256i width = _mm256_set1_epi8(static_cast<char>(last - first));
     const __m256i low = _mm256_sub_epi8(low_, base);
@@ -72,7 +74,7 @@ class Avx2Block {
                 _mm256_cmpeq_epi8(_mm256_min_epu8(high, width), high));
   }
 
-  CTXFOLD_AVX2 uint64_t repeated() const {
+  CTXFOLD_VECTOR uint64_t repeated() const {
     const __m256i low = _mm256_alignr_epi8(low_, _mm256_permute2x128_si256(low_, low_, 0x08), 15);
     const __m256i high =
         _mm256_alignr_epi8(high_, _mm256_permute2x128_si256(low_, high_, 0x21), 15);
@@ -80,7 +82,7 @@ class Avx2Block {
   }
 
  private:
-  CTXFOLD_AVX2 static uint64_t mask(__m256i low, __m256i high) {
+  CTXFOLD_VECTOR static uint64_t mask(__m256i low, __m256i high) {
     return static_cast<uint32_t>(_mm256_movemask_epi8(low)) |
            uint64_t{static_cast<uint32_t>(_mm256_movemask_epi8(high))} << 32;
   }
@@ -88,14 +90,63 @@ class Avx2Block {
   __m256i low_, high_;
 };
 
-CTXFOLD_AVX2 uint64_t avx2_newlines(const char* block) { return Avx2Block(block).any_of('\n'); }
+bool has_vectors() { return __builtin_cpu_supports("avx2"); }
 
-CTXFOLD_AVX2 uint64_t avx2_controls(const char* block) {
-  return Avx2Block(block).any_of('\x1b', '\r', '\b');
+#elif defined(__aarch64__)
+#define CTXFOLD_VECTOR
+
+// Byte 4i + k of the block is lane i of vector k, which lets shifts gather the masks.
+class VectorBlock {
+ public:
+  explicit VectorBlock(const char* block)
+      : bytes_(vld4q_u8(reinterpret_cast<const uint8_t*>(block))) {}
+
+  template <typename... Bytes>
+  uint64_t any_of(Bytes... bytes) const {
+    return where([=](uint8x16_t lanes) { return (vceqq_u8(lanes, vdupq_n_u8(bytes)) | ...); });
+  }
+
+  uint64_t between(unsigned char first, unsigned char last) const {
+    return where([=](uint8x16_t lanes) {
+      return vcleq_u8(vsubq_u8(lanes, vdupq_n_u8(first)), vdupq_n_u8(last - first));
+    });
+  }
+
+  uint64_t repeated() const {
+    const auto& [a, b, c, d] = bytes_.val;
+    return mask(vceqq_u8(a, vextq_u8(d, d, 15)), vceqq_u8(b, a), vceqq_u8(c, b), vceqq_u8(d, c)) &
+           ~uint64_t{1};
+  }
+
+ private:
+  template <typename Test>
+  uint64_t where(Test test) const {
+    return mask(test(bytes_.val[0]), test(bytes_.val[1]), test(bytes_.val[2]), test(bytes_.val[3]));
+  }
+
+  static uint64_t mask(uint8x16_t a, uint8x16_t b, uint8x16_t c, uint8x16_t d) {
+    const uint8x16_t high = vsriq_n_u8(vsriq_n_u8(d, c, 1), vsriq_n_u8(b, a, 1), 2);
+    const uint8x8_t bits = vshrn_n_u16(vreinterpretq_u16_u8(vsriq_n_u8(high, high, 4)), 4);
+    return vget_lane_u64(vreinterpret_u64_u8(bits), 0);
+  }
+
+  uint8x16x4_t bytes_;
+};
+
+bool has_vectors() { return true; }
+#endif
+
+#ifdef CTXFOLD_VECTOR
+CTXFOLD_VECTOR uint64_t vector_newlines(const char* block) {
+  return VectorBlock(block).any_of('\n');
 }
 
-CTXFOLD_AVX2 ByteClasses avx2_classes(const char* block) {
-  const Avx2Block bytes(block);
+CTXFOLD_VECTOR uint64_t vector_controls(const char* block) {
+  return VectorBlock(block).any_of('\x1b', '\r', '\b');
+}
+
+CTXFOLD_VECTOR ByteClasses vector_classes(const char* block) {
+  const VectorBlock bytes(block);
   ByteClasses is{};
   is.lower = bytes.between('a', 'z');
   is.upper = bytes.between('A', 'Z');
@@ -122,9 +173,9 @@ const Scanner& portable_scanner() {
 }
 
 const Scanner& best_scanner() {
-#if defined(__x86_64__)
-  static constexpr Scanner kAvx2{avx2_newlines, avx2_controls, avx2_classes};
-  if (__builtin_cpu_supports("avx2")) return kAvx2;
+#ifdef CTXFOLD_VECTOR
+  static constexpr Scanner kVector{vector_newlines, vector_controls, vector_classes};
+  if (has_vectors()) return kVector;
 #endif
   return portable_scanner();
 }
