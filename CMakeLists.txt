@@ -23,8 +23,26 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+include(cmake/Dependencies.cmake)
+if(CCACHE)
+  # So that another clone finds this one's objects.
+  list(PREPEND CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
+endif()
+
+# On ARM, char is unsigned and multiply-adds are fused, and either could change a view.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;-ffp-contract=off>")
+if(WIN32)
+  enable_language(RC)
+  set(manifest src/platform/windows/manifest.rc)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN)
+  # GCC does not align the stack for AVX on Windows.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj,-muse-unaligned-vector-move>")
+  # The stack that Linux gives, which the limits on recursion assume.
+  add_link_options(-Wl,--stack,8388608)
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
@@ -36,11 +54,19 @@ if(CTXFOLD_SANITIZE)
   add_link_options(-fsanitize=${CTXFOLD_SANITIZE})
 endif()
 
-include(cmake/Dependencies.cmake)
-include(cmake/TreeSitter.cmake)
+if(APPLE)
+  set(self_contained -Wl,-dead_strip)
+elseif(NOT CTXFOLD_SANITIZE)
+  set(self_contained -static -Wl,--gc-sections)
+endif()
 
 # A new file joins its target by its folder and name; tests stand beside what they test.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "/src/platform/posix/")
+else()
+  list(FILTER sources EXCLUDE REGEX "/src/platform/windows/")
+endif()
 function(select_sources result pattern)
   list(FILTER sources INCLUDE REGEX "${pattern}")
   set(${result} ${sources} PARENT_SCOPE)
@@ -49,7 +75,9 @@ select_sources(test_sources "_test\\.cc$|/src/testing/[^/]*$")
 list(REMOVE_ITEM sources ${test_sources})
 select_sources(library_sources "/src/(text|platform|calls|models|formats|fold|history|store|config|engine)/")
 list(REMOVE_ITEM sources ${library_sources})
-list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cc$")
+# Only the executable needs these, which take long to compile and have no C++ tests.
+select_sources(command_sources "/src/cli/|/src/serve/http/server\\.cc$")
+list(REMOVE_ITEM sources ${command_sources})
 
 # Most of the compiler's time goes to headers, so the files under each folder that matches the
 # pattern are compiled as one. Their private names must differ.
@@ -79,15 +107,17 @@ add_custom_command(
   COMMAND node ${PROJECT_SOURCE_DIR}/src/report/page/embed.js page_assets.c
   DEPENDS ${page_sources} node_modules/uplot/package.json)
 
-add_library(ctxfold_frontends OBJECT ${sources} page_assets.c)
+add_library(ctxfold_frontends STATIC ${sources} page_assets.c)
 target_link_libraries(ctxfold_frontends PUBLIC ctxfold_library)
 compile_by_folder(ctxfold_frontends ".+")
 
-add_executable(ctxfold src/cli/main.cc)
+add_executable(ctxfold ${command_sources} ${manifest})
+# It only parses arguments and waits for sockets.
+target_compile_options(ctxfold PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(ctxfold PRIVATE ctxfold_frontends)
-if(NOT APPLE AND NOT CTXFOLD_SANITIZE)
-  target_link_options(ctxfold PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
-endif()
+target_link_options(ctxfold PRIVATE ${self_contained})
+compile_by_folder(ctxfold cli)
+set_source_files_properties(src/cli/arguments.cc PROPERTIES UNITY_GROUP arguments)
 
 include(cmake/Install.cmake)
 if(CTXFOLD_BENCH)
@@ -98,13 +128,13 @@ if(CTXFOLD_FUZZ)
 endif()
 
 if(CTXFOLD_TESTS)
-  find_package(GTest REQUIRED)
   enable_testing()
-  add_executable(ctxfold_tests ${test_sources})
+  add_executable(ctxfold_tests ${test_sources} ${manifest})
   # Test bodies gain nothing from the optimiser, and compile three times faster without it.
   target_compile_options(ctxfold_tests PRIVATE -O0)
   target_compile_definitions(ctxfold_tests PRIVATE CTXFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(ctxfold_tests PRIVATE ctxfold_frontends GTest::gmock_main)
+  target_link_libraries(ctxfold_tests PRIVATE ctxfold_frontends ctxfold_googletest)
+  target_link_options(ctxfold_tests PRIVATE ${self_contained})
   compile_by_folder(ctxfold_tests "[^/]+")
   add_test(NAME ctxfold_tests COMMAND ctxfold_tests)
 endif()

@@ -2,13 +2,11 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS ctxfold COMPONENT engine)
-install(TARGETS ctxfold_library ctxfold_tree_sitter)
+install(TARGETS ctxfold_library)
+install(FILES ${third_party_archive} TYPE LIB)
 install(DIRECTORY include/ctxfold TYPE INCLUDE)
 install(FILES LICENSE THIRD_PARTY_NOTICES.md TYPE DOC)
 
-# The library is static, so a program also links the archives that it was built against.
-get_target_property(linked_libraries ctxfold_dependencies INTERFACE_LINK_LIBRARIES)
-list(REMOVE_ITEM linked_libraries ctxfold_tree_sitter)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ctxfold)
 configure_package_config_file(cmake/ctxfoldConfig.cmake.in ctxfoldConfig.cmake
   INSTALL_DESTINATION ${config_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)

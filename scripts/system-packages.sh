@@ -1,21 +1,27 @@
 #!/usr/bin/env bash
-# Installs the Debian packages of the named groups (build, test, lint, bench, fuzz), if missing.
+# Installs the Debian packages of the named groups, if missing. They are only tools:
+# the libraries are in third_party/sources.json.
 set -euo pipefail
 
-build=(g++ cmake ninja-build libboost1.81-dev libboost-json1.81-dev libcli11-dev libgumbo-dev
-  libre2-dev libsodium-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libzstd-dev rapidjson-dev
-  libbrotli-dev zlib1g-dev)
-test=(ccache sqlite3 git libgmock-dev libgtest-dev ripgrep chromium)
-lint=(clang-format-22 clang-tidy-22)
+build=(g++ cmake ninja-build python3-pip)
+cache=(ccache)
+test=(sqlite3 git ripgrep chromium)
+lint=(clang-22 clang-format-22 clang-tidy-22 libc++-22-dev)
 bench=(libbenchmark-dev time zstd)
 fuzz=(clang-22 libclang-rt-22-dev)
+libcxx=(clang-22 libc++-22-dev libc++abi-22-dev)
+linux_x64=(g++-x86-64-linux-gnu)
+linux_arm64=(g++-aarch64-linux-gnu)
+win32_x64=(g++-mingw-w64-x86-64-posix)
+emulators=(qemu-user wine wine64)
+debian_root=(debootstrap)
 
 # Elsewhere, CMake names what is missing.
 command -v apt-get >/dev/null || exit 0
 
 wanted=()
 for group in "$@"; do
-  declare -n packages=$group
+  declare -n packages=${group//-/_}
   wanted+=("${packages[@]}")
 done
 command -v npm >/dev/null || wanted+=(nodejs npm)
@@ -26,6 +32,9 @@ for package in "${wanted[@]}"; do
 done
 [[ ${#missing[@]} -gt 0 ]] || exit 0
 
+# Two stages of a build may get here at once, and apt admits one at a time.
+exec 9<"$0"
+flock 9
 echo "Installing ${missing[*]}"
 as_root=()
 [[ $EUID -eq 0 ]] || as_root=(sudo)

@@ -105,22 +105,12 @@ test("cmake --install gives the command, and a library for the manual's program"
   const command = join(prefix, "bin/ctxfold");
   assert.match((await sandbox.spawn(command, ["install"])).stderr, /name it with --package/);
   if (process.platform !== "linux") return;
-  const needed = (await sandbox.run("readelf", ["-d", command])).stdout.match(
-    /(?<=library: \[).*(?=\])/g,
-  );
-  assert.deepEqual(
-    needed.filter((name) => !/^(libc|libm|ld-linux[\w-]*)\.so/.test(name)),
-    [],
-  );
+  assert.doesNotMatch((await sandbox.run("readelf", ["-dl", command])).stdout, /NEEDED|INTERP/);
 });
 
 test("the notices name each library that is linked or compiled in", () => {
   const read = (file) => readFileSync(join(checkout, file), "utf8");
-  const archives = read("cmake/Dependencies.cmake").match(
-    /(?<=^link_static\()(boost|brotli|\w+)/gm,
-  );
-  const grammars = read("package.json").match(/tree-sitter[\w-]*/g);
-  const notices = read("THIRD_PARTY_NOTICES.md");
-  for (const name of [...archives, ...grammars])
-    assert.match(notices, new RegExp(`^\\|[^|]*\\b${name}(lib)?\\b|^\\| lib${name}`, "im"));
+  const libraries = Object.keys(JSON.parse(read("third_party/sources.json")));
+  for (const name of libraries.filter((name) => name !== "googletest"))
+    assert.match(read("THIRD_PARTY_NOTICES.md"), new RegExp(`^\\|[^|]*\\b${name}\\b`, "im"));
 });

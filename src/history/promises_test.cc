@@ -1,7 +1,7 @@
 // Over random histories: sent bytes are stable, and a file's lines are always within reach.
 #include <gtest/gtest.h>
-#include <re2/re2.h>
 
+#include <cstdio>
 #include <random>
 
 #include "testing/agent.h"
@@ -48,13 +48,15 @@ class RandomHistory : public ::testing::TestWithParam<int> {
 
   // Follows each pointer that names lines, as a model would, and looks for the lines of the others.
   void expect_pointers_hold(const std::vector<std::string>& sent, size_t index) {
-    static const RE2 pointer(
-        R"(\[… lines (\d+)-(\d+): same as lines (\d+)-\d+ in the read of \S+ (\d+) calls? back\])");
     const std::vector<const Part*> results = agent_.results();
-    re2::StringPiece rest(sent[index]);
-    size_t first = 0, last = 0, there = 0, back = 0;
-    while (results[index]->tool == "read" &&
-           RE2::FindAndConsume(&rest, pointer, &first, &last, &there, &back)) {
+    if (results[index]->tool != "read") return;
+    const std::string& view = sent[index];
+    for (size_t at = 0; (at = view.find("[… lines ", at)) != std::string::npos; ++at) {
+      size_t first = 0, last = 0, there = 0, back = 0;
+      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
+      if (std::sscanf(&view[at], "[… lines %zu-%zu: same as lines %zu-%*u in the read of %*s %zu",
+                      &first, &last, &there, &back) != 4)
+        continue;
       for (size_t line = first; line <= last; ++line, ++there) {
         const std::string& own = results[index]->text;
         const size_t start = own.find(' ', own.find(concat('\n', line, ": ")));

@@ -1,15 +1,13 @@
 #include "store/database.h"
 
-#include <fcntl.h>
 #include <sqlite3.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
+#include <system_error>
+#include <thread>
 #include <utility>
 
 #include "ctxfold/ctxfold.h"
+#include "platform/files.h"
 #include "text/strings.h"
 
 namespace ctxfold::store {
@@ -20,14 +18,6 @@ namespace fs = std::filesystem;
 // Pages in the write-ahead log at which it is copied back: when idle, and at the latest.
 constexpr int kPagesOfLongLog = 900;
 constexpr int kMostPagesOfLog = 2000;
-
-// Sets errno if it fails.
-bool make_private_folders(const fs::path& folder) {
-  std::error_code error;
-  if (folder.empty() || fs::exists(folder, error) || folder == folder.parent_path()) return true;
-  return make_private_folders(folder.parent_path()) &&
-         (mkdir(folder.c_str(), S_IRWXU) == 0 || errno == EEXIST);
-}
 
 // SQLite's last error, with its cause or its remedy where the message alone gives neither.
 std::string explain_error(sqlite3* connection) {
@@ -42,7 +32,7 @@ std::string explain_error(sqlite3* connection) {
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
       if (const int cause = sqlite3_system_errno(connection); cause != 0)
-        return text::concat(message, " (", std::strerror(cause), ')');
+        return text::concat(message, " (", std::system_category().message(cause), ')');
       [[fallthrough]];
     default:
       return std::string(message);
@@ -73,14 +63,13 @@ Database::Database(const fs::path& path) : path_(path) {
   // Closing any descriptor of a file drops this process's locks on it, so an existing one is left
   // to SQLite, which also gives its side files the mode of the main one.
   if (!path.empty() && !fs::exists(path, error)) {
-    if (!make_private_folders(path.parent_path())) fail(std::strerror(errno));
-    const int file = open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0 && errno != EEXIST) fail(std::strerror(errno));
-    if (file >= 0) close(file);
+    error = platform::make_private_folders(path.parent_path());
+    if (!error) error = platform::write_private_file(path, "", platform::Writing::kNew);
+    if (error && error != std::errc::file_exists) fail(error.message());
   }
+  const std::string name = path.empty() ? ":memory:" : path.string();
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-  if (const int status =
-          sqlite3_open_v2(path.empty() ? ":memory:" : path.c_str(), &connection_, flags, nullptr);
+  if (const int status = sqlite3_open_v2(name.c_str(), &connection_, flags, nullptr);
       status != SQLITE_OK) {
     sqlite3_close(connection_);
     fail(sqlite3_errstr(status));
@@ -94,6 +83,32 @@ Database::Database(const fs::path& path) : path_(path) {
   };
   sqlite3_wal_hook(connection_, after_commit, this);
 }
+
+void Database::choose_journal(bool is_new, std::chrono::milliseconds patience) {
+  choose_journal(is_new, patience, !path_.empty() && platform::is_on_network(path_));
+}
+
+void Database::choose_journal(bool is_new, std::chrono::milliseconds patience, bool on_network) {
+  if (!is_new && !on_network) return;
+  const char* change = on_network ? "PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL"
+                                  : "PRAGMA journal_mode = WAL";
+  // SQLite does not wait for the lock that this switch takes.
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (;;) {
+    const int status = sqlite3_exec(connection_, change, nullptr, nullptr, nullptr);
+    if (status == SQLITE_OK) return;
+    if (status != SQLITE_BUSY || std::chrono::steady_clock::now() >= deadline) fail();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+std::string Database::journal_mode() {
+  Query mode = query("PRAGMA journal_mode");
+  mode.next();
+  return std::string(mode.bytes(0));
+}
+
+std::string_view Database::library_version() { return sqlite3_libversion(); }
 
 void Database::checkpoint_if_due() {
   if (std::exchange(log_pages_, 0) >= kPagesOfLongLog) sqlite3_wal_checkpoint(connection_, nullptr);

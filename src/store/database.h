@@ -1,6 +1,7 @@
 // A thin owner of an SQLite connection. Every failure throws an Error that names the file.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -70,6 +71,15 @@ class Database {
 
   void run_script(const std::string& sql);
   [[noreturn]] void fail(std::string_view cause = {}) const;
+
+  // Call it once the file is known to be a store, outside a transaction. A new store gets a
+  // write-ahead log, unless it is on a network: the log's index is shared memory, which two
+  // machines cannot share. There, any store gets a rollback journal, which needs only file locks.
+  // It keeps that when opened locally, since the machine that serves the files sees no network.
+  void choose_journal(bool is_new, std::chrono::milliseconds patience);
+  void choose_journal(bool is_new, std::chrono::milliseconds patience, bool on_network);
+  std::string journal_mode();  // "wal", "delete" or "memory"
+  static std::string_view library_version();
 
   // Copies a long write-ahead log back. That waits for the disk, so a commit leaves it to this
   // call unless the log has grown far longer. After a failure, the next commit makes it due again.

@@ -11,12 +11,12 @@ namespace {
 using Kind = PageBlock::Kind;
 
 // Extends `lines` over an image, or over the text below a node.
-void cover(const GumboNode& top, text::LineRange& lines) {
-  for_each_node(top, [&](const GumboNode& node) {
-    const bool image = &node == &top && is_element(node) && node.v.element.tag == GUMBO_TAG_IMG;
-    if (node.type != GUMBO_NODE_TEXT && !image) return true;
-    const size_t first = (image ? node.v.element.start_pos : node.v.text.start_pos).line - 1;
-    const std::string_view source = image ? "" : text::trim_right(node.v.text.text);
+void cover(const HtmlNode& top, text::LineRange& lines) {
+  for_each_node(top, [&](const HtmlNode& node) {
+    const bool image = &node == &top && is_element(node) && tag_of(node) == LXB_TAG_IMG;
+    if (!image && (!is_text(node) || text::is_blank(characters_of(node)))) return true;
+    const size_t first = first_line_of(node);
+    const std::string_view source = image ? "" : text::trim_right(characters_of(node));
     const size_t end = first + 1 + static_cast<size_t>(std::ranges::count(source, '\n'));
     lines = {lines.empty() ? first : std::min(lines.begin, first), std::max(lines.end, end)};
     return false;
@@ -25,7 +25,7 @@ void cover(const GumboNode& top, text::LineRange& lines) {
 
 }  // namespace
 
-void BlockWriter::add_words(const GumboNode& source, std::string_view words) {
+void BlockWriter::add_words(const HtmlNode& source, std::string_view words) {
   for (const char c : words) {
     if (text::is_space(c)) {
       space_waits_ = true;
@@ -39,7 +39,7 @@ void BlockWriter::add_words(const GumboNode& source, std::string_view words) {
   if (!text::is_blank(words)) cover(source, lines_);
 }
 
-void BlockWriter::add_verbatim_block(const GumboNode& source, std::string text) {
+void BlockWriter::add_verbatim_block(const HtmlNode& source, std::string text) {
   flush();
   prefix_.clear();
   text_ = std::move(text);
@@ -47,7 +47,7 @@ void BlockWriter::add_verbatim_block(const GumboNode& source, std::string text) 
   flush();
 }
 
-void BlockWriter::omit(const GumboNode& source) {
+void BlockWriter::omit(const HtmlNode& source) {
   text::LineRange lines;
   cover(source, lines);
   if (lines.empty()) return;

@@ -21,10 +21,10 @@ struct PageBlock {
 class BlockWriter {
  public:
   // Collapses white space, as a browser does. `source` is where the words stand in the page.
-  void add_words(const GumboNode& source, std::string_view words);
-  void add_verbatim_block(const GumboNode& source, std::string text);
+  void add_words(const HtmlNode& source, std::string_view words);
+  void add_verbatim_block(const HtmlNode& source, std::string text);
   // Each run of omitted text becomes one block.
-  void omit(const GumboNode& source);
+  void omit(const HtmlNode& source);
 
   // What the next block that has text starts with.
   void set_prefix(std::string prefix) { prefix_ = std::move(prefix); }

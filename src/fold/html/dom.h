@@ -1,61 +1,61 @@
-// Gumbo's tree of a page.
+// Lexbor's tree of a page, with the line on which each text and image starts.
 #pragma once
 
-#include <gumbo.h>
+#include <lexbor/dom/interfaces/node.h>
+#include <lexbor/tag/const.h>
 
-#include <chrono>
-#include <memory_resource>
-#include <span>
+#include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace ctxfold::fold {
 
+using HtmlNode = lxb_dom_node_t;
+
 class Dom {
  public:
-  // Throws if the parser takes far more time or memory than a page of this size should, which
+  // Throws if the parser needs far more work or memory than a page of this size should, which
   // broken markup can make it do in spite of screen_html().
-  explicit Dom(std::string page);
+  explicit Dom(std::string_view page);
 
-  const GumboNode& root() const { return *root_; }
+  const HtmlNode& root() const;
 
  private:
-  void* allocate(size_t bytes);
-
-  std::string page_;
-  // Holds the whole tree, whose own destructor would recurse.
-  std::pmr::monotonic_buffer_resource arena_;
-  size_t bytes_left_;
-  size_t allocations_ = 0;
-  std::chrono::steady_clock::time_point deadline_;
-  const GumboNode* root_;
+  std::deque<size_t> lines_;  // the nodes point into it
+  std::shared_ptr<lxb_dom_document_t> document_;
 };
 
-inline bool is_element(const GumboNode& node) { return node.type == GUMBO_NODE_ELEMENT; }
-inline bool is_text(const GumboNode& node) {
-  return node.type == GUMBO_NODE_TEXT || node.type == GUMBO_NODE_WHITESPACE;
-}
+inline bool is_element(const HtmlNode& node) { return node.type == LXB_DOM_NODE_TYPE_ELEMENT; }
+inline bool is_text(const HtmlNode& node) { return node.type == LXB_DOM_NODE_TYPE_TEXT; }
+inline lxb_tag_id_t tag_of(const HtmlNode& node) { return node.local_name; }
 
-// None for a node that is no element.
-std::span<const GumboNode* const> children_of(const GumboNode& node);
-// Null if it is absent.
-const char* find_attribute(const GumboNode& element, const char* name);
+// In lower case.
+std::string_view tag_name(const HtmlNode& element);
+std::string_view characters_of(const HtmlNode& text);
+// From 0, for a text or an image.
+size_t first_line_of(const HtmlNode& node);
+
+bool has_attributes(const HtmlNode& element);
+bool has_attribute(const HtmlNode& element, std::string_view name);
 // Empty if it is absent.
-std::string_view attribute(const GumboNode& element, const char* name);
+std::string_view attribute(const HtmlNode& element, std::string_view name);
 
 // Visits a node and all below it in order, without recursion. `visit` returns whether to enter.
 template <typename Visit>
-void for_each_node(const GumboNode& top, Visit visit) {
-  for (std::vector<const GumboNode*> waiting{&top}; !waiting.empty();) {
-    const GumboNode& node = *waiting.back();
-    waiting.pop_back();
-    const auto children = children_of(node);
-    if (visit(node)) waiting.insert(waiting.end(), children.rbegin(), children.rend());
+void for_each_node(const HtmlNode& top, Visit visit) {
+  for (const HtmlNode* node = &top;;) {
+    if (visit(*node) && node->first_child != nullptr) {
+      node = node->first_child;
+      continue;
+    }
+    while (node != &top && node->next == nullptr) node = node->parent;
+    if (node == &top) return;
+    node = node->next;
   }
 }
 
 // The text below a node as it is written, with a line break for each <br>.
-std::string text_of(const GumboNode& node);
+std::string text_of(const HtmlNode& node);
 
 }  // namespace ctxfold::fold

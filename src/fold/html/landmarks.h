@@ -6,9 +6,9 @@
 namespace ctxfold::fold {
 
 // Navigation, banners, footers, controls and hidden parts.
-bool is_furniture(const GumboNode& element);
+bool is_furniture(const HtmlNode& element);
 
 // The element that the page marks as its content, if that holds much of its text; else null.
-const GumboNode* find_main_content(const GumboNode& root);
+const HtmlNode* find_main_content(const HtmlNode& root);
 
 }  // namespace ctxfold::fold

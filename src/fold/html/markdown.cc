@@ -36,7 +36,7 @@ enum class Role {
   kControl
 };
 
-const Role* role_of(const GumboNode& element) {
+const Role* role_of(const HtmlNode& element) {
   static const text::WordTable<Role> roles{
       {Role::kBlock,
        "p div section article main header aside dl dt dd table caption figure figcaption details "
@@ -56,34 +56,33 @@ const Role* role_of(const GumboNode& element) {
       {Role::kStruck, "del s strike"},
       {Role::kRaised, "sup"},
       {Role::kControl, "button"}};
-  return roles.find(gumbo_normalized_tagname(element.v.element.tag));
+  return roles.find(tag_name(element));
 }
 
 // Older pages use tables to place their parts.
-bool is_layout_row(const GumboNode& row) {
+bool is_layout_row(const HtmlNode& row) {
   bool layout = false;
   size_t cells = 0;
-  for_each_node(row, [&](const GumboNode& node) {
+  for_each_node(row, [&](const HtmlNode& node) {
     if (layout || !is_element(node)) return false;
-    const GumboTag tag = node.v.element.tag;
-    cells += tag == GUMBO_TAG_TD || tag == GUMBO_TAG_TH ? 1 : 0;
-    layout = tag == GUMBO_TAG_TABLE || tag == GUMBO_TAG_PRE ||
-             (tag >= GUMBO_TAG_H1 && tag <= GUMBO_TAG_H3);
+    const lxb_tag_id_t tag = tag_of(node);
+    cells += tag == LXB_TAG_TD || tag == LXB_TAG_TH ? 1 : 0;
+    layout = tag == LXB_TAG_TABLE || tag == LXB_TAG_PRE || (tag >= LXB_TAG_H1 && tag <= LXB_TAG_H3);
     return true;
   });
   return layout || cells < 2;
 }
 
-size_t number_in(const GumboNode& element, const char* name) {
+size_t number_in(const HtmlNode& element, const char* name) {
   std::string_view value = attribute(element, name);
   return text::consume_number(value).value_or(1);
 }
 
 class Converter {
  public:
-  explicit Converter(const GumboNode& root) : main_(find_main_content(root)) {
+  explicit Converter(const HtmlNode& root) : main_(find_main_content(root)) {
     if (main_ == nullptr) main_ = &root;
-    for (const GumboNode* node = main_; node != nullptr; node = node->parent)
+    for (const HtmlNode* node = main_; node != nullptr; node = node->parent)
       around_main_.insert(node);
     convert(root);
   }
@@ -91,16 +90,16 @@ class Converter {
   std::vector<PageBlock> blocks() && { return std::move(out_).finish(); }
 
  private:
-  bool is_wanted(const GumboNode& node) const {
+  bool is_wanted(const HtmlNode& node) const {
     if (!is_element(node)) return in_main_;
-    const GumboTag tag = node.v.element.tag;
-    return tag == GUMBO_TAG_HEAD || tag == GUMBO_TAG_TITLE || (in_main_ && !is_furniture(node)) ||
+    const lxb_tag_id_t tag = tag_of(node);
+    return tag == LXB_TAG_HEAD || tag == LXB_TAG_TITLE || (in_main_ && !is_furniture(node)) ||
            around_main_.contains(&node);
   }
 
-  void convert(const GumboNode& node) {
+  void convert(const HtmlNode& node) {
     if (!is_wanted(node)) return out_.omit(node);
-    if (is_text(node)) return out_.add_words(node, node.v.text.text);
+    if (is_text(node)) return out_.add_words(node, characters_of(node));
     if (!is_element(node)) return;
     if (depth_ == kDeepest) return out_.add_words(node, text_of(node));
     ++depth_;
@@ -111,11 +110,12 @@ class Converter {
     --depth_;
   }
 
-  void convert_children(const GumboNode& node) {
-    for (const GumboNode* child : children_of(node)) convert(*child);
+  void convert_children(const HtmlNode& node) {
+    for (const HtmlNode* child = node.first_child; child != nullptr; child = child->next)
+      convert(*child);
   }
 
-  void convert_as(Role role, const GumboNode& node) {
+  void convert_as(Role role, const HtmlNode& node) {
     const BlockWriter::Position start = out_.position();
     switch (role) {
       case Role::kBlock:
@@ -124,7 +124,7 @@ class Converter {
         return write_block(node, "> ");
       case Role::kHeading:
         return write_line(node, Kind::kHeading,
-                          std::string(node.v.element.tag - GUMBO_TAG_H1 + 1, '#') + ' ');
+                          std::string(tag_of(node) - LXB_TAG_H1 + 1, '#') + ' ');
       case Role::kTitle:
         return write_line(node, Kind::kHeading, "Title: ");
       case Role::kList:
@@ -164,7 +164,7 @@ class Converter {
     }
   }
 
-  void write_block(const GumboNode& node, const std::string& prefix) {
+  void write_block(const HtmlNode& node, const std::string& prefix) {
     out_.end_block();
     const bool has_prefix = !prefix.empty() && !out_.in_line();
     if (has_prefix) out_.set_prefix(prefix);
@@ -173,16 +173,15 @@ class Converter {
     if (has_prefix) out_.set_prefix("");
   }
 
-  void write_line(const GumboNode& node, Kind kind, std::string prefix) {
+  void write_line(const HtmlNode& node, Kind kind, std::string prefix) {
     if (out_.in_line()) return write_block(node, "");
     out_.begin_line(kind, std::move(prefix));
-    node.v.element.tag == GUMBO_TAG_TITLE ? out_.add_words(node, text_of(node))
-                                          : convert_children(node);
+    tag_of(node) == LXB_TAG_TITLE ? out_.add_words(node, text_of(node)) : convert_children(node);
     out_.end_line();
   }
 
-  void write_list(const GumboNode& node) {
-    const bool ordered = node.v.element.tag == GUMBO_TAG_OL;
+  void write_list(const HtmlNode& node) {
+    const bool ordered = tag_of(node) == LXB_TAG_OL;
     list_numbers_.push_back(ordered ? std::optional(number_in(node, "start")) : std::nullopt);
     write_block(node, "");
     list_numbers_.pop_back();
@@ -195,14 +194,14 @@ class Converter {
     return number ? text::concat(indent, (*number)++, ". ") : indent + "- ";
   }
 
-  void write_code(const GumboNode& node) {
+  void write_code(const HtmlNode& node) {
     const std::string code = text_of(node);
     if (out_.in_line() || text::is_blank(code)) return out_.add_words(node, code);
     const std::string_view fence = text::contains(code, "```") ? "````" : "```";
     out_.add_verbatim_block(node, text::concat(fence, '\n', text::trim_right(code), '\n', fence));
   }
 
-  void write_link(const GumboNode& node) {
+  void write_link(const HtmlNode& node) {
     const std::string_view target = attribute(node, "href");
     const bool local = target.empty() || target.starts_with('#');
     // These link to the heading that they stand by.
@@ -215,8 +214,8 @@ class Converter {
       out_.enclose(start, "[", text::concat("](", target, ')'));
   }
 
-  const GumboNode* main_;
-  std::unordered_set<const GumboNode*> around_main_;
+  const HtmlNode* main_;
+  std::unordered_set<const HtmlNode*> around_main_;
   std::unordered_set<std::string_view> targets_;  // a link's address is given once
   std::vector<std::optional<size_t>> list_numbers_;
   BlockWriter out_;
@@ -226,6 +225,6 @@ class Converter {
 
 }  // namespace
 
-std::vector<PageBlock> page_blocks(const GumboNode& root) { return Converter(root).blocks(); }
+std::vector<PageBlock> page_blocks(const HtmlNode& root) { return Converter(root).blocks(); }
 
 }  // namespace ctxfold::fold

@@ -7,6 +7,6 @@
 namespace ctxfold::fold {
 
 // A page's title and main content as Markdown, in order.
-std::vector<PageBlock> page_blocks(const GumboNode& root);
+std::vector<PageBlock> page_blocks(const HtmlNode& root);
 
 }  // namespace ctxfold::fold

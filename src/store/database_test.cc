@@ -1,0 +1,53 @@
+#include "store/database.h"
+
+#include <gtest/gtest.h>
+#include <sqlite3.h>
+
+#include "ctxfold/ctxfold.h"
+#include "testing/scratch.h"
+
+namespace ctxfold::store {
+namespace {
+
+class Journal : public ::testing::Test {
+ protected:
+  static constexpr std::chrono::milliseconds kPatience{5};
+
+  testing::Scratch scratch_;
+  std::filesystem::path file_ = scratch_.path() / "store.sqlite";
+};
+
+TEST(Database, LinksAnSqliteWithoutTheRaceOnResettingTheLog) {
+  EXPECT_GE(sqlite3_libversion_number(), 3'051'003);
+  EXPECT_EQ(Database::library_version(), SQLITE_VERSION);
+}
+
+TEST_F(Journal, AStoreLeavesItsLogForGoodOnceItIsSeenOnANetwork) {
+  {
+    Database local(file_);
+    sqlite3_db_config(local.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    local.choose_journal(true, kPatience, false);
+    local.run_script("CREATE TABLE kept (n); INSERT INTO kept VALUES (7)");
+    EXPECT_EQ(local.journal_mode(), "wal");
+  }
+  Database remote(file_);
+  remote.choose_journal(false, kPatience, true);
+  EXPECT_EQ(remote.journal_mode(), "delete");
+  EXPECT_EQ(remote.number("SELECT n FROM kept"), 7);
+  EXPECT_FALSE(exists(scratch_.path() / "store.sqlite-shm"));
+
+  Database server(file_);
+  server.choose_journal(false, kPatience, false);
+  EXPECT_EQ(server.journal_mode(), "delete");
+}
+
+TEST_F(Journal, ALogInUseIsNotJoinedOverANetwork) {
+  Database older(file_);
+  older.choose_journal(true, kPatience, false);
+  older.run_script("CREATE TABLE kept (n)");
+  Database remote(file_);
+  EXPECT_THROW(remote.choose_journal(false, kPatience, true), Error);
+}
+
+}  // namespace
+}  // namespace ctxfold::store
