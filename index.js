@@ -1,1 +1,3 @@
-export { default } from "./dist/plugin.js";
+import { load } from "./bin/load.mjs";
+
+export default (await load("plugin.js")).default;

@@ -1,9 +1,12 @@
 // Bundles the adapters with zod, so that the package has no run-time dependencies.
 import { build } from "esbuild";
-import { existsSync } from "node:fs";
 
-const entryPoints = { plugin: "adapters/plugin.ts", dsh: "adapters/dsh/plugin.ts" };
-if (existsSync("adapters/api.ts")) entryPoints.api = "adapters/api.ts";
+const entryPoints = {
+  api: "adapters/api.ts",
+  dsh: "adapters/dsh/plugin.ts",
+  launcher: "adapters/launcher.ts",
+  plugin: "adapters/plugin.ts",
+};
 
 await build({
   entryPoints,
