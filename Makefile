@@ -3,9 +3,12 @@ BUILD ?= build
 CMAKE = cmake -S . -G Ninja --log-level=WARNING
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h')
 
-.PHONY: all build demo test test-engine test-hosts test-sanitized bench fuzz lint format clean
+.PHONY: all build demo test test-engine test-hosts test-slow build-sanitized test-sanitized bench \
+  fuzz lint format clean
 
 all: build
+
+include platforms.mk
 
 build: node_modules/.installed dist/types/api.d.ts
 	@scripts/system-packages.sh build
@@ -20,7 +23,7 @@ demo: build
 test: test-engine test-hosts
 
 test-engine: node_modules/.installed
-	@scripts/system-packages.sh build test
+	@scripts/system-packages.sh build cache
 	@$(CMAKE) -B $(BUILD) -DCTXFOLD_TESTS=ON
 	@cmake --build $(BUILD)
 	$(BUILD)/ctxfold_tests --gtest_brief=1
@@ -30,12 +33,20 @@ test-hosts: build
 	@scripts/install-hosts.sh
 	node --test --test-reporter=spec --test-concurrency=2 test/*.test.js
 
+# Long scenarios, outside .ci/run.
+test-slow: build
+	@scripts/system-packages.sh test
+	@scripts/install-hosts.sh
+	node --test --test-reporter=spec --test-concurrency=1 test/slow/*.test.js
+
 # The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer.
-test-sanitized: node_modules/.installed
-	@scripts/system-packages.sh build test
+build-sanitized: node_modules/.installed
+	@scripts/system-packages.sh build
 	@$(CMAKE) -B build-sanitized -DCTXFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Sanitized \
-	  -DCMAKE_C_FLAGS="-O2 -DNDEBUG" -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS
+	  -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS
 	@cmake --build build-sanitized --target ctxfold_tests
+
+test-sanitized: build-sanitized
 	@seq 0 1 | xargs -P2 -I{} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
 	  build-sanitized/ctxfold_tests --gtest_brief=1
 
@@ -52,16 +63,18 @@ FUZZ_SECONDS ?= 120
 fuzz: node_modules/.installed
 	@scripts/system-packages.sh build fuzz
 	@$(CMAKE) -B build-fuzz -DCTXFOLD_TESTS=OFF -DCTXFOLD_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++-22 \
-	  -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS="-O2 -DNDEBUG" -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only" \
+	  -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only" \
 	  -DCTXFOLD_SANITIZE=fuzzer-no-link,address,undefined
 	@cmake --build build-fuzz --target fuzzers
 	@fuzz/run.sh build-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 lint: node_modules/.installed
-	@scripts/system-packages.sh build test bench lint
+	@scripts/system-packages.sh build bench lint
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	npm run --silent lint
+	node scripts/check-layout.js
 	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON -DCTXFOLD_BENCH=ON -DCTXFOLD_FUZZ=ON
+	node scripts/check-alone.js build-lint
 	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.(cc|cxx)$$'
 
 format:
