@@ -3,7 +3,7 @@
 
 #include "store/packing.h"
 #include "store/retrieval.h"
-#include "store/store.h"
+#include "store/sqlite_store.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
 #include "text/digest.h"
@@ -21,11 +21,11 @@ class Shelf {
     return entry.hash;
   }
 
-  store::Lookup get(const std::string& hash) { return store_.get("bench", hash); }
+  Lookup get(const std::string& hash) { return store_.get("bench", hash); }
 
  private:
   testing::Scratch scratch_;
-  store::Store store_{scratch_.path() / "store.sqlite", {}};
+  store::SqliteStore store_{scratch_.path() / "store.sqlite", {}};
   size_t entries_ = 0;
 };
 
@@ -39,7 +39,7 @@ void store_get(benchmark::State& state) {
   Shelf shelf;
   const std::string hash = shelf.put();
   for ([[maybe_unused]] const auto iteration : state) {
-    if (shelf.get(hash).status != store::Lookup::Status::kFound) state.SkipWithError("a miss");
+    if (shelf.get(hash).status != Lookup::Status::kFound) state.SkipWithError("a miss");
   }
   state.counters["bytes"] = static_cast<double>(shelf.original.size());
 }

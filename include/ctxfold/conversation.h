@@ -22,6 +22,10 @@ struct Part {
   bool is_error = false;
   bool cleared = false;  // the host sends a placeholder instead of this result
 
+  // For a result that has not been through `fold`: the user's request at the time. Planning then
+  // folds it first, and repeats that decision from the ledger. It needs a `History::kept` of 0.
+  std::optional<std::string> fold_with_request;
+
   bool is_signed = false;  // reasoning that carries a signature, or is encrypted
 };
 
@@ -58,6 +62,8 @@ struct Model {
   std::string route;              // the host's name for the API or SDK that reaches the provider
   int64_t cache_lifetime_ms = 0;  // 0: the provider's usual one
   int64_t keeps_warm_ms = 0;      // the host renews the cache for this long while idle
+  // Whether a change to earlier text voids its reasoning. Unset: the catalogue knows.
+  std::optional<bool> binds_reasoning;
 };
 
 struct Replacement {
@@ -65,6 +71,7 @@ struct Replacement {
   size_t part = 0;
   std::optional<std::string> text;  // empty: the host's own text again
   std::string receipt;              // opaque; keep it for `SentRequest`
+  std::string hash;                 // of the original
   std::string strategy;             // of a fold on arrival; empty for the planner's own views
 };
 
@@ -88,12 +95,11 @@ struct History {
   std::optional<SentRequest> last_sent;
   // The host stores each result as it is first planned, so none can change afterwards.
   bool arrival_only = false;
-  // The results have not been through `fold`, so planning does that first, once for each.
-  bool fold_arrivals = false;
   bool lossless = false;  // new decisions hide nothing, whatever the options say
   // After about this long, planning stops with `unfinished`. 0: no limit.
   int64_t time_limit_ms = 0;
-  std::string title;  // for `ctxfold stats`
+  bool plan_history = true;  // false: nothing but the folds of `Part::fold_with_request`
+  std::string title;         // for `ctxfold stats`
 };
 
 struct Plan {
@@ -110,7 +116,7 @@ struct Plan {
   // The time limit has passed, and the work so far is kept: repeat the call. Nothing else is set.
   bool unfinished = false;
   std::string notice;  // one quiet line for the user, never for the model
-  // With `fold_arrivals`: how many leading results an earlier request had decided.
+  // Of the results that planning folds, how many there are up to the last that was seen before.
   size_t replayed_results = 0;
 };
 

@@ -12,8 +12,13 @@
 #include <vector>
 
 #include "ctxfold/conversation.h"
+#include "ctxfold/scorer.h"
 
 namespace ctxfold {
+
+namespace engine {
+struct State;
+}
 
 // The message is written for the user and names the cause.
 class Error : public std::runtime_error {
@@ -27,7 +32,44 @@ struct Setup {
   std::string host = "library";
   std::vector<std::string> spill_folders;  // where the host saves outputs that it has cut
   bool use_environment = true;             // read config files and environment variables
+  std::string overrides = "{}";  // options that the program insists on; they outrank all others
+  Scorer scorer;                 // for the Kompress strategy; empty: the built-in rules
+  // For going on after the configuration was refused. Invalid options are passed over, what was
+  // sent is repeated, and nothing new is folded unless the model's window would overflow.
+  bool replay_only = false;
 };
+
+// What the options come to, for a front end.
+struct Description {
+  struct Storage {
+    bool in_memory = false;
+    std::string path;
+    size_t max_entries = 0;
+    int64_t ttl_ms = 0;
+  };
+  // A Headroom-compatible server that compresses in the engine's place.
+  struct Proxy {
+    std::string url;  // empty: there is none
+    bool allow_remote = false;
+    size_t timeout_ms = 0;
+    bool rename_tool_calls = false;
+    size_t min_message_chars = 0;
+    size_t min_context_tokens = 0;
+  };
+
+  bool enabled = false;
+  size_t fewest_bytes = 0;  // smaller outputs are never folded, so they need not be given
+  // The options allow reading the files in which the host saves a shell's output.
+  bool trusts_shell_spills = false;
+  std::vector<std::string> exclude_providers;
+  size_t definition_tokens = 0;  // what ctxfold's tools add to every request
+  Storage storage;
+  Proxy proxy;
+  std::vector<std::string> config_files;  // those that were read
+  std::vector<std::string> warnings;      // about the configuration; tell the user once
+};
+
+inline constexpr size_t kLargestOutput = size_t{64} << 20;  // bytes; a larger one is never folded
 
 struct ToolOutput {
   std::string conversation;
@@ -41,6 +83,7 @@ struct ToolOutput {
   std::string saved_file;  // holds the whole output, if `text` is only a part
   std::string_view whole;  // or the whole output itself, if the host has it at hand
   std::string strength;    // conservative, balanced or aggressive; empty: as the policy says
+  bool lossless = false;   // hide nothing, whatever the options say
 };
 
 struct Folded {
@@ -51,7 +94,8 @@ struct Folded {
   std::string reason;  // "folded", or why not; see docs/configuration.md
   size_t tokens_before = 0;
   size_t tokens_after = 0;
-  std::string trace;  // JSON for the result's metadata, if debugging asks for it
+  std::string trace;              // JSON for the result's metadata, if debugging asks for it
+  bool always_preserved = false;  // no output of this tool is folded, so none need be given
 };
 
 struct Retrieval {
@@ -76,8 +120,9 @@ struct ToolDefinition {
   std::string parameters;  // JSON Schema
 };
 
-// Calls may come from any thread and run one at a time. Several engines, in any processes, may
-// share one store. After an Error nothing is lost: send what the host would have sent.
+// Calls may come from any thread, and only the plans of one conversation wait for each other.
+// Several engines, in any processes, may share one store. After an Error nothing is lost: send what
+// the host would have sent.
 class Engine {
  public:
   // Throws Error for invalid configuration. The store is opened on first use.
@@ -86,12 +131,29 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
+  const Description& describe() const;
+
   // The original is committed to the store before a view is returned.
   Folded fold(const ToolOutput& output);
+
+  // Counts outputs that the caller let pass without asking, under one of `fold`'s reasons.
+  void count_skipped(const std::string& conversation, std::string_view reason, size_t outputs);
 
   // Says what to send in place of tool results. The same history gets the same bytes, from any
   // engine on the same store.
   Plan plan(History history);
+
+  // The model with the user's `models` option applied, as `plan` takes it.
+  Model with_options(Model model) const;
+
+  // Switches new folds off or on for one conversation, in every engine on this store. What was
+  // sent stays as it is.
+  void set_folding(const std::string& conversation, bool on);
+
+  // Call this before a tool runs. A reply is the reason to refuse the call, for the model: it would
+  // write one of this conversation's gap or marker lines into a file.
+  std::optional<std::string> check_call(const std::string& conversation, std::string_view tool,
+                                        std::string_view arguments);
 
   // Throws Error for an unknown mode.
   Retrieved retrieve(const Retrieval& retrieval);
@@ -113,12 +175,12 @@ class Engine {
   // optional: calling it while idle makes those plans faster.
   bool work_ahead();
 
-  // The engine's parts, for ctxfold's own front ends (src/engine/state.h). Not synchronised.
-  struct State;
-  State& state() { return *state_; }
-
  private:
-  std::unique_ptr<State> state_;
+  friend class Archive;
+  friend struct engine::State;
+  explicit Engine(std::unique_ptr<engine::State> state);
+
+  std::unique_ptr<engine::State> state_;
 };
 
 }  // namespace ctxfold

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "cli/command.h"
-#include "engine/state.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"
@@ -60,9 +59,8 @@ class Compress final : public Command {
   int run() override {
     Engine engine(setup_);
     Input input(file_);
-    const size_t limit = config::Options().max_output_chars;
-    std::string_view text = input.read(limit + 1);
-    if (text.size() > limit) {
+    std::string_view text = input.read(kLargestOutput + 1);
+    if (text.size() > kLargestOutput) {
       if (json_) throw Error("the input is larger than the limit of 64 MiB");
       warn("the input is larger than the limit of 64 MiB, so it passes through unchanged");
       constexpr size_t kChunk = size_t{1} << 16;

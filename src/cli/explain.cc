@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/owned_store.h"
+#include "ctxfold/archive.h"
 #include "report/json_text.h"
 #include "report/side_by_side.h"
 #include "report/table.h"
-#include "store/retrieval.h"
 #include "text/json_lines.h"
 #include "text/lines.h"
+#include "text/strings.h"
 
 namespace ctxfold::cli {
 namespace {
@@ -31,13 +31,12 @@ class Explain final : public Command {
   }
 
   int run() override {
-    const std::string hash = checked_hash(hash_);
-    const store::Lookup found = OwnedStore(setup_).get().get(std::nullopt, hash);
-    if (found.status != store::Lookup::Status::kFound)
-      throw Error(store::explain_miss(hash, found.status));
-    const store::Entry& entry = found.entry;
+    Engine engine(setup_);
+    const Lookup found = Archive(engine).inspect(hash_);
+    if (found.status != Lookup::Status::kFound) throw Error(found.miss);
+    const OriginalInfo& entry = found.entry;
     if (json_) {
-      print(report::json_text({{"hash", hash},
+      print(report::json_text({{"hash", entry.hash},
                                {"tool", entry.tool},
                                {"rule", entry.rule},
                                {"strategy", entry.strategy},
@@ -49,7 +48,7 @@ class Explain final : public Command {
             '\n');
       return 0;
     }
-    report::Table facts("ll", {"Hash", hash});
+    report::Table facts("ll", {"Hash", entry.hash});
     facts.add({"Tool", entry.tool});
     facts.add({"Rule", entry.rule.empty() ? "-" : entry.rule});
     facts.add({"Strategy", entry.strategy});

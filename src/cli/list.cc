@@ -1,16 +1,15 @@
 #include "cli/command.h"
-#include "cli/owned_store.h"
+#include "ctxfold/archive.h"
+#include "platform/clock.h"
 #include "report/json_text.h"
 #include "report/table.h"
-#include "store/counts.h"
-#include "store/inventory.h"
 
 namespace ctxfold::cli {
 namespace {
 
-boost::json::array describe(const std::vector<store::Listed>& originals) {
+boost::json::array describe(const std::vector<ListedOriginal>& originals) {
   boost::json::array list;
-  for (const store::Listed& original : originals) {
+  for (const ListedOriginal& original : originals) {
     list.push_back(boost::json::object{{"hash", original.hash},
                                        {"tool", original.tool},
                                        {"strategy", original.strategy},
@@ -23,12 +22,12 @@ boost::json::array describe(const std::vector<store::Listed>& originals) {
   return list;
 }
 
-std::string tabulate(const std::vector<store::Listed>& originals) {
+std::string tabulate(const std::vector<ListedOriginal>& originals) {
   report::Table table("llllrrrl", {"Hash", "Last used", "Tool", "Strategy", "Size", "Tokens",
                                    "In view", "Conversation"});
-  for (const store::Listed& original : originals) {
-    table.add({original.hash, store::local_time(original.used_at, "%Y-%m-%d %H:%M"), original.tool,
-               original.strategy, report::size_text(original.bytes),
+  for (const ListedOriginal& original : originals) {
+    table.add({original.hash, platform::local_time(original.used_at, "%Y-%m-%d %H:%M"),
+               original.tool, original.strategy, report::size_text(original.bytes),
                report::grouped(static_cast<int64_t>(original.tokens_before)),
                report::grouped(static_cast<int64_t>(original.tokens_after)),
                original.conversation});
@@ -46,10 +45,10 @@ class List final : public Command {
   }
 
   int run() override {
-    store::Selection selection;
-    if (!conversation_.empty()) selection.conversation = conversation_;
-    std::vector<store::Listed> originals =
-        store::list_originals(OwnedStore(setup_).database(), selection);
+    Engine engine(setup_);
+    OriginalFilter filter;
+    if (!conversation_.empty()) filter.conversation = conversation_;
+    std::vector<ListedOriginal> originals = Archive(engine).list(filter);
     originals.resize(std::min(originals.size(), limit_.value_or(SIZE_MAX)));
     print(json_ ? report::json_text(describe(originals)) + '\n' : tabulate(originals));
     return 0;

@@ -1,12 +1,14 @@
+#include <filesystem>
+
 #include "cli/command.h"
-#include "cli/owned_store.h"
-#include "store/counts.h"
-#include "store/inventory.h"
+#include "ctxfold/archive.h"
+#include "platform/clock.h"
+#include "text/strings.h"
 
 namespace ctxfold::cli {
 namespace {
 
-class Purge final : public Command {
+class PurgeCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.texts("HASH", hashes_, "Erase these originals");
@@ -26,17 +28,15 @@ class Purge final : public Command {
       warn("say what to erase, with one of HASH..., --conversation, --older-than, --stats, --all");
       return 2;
     }
-    OwnedStore store(setup_);
-    store::Database& database = store.database();
-    const size_t before = store::count_originals(database);
-    erase(store);
-    const size_t erased = before - std::min(before, store::count_originals(database));
-    if (!store::scrub(database))
+    Engine engine(setup_);
+    Archive archive(engine);
+    const Purged purged = archive.purge(select(archive));
+    if (!purged.scrubbed)
       warn("another process is reading the store, so its write-ahead log is not emptied yet");
     print(stats_ ? "Erased the counts.\n"
-                 : text::concat("Erased ", text::counted(erased, "original"),
+                 : text::concat("Erased ", text::counted(purged.originals, "original"),
                                 all_ ? " and the counts.\n" : ".\n"));
-    if (const std::string backup = store.place() + ".headroom-backup";
+    if (const std::string backup = engine.describe().storage.path + ".headroom-backup";
         all_ && std::filesystem::exists(backup)) {
       warn(text::concat(backup, " is left: it is a copy of opencode-headroom's old store"));
     }
@@ -44,28 +44,21 @@ class Purge final : public Command {
   }
 
  private:
-  void erase(OwnedStore& store) const {
-    store::Database& database = store.database();
-    if (all_ || stats_) store::erase_counts(database);
-    if (all_) store::erase_content(database);
-    if (!conversation_.empty()) {
-      store::forget_requests(database, conversation_);
-      store.get().forget(conversation_);
-    }
-    if (days_)
-      store::erase_originals(database,
-                             list_originals(database, {.unused_since = days_ago(*days_)}));
-    if (!hashes_.empty()) store::erase_originals(database, named_originals(database));
-  }
-
-  std::vector<store::Listed> named_originals(store::Database& database) const {
-    std::vector<store::Listed> originals;
+  Purge select(Archive& archive) const {
+    Purge purge{.content = all_, .counts = all_ || stats_};
+    if (!conversation_.empty()) purge.conversation = conversation_;
+    const auto add = [&](const OriginalFilter& filter) {
+      const std::vector<ListedOriginal> found = archive.list(filter);
+      for (const ListedOriginal& original : found) purge.hashes.push_back(original.hash);
+      return !found.empty();
+    };
+    if (days_) add({.unused_since = platform::days_ago(*days_)});
     for (const std::string& given : hashes_) {
-      const std::vector<store::Listed> found = list_originals(database, {checked_hash(given)});
-      if (found.empty()) throw Error(given + " is not in the store; nothing was erased");
-      originals.push_back(found.front());
+      // An empty filter would select everything.
+      if (given.empty() || !add({given}))
+        throw Error(given + " is not in the store; nothing was erased");
     }
-    return originals;
+    return purge;
   }
 
   Setup setup_;
@@ -76,7 +69,7 @@ class Purge final : public Command {
   bool all_ = false;
 };
 
-const Registration purge_command("purge", "Erase stored originals or counts", make<Purge>);
+const Registration purge_command("purge", "Erase stored originals or counts", make<PurgeCommand>);
 
 }  // namespace
 }  // namespace ctxfold::cli

@@ -1,11 +1,14 @@
 #include <boost/json/array.hpp>
 
 #include "cli/command.h"
-#include "cli/owned_store.h"
+#include "ctxfold/archive.h"
+#include "platform/clock.h"
 #include "report/json_text.h"
 #include "report/page.h"
 #include "report/summary.h"
 #include "report/table.h"
+#include "text/strings.h"
+#include "text/utf8.h"
 
 namespace ctxfold::cli {
 namespace {
@@ -16,7 +19,7 @@ using report::percent_text;
 
 constexpr size_t kUsualDays = 30;
 
-std::string headline(const store::Figures& sums) {
+std::string headline(const Figures& sums) {
   std::string text;
   if (sums.bill_without > 0) {
     report::Table table("lrrr", {"", "Without", "With ctxfold", "Saved"});
@@ -42,14 +45,14 @@ std::string headline(const store::Figures& sums) {
   return text;
 }
 
-json::array describe_conversations(const std::vector<store::RequestRecord>& requests) {
-  std::map<std::string, std::vector<store::RequestRecord>> by_conversation;
-  for (const store::RequestRecord& request : requests)
+json::array describe_conversations(const std::vector<RequestRecord>& requests) {
+  std::map<std::string, std::vector<RequestRecord>> by_conversation;
+  for (const RequestRecord& request : requests)
     by_conversation[request.conversation].push_back(request);
   json::array conversations;
   for (const auto& [name, own] : by_conversation) {
     conversations.push_back(json::object{
-        {"name", text::concat(store::local_time(own.front().at, "%Y-%m-%d %H:%M"), ", ",
+        {"name", text::concat(platform::local_time(own.front().at, "%Y-%m-%d %H:%M"), ", ",
                               own.front().host, ", ", text::abbreviate(name, 40))},
         {"series", report::describe_series(own)}});
   }
@@ -66,14 +69,19 @@ class Stats final : public Command {
   }
 
   int run() override {
-    OwnedStore store(setup_);
-    const std::string since = store::local_time(days_ago(days_.value_or(kUsualDays) - 1));
-    const store::Counts counts = store::read_counts(store.database(), since);
-    const store::Totals stored = store.get().totals(std::nullopt);
+    Engine engine(setup_);
+    Archive archive(engine);
+    const Description::Storage& storage = engine.describe().storage;
+    const std::string place =
+        storage.in_memory ? "memory, where nothing outlives its process" : storage.path;
+    const std::string since =
+        platform::local_time(platform::days_ago(days_.value_or(kUsualDays) - 1));
+    const Counts counts = archive.counts(since);
+    const StoreTotals stored = archive.totals();
 
     json::object description = report::describe(counts);
     description["since"] = since;
-    description["store"] = {{"path", store.place()},
+    description["store"] = {{"path", place},
                             {"originals", stored.entries},
                             {"originalBytes", stored.original_bytes},
                             {"storedBytes", stored.stored_bytes}};
@@ -82,7 +90,7 @@ class Stats final : public Command {
     } else {
       print(text::concat(text::counted(stored.entries, "original"), " of ",
                          report::size_text(stored.original_bytes), ", packed to ",
-                         report::size_text(stored.stored_bytes), " in ", store.place(), '\n'));
+                         report::size_text(stored.stored_bytes), " in ", place, '\n'));
       print(counts.empty()
                 ? text::concat("Nothing has been counted since ", since, ".\n")
                 : text::concat("\nSince ", since, ":\n\n", headline(report::total(counts)),
@@ -91,7 +99,7 @@ class Stats final : public Command {
     if (page_.empty()) return 0;
     description.erase("store");
     description["kind"] = "stats";
-    description["charted"] = describe_conversations(store::read_requests(store.database(), since));
+    description["charted"] = describe_conversations(archive.requests(since));
     report::write_page(page_, description);
     return 0;
   }

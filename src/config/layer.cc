@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config/fields.h"
 #include "ctxfold/ctxfold.h"
 #include "platform/folders.h"
+#include "text/json_fields.h"
 #include "text/strings.h"
 
 namespace ctxfold::config {
 namespace {
 
 namespace fs = std::filesystem;
+using text::assign;
+using text::Fields;
 
 constexpr std::string_view kStrengths = "conservative balanced aggressive";
 

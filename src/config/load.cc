@@ -1,15 +1,12 @@
 #include "config/load.h"
 
 #include <algorithm>
-#include <boost/json/parser.hpp>
-#include <fstream>
-#include <sstream>
+#include <boost/json/value.hpp>
 
 #include "config/layer.h"
 #include "platform/folders.h"
-#include "text/lines.h"
+#include "text/json_file.h"
 #include "text/strings.h"
-#include "text/utf8.h"
 
 namespace ctxfold::config {
 namespace {
@@ -17,22 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 namespace json = boost::json;
 
-json::value parse_leniently(std::string_view text) {
-  text = text::without_bom(text);
-  if (text::is_blank(text)) return json::object();
-  if (text::contains(text, std::string_view("\0", 1)))
-    throw Error("it is not UTF-8 text; save it as UTF-8, not UTF-16");
-  json::parse_options options;
-  options.allow_comments = true;
-  options.allow_trailing_commas = true;
-  json::parser parser({}, options);
-  json::error_code error;
-  const size_t read = parser.write(text, error);
-  if (error)
-    throw Error(text::concat("invalid JSON on line ", text::Lines(text).line_at(read) + 1, " (",
-                             error.message(), ')'));
-  return parser.release();
-}
+fs::path user_config_file() { return platform::config_folder() / "ctxfold/config.json"; }
 
 template <typename Read>
 void naming_source(const std::string& source, Read read) {
@@ -113,8 +95,9 @@ json::object environment_layer() {
 
 void apply_file(const fs::path& file, const fs::path& worktree, bool trusted, Options& options) {
   naming_source(file.string(), [&] {
-    const auto layer = read_json_file(file);
+    const auto layer = text::read_json_file(file);
     if (!layer) return;
+    options.files.push_back(file.string());
     const Options before = options;
     apply_layer(*layer, worktree, options);
     if (!trusted) refuse_widening(before, options, worktree);
@@ -122,22 +105,6 @@ void apply_file(const fs::path& file, const fs::path& worktree, bool trusted, Op
 }
 
 }  // namespace
-
-fs::path user_config_file() { return platform::config_folder() / "ctxfold/config.json"; }
-fs::path project_config_file(const fs::path& worktree) { return worktree / ".ctxfold.json"; }
-
-std::optional<json::value> read_json_file(const fs::path& file) {
-  constexpr size_t kLargestFile = size_t{16} << 20;
-  std::error_code error;
-  if (!fs::exists(file, error)) return std::nullopt;
-  if (fs::file_size(file, error) > kLargestFile)
-    throw Error("it is not a regular file of at most 16 MiB");
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream) throw Error("it cannot be read");
-  std::ostringstream content;
-  content << stream.rdbuf();
-  return parse_leniently(content.view());
-}
 
 Options load_options(const Setup& setup) {
   const fs::path worktree =
@@ -157,11 +124,13 @@ Options load_options(const Setup& setup) {
     if (disabled) return options;
     options.history.registry_path = platform::home_folder() / ".ctxlite/compactions.json";
     apply_file(user_config_file(), worktree, true, options);
-    apply_file(project_config_file(worktree), worktree, false, options);
+    apply_file(worktree / ".ctxfold.json", worktree, false, options);
     naming_source("the environment", [&] { apply_layer(environment_layer(), worktree, options); });
   }
-  naming_source("the options",
-                [&] { apply_layer(parse_leniently(setup.options), worktree, options); });
+  naming_source("the options", [&] {
+    for (const std::string& layer : {setup.options, setup.overrides})
+      apply_layer(text::parse_leniently(layer), worktree, options);
+  });
   // A root is where it led when it was checked, whatever link is put in its place later.
   for (fs::path& root : options.allowed_roots) {
     std::error_code error;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ctxfold/ctxfold.h"
 #include "fold/marker.h"
 #include "fold/request.h"
 
@@ -73,7 +74,7 @@ struct Options {
   Profile profile = Profile::kCoding;
   std::optional<size_t> threshold_tokens, threshold_chars;
   size_t min_chars = 0;
-  size_t max_output_chars = size_t{64} << 20;
+  size_t max_output_chars = kLargestOutput;
   bool include_errors = false;
   bool keep_originals = true;  // without them, nothing may be changed
   fold::Settings settings;
@@ -93,6 +94,8 @@ struct Options {
   Debug debug;
   HistoryOptions history;
   Proxy proxy;
+
+  std::vector<std::string> files;  // that these were read from
 };
 
 }  // namespace ctxfold::config

@@ -1,8 +1,8 @@
 // What the engine notes of its own work: the decision cache, telemetry and debug traces.
 #include <gmock/gmock.h>
 
+#include "ctxfold/ctxfold.h"
 #include "engine/arrival/decision_cache.h"
-#include "engine/state.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
 #include "text/lines.h"
@@ -25,10 +25,10 @@ TEST(DecisionCache, DropsTheLeastRecentlyUsedPastEitherCap) {
   for (const auto& [count, bytes] : {std::pair{512, 1}, {8, 250'000}}) {
     DecisionCache cache;
     for (int i = 0; i < count; ++i) cache.add(std::to_string(i), view_of(bytes), {});
-    ASSERT_NE(cache.find("0", {}), nullptr);
+    ASSERT_TRUE(cache.find("0", {}));
     cache.add("one more", view_of(1), {});
-    EXPECT_EQ(cache.find("1", {}), nullptr);
-    for (const char* key : {"0", "2", "one more"}) EXPECT_NE(cache.find(key, {}), nullptr);
+    EXPECT_FALSE(cache.find("1", {}));
+    for (const char* key : {"0", "2", "one more"}) EXPECT_TRUE(cache.find(key, {}));
   }
 }
 
@@ -37,10 +37,10 @@ TEST(DecisionCache, KeepsNothingOldLargeOrOwedToAFailure) {
   cache.add("large", view_of(250'001), {});
   cache.add("error", {.reason = "strategy_error"}, {});
   cache.add("open", {.reason = "circuit_open"}, {});
-  for (const char* key : {"large", "error", "open"}) EXPECT_EQ(cache.find(key, {}), nullptr);
+  for (const char* key : {"large", "error", "open"}) EXPECT_FALSE(cache.find(key, {}));
   cache.add("skip", {.reason = "small_saving"}, {});
-  EXPECT_NE(cache.find("skip", DecisionCache::Time(29min)), nullptr);
-  EXPECT_EQ(cache.find("skip", DecisionCache::Time(30min)), nullptr);
+  EXPECT_TRUE(cache.find("skip", DecisionCache::Time(29min)));
+  EXPECT_FALSE(cache.find("skip", DecisionCache::Time(30min)));
 }
 
 class Bookkeeping : public ::testing::Test {
@@ -96,8 +96,9 @@ TEST_F(Bookkeeping, AConversationsCountsGoWithItAndTheTotalsStay) {
   Engine engine(scratch_.setup());
   engine.fold(output_);
   engine.forget("a");
-  EXPECT_EQ(engine.state().telemetry.counters("a").folded, 0U);
-  EXPECT_EQ(engine.state().telemetry.counters(std::nullopt).folded, 1U);
+  EXPECT_THAT(engine.call_tool("headroom_stats", R"({"sessionOnly": true})", "a"),
+              HasSubstr("folded: 0"));
+  EXPECT_THAT(engine.call_tool("headroom_stats", "{}", "a"), HasSubstr("folded: 1"));
 }
 
 TEST_F(Bookkeeping, AFailingStoreIsCountedAndExplained) {

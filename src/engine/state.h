@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mutex>
+#include <memory>
 
 #include "config/options.h"
 #include "ctxfold/ctxfold.h"
@@ -9,20 +9,27 @@
 #include "engine/store_handle.h"
 #include "engine/telemetry/telemetry.h"
 
-namespace ctxfold {
+namespace ctxfold::engine {
 
-struct Engine::State {
-  explicit State(const Setup& setup);
+// An engine's parts. Each has its own lock, taken in the order conversation, telemetry, store.
+struct State {
+  State(const Setup& setup, StoreOpener open);
+  // An engine on a store of the caller's making, through which tests inject faults.
+  static std::unique_ptr<Engine> engine_on(const Setup& setup, StoreOpener open);
 
   Retrieved retrieve(const Retrieval& retrieval);
 
   const Setup setup;
   const config::Options options;
-  engine::StoreHandle store;
-  engine::Telemetry telemetry;
-  engine::OutputFolder folder;
-  engine::Conversations conversations;
-  std::mutex mutex;
+  const Description description;
+  StoreHandle store;
+  Telemetry telemetry;
+  OutputFolder folder;
+  Conversations conversations;
 };
 
-}  // namespace ctxfold
+// A hash in lower case, without what a model or a user copied from around it. Throws Error for
+// anything else.
+std::string checked_hash(std::string_view given);
+
+}  // namespace ctxfold::engine

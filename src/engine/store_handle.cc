@@ -1,20 +1,38 @@
 #include "engine/store_handle.h"
 
+#include "store/sqlite_store.h"
+
 namespace ctxfold::engine {
 
-store::Store& StoreHandle::get() {
-  if (!store_) {
-    const store::Limits limits{storage_.max_entries, storage_.max_bytes, storage_.ttl,
-                               storage_.busy_timeout};
-    store_ = std::make_unique<store::Store>(storage_.in_memory ? "" : storage_.path, limits);
-  }
-  return *store_;
+std::unique_ptr<store::Store> open_sqlite_store(const config::Storage& storage) {
+  const store::Limits limits{storage.max_entries, storage.max_bytes, storage.ttl,
+                             storage.busy_timeout};
+  return std::make_unique<store::SqliteStore>(storage.in_memory ? "" : storage.path, limits);
+}
+
+bool StoreHandle::is_open() {
+  const std::scoped_lock lock(mutex_);
+  return store_ != nullptr;
+}
+
+bool StoreHandle::exists() {
+  std::error_code error;
+  return is_open() || (!storage_.in_memory && std::filesystem::exists(storage_.path, error));
 }
 
 void StoreHandle::close_if_moved() {
-  if (!store_ || !store_->database().has_moved()) return;
+  const std::scoped_lock lock(mutex_);
+  if (!store_ || !store_->has_moved()) return;
   store_.reset();
   resting_until_ = {};
+}
+
+void StoreHandle::note_failure(const Error& error, std::chrono::steady_clock::time_point start) {
+  constexpr int kRestPerWait = 10;
+  const auto now = std::chrono::steady_clock::now();
+  failure_ = error.what();
+  if (2 * (now - start) >= storage_.busy_timeout)
+    resting_until_ = now + kRestPerWait * (now - start);
 }
 
 }  // namespace ctxfold::engine

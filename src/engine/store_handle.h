@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "config/options.h"
@@ -10,40 +12,69 @@
 
 namespace ctxfold::engine {
 
-// Opens the store on first use, so that a run which folds nothing leaves no file.
+using StoreOpener = std::function<std::unique_ptr<store::Store>(const config::Storage&)>;
+std::unique_ptr<store::Store> open_sqlite_store(const config::Storage& storage);
+
+// Lends the store to one thread at a time. It is opened on first use, so that a run which folds
+// nothing leaves no file.
 class StoreHandle {
  public:
-  explicit StoreHandle(const config::Storage& storage) : storage_(storage) {}
+  StoreHandle(const config::Storage& storage, StoreOpener open)
+      : storage_(storage), open_(std::move(open)) {}
 
-  store::Store& get();
-  store::Store* if_open() { return store_.get(); }
-
-  // If the file was deleted or replaced, what is written to it would not outlive this process.
-  void close_if_moved();
-
-  // Runs `work` on the store. After a failure that kept the agent waiting, such as a lock, the
-  // same Error is thrown at once for a while, so that not every call waits.
+  // Runs `work`, which only reads, and so waits for no other process.
   template <typename Work>
-  auto use(Work work) {
+  auto read(Work work) {
+    const std::scoped_lock lock(mutex_);
+    if (!store_) store_ = open_(storage_);
+    return work(*store_);
+  }
+
+  // Runs `work`. After a failure that kept the agent waiting, such as a lock, the same Error is
+  // thrown at once for a while, so that not every call waits.
+  template <typename Work>
+  auto write(Work work) {
+    const std::scoped_lock lock(mutex_);
     const auto start = std::chrono::steady_clock::now();
     if (start < resting_until_) throw Error(failure_);
     try {
-      return work(get());
+      return read(work);
     } catch (const Error& error) {
-      constexpr int kRestPerWait = 10;
-      const auto now = std::chrono::steady_clock::now();
-      failure_ = error.what();
-      if (2 * (now - start) >= storage_.busy_timeout)
-        resting_until_ = now + kRestPerWait * (now - start);
+      note_failure(error, start);
       throw;
     }
   }
 
+  // Runs `work` for the store's owner: on an empty store if there is none yet, and never resting.
+  template <typename Work>
+  auto peek(Work work) {
+    return exists() ? read(work) : work(*open_({.in_memory = true}));
+  }
+
+  bool is_open();
+  bool exists();
+  // If the file was deleted or replaced, what is written to it would not outlive this process.
+  void close_if_moved();
+
  private:
+  void note_failure(const Error& error, std::chrono::steady_clock::time_point start);
+
   const config::Storage& storage_;
+  const StoreOpener open_;
+  std::recursive_mutex mutex_;
   std::unique_ptr<store::Store> store_;
   std::chrono::steady_clock::time_point resting_until_;
   std::string failure_;
 };
+
+// For work that can wait: the next call that needs the store meets the same failure, and has
+// someone to tell.
+template <typename Work>
+void ignoring_failure(Work work) {
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 }  // namespace ctxfold::engine

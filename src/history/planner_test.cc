@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "store/store.h"
+#include "store/sqlite_store.h"
 #include "testing/agent.h"
 #include "testing/samples.h"
 #include "text/strings.h"
@@ -329,7 +329,7 @@ TEST_F(HistoryTools, AnExistingRegistryIsHonouredUnlessItsEntryHasLapsed) {
   };
   register_at(1000);
   EXPECT_FALSE(is_folded(agent, 3));
-  register_at(store::system_time());
+  register_at(platform::system_time());
   EXPECT_TRUE(is_folded(agent, 3));
 }
 

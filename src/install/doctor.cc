@@ -5,8 +5,7 @@
 #include <map>
 #include <set>
 
-#include "config/load.h"
-#include "engine/store_handle.h"
+#include "ctxfold/archive.h"
 #include "install/host.h"
 #include "install/package.h"
 #include "platform/folders.h"
@@ -56,26 +55,26 @@ class Doctor {
   }
 
   // The options in a host's entry may name a store of their own.
-  config::Options load(const Setup& setup) {
-    config::Options options = config::load_options(setup);
-    stores_.try_emplace(options.storage.in_memory ? "" : options.storage.path, options.storage);
+  Description load(const Setup& setup) {
+    Description options = Engine(setup).describe();
+    stores_.try_emplace(options.storage.in_memory ? "" : options.storage.path, setup);
     return options;
   }
 
   void check_config() {
-    const config::Options options = load(setup_);
+    const Description options = load(setup_);
     config_is_valid_ = true;
     std::string files;
-    for (const fs::path& file :
-         {config::user_config_file(), config::project_config_file(fs::current_path())}) {
-      if (fs::exists(file)) text::append(files, files.empty() ? "" : " and ", file.string());
-    }
+    for (const std::string& file : options.config_files)
+      text::append(files, files.empty() ? "" : " and ", file);
     say(Level::kOk, files.empty() ? "the defaults; there is no config file" : "valid: " + files);
     if (!options.enabled)
       say(Level::kWarning, "switched off by \"enabled\", CTXFOLD_DISABLE or HEADROOM_ENABLED");
   }
 
-  void check_store(const config::Storage& storage) {
+  void check_store(const Setup& setup) {
+    Engine engine(setup);
+    const Description::Storage& storage = engine.describe().storage;
     if (storage.in_memory) return say(Level::kNote, "in memory, where hooks leave no record");
     const std::string path = storage.path;
     fs::path existing = storage.path;
@@ -84,11 +83,9 @@ class Doctor {
       throw Error(text::concat(path, " cannot be written, because of ", existing.string()));
     if (existing != path) return say(Level::kOk, path + " will be created on first use");
 
-    engine::StoreHandle handle(storage);
-    store::Store& store = handle.get();
-    if (store.database().number("SELECT quick_check = 'ok' FROM pragma_quick_check") == 0)
-      throw Error(path + " is damaged; delete it to start afresh");
-    say(Level::kOk, path + " holds " + text::counted(store.totals({}).entries, "original"));
+    Archive archive(engine);
+    if (!archive.check().is_sound) throw Error(path + " is damaged; delete it to start afresh");
+    say(Level::kOk, path + " holds " + text::counted(archive.totals().entries, "original"));
     const fs::perms others = fs::perms::group_all | fs::perms::others_all;
     if ((fs::status(path).permissions() & others) != fs::perms::none)
       say(Level::kWarning, "other users may read it; run chmod 600 on it");
@@ -150,7 +147,7 @@ class Doctor {
   Setup setup_;
   std::string subject_;
   std::vector<Finding> findings_;
-  std::map<fs::path, config::Storage> stores_;
+  std::map<std::string, Setup> stores_;
   bool config_is_valid_ = false;
 };
 

@@ -1,11 +1,11 @@
 // DeepSeek Harness keeps plugins by profile, and only its own command keeps a profile consistent.
 #include <algorithm>
 
-#include "config/load.h"
 #include "install/host.h"
 #include "install/package.h"
 #include "platform/folders.h"
 #include "serve/json_members.h"
+#include "text/json_file.h"
 #include "text/strings.h"
 
 namespace ctxfold::install {
@@ -34,7 +34,7 @@ std::vector<Wiring> bundles_of(const std::string& profile) {
   const fs::path file = profiles_folder() / profile / "package.json";
   json::value manifest;
   try {
-    manifest = config::read_json_file(file).value_or(nullptr);
+    manifest = text::read_json_file(file).value_or(nullptr);
   } catch (const Error& error) {
     throw Error(text::concat(file.string(), ": ", error.what()));
   }

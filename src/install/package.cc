@@ -10,9 +10,9 @@
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/runtime_symbol_info.hpp>
 
-#include "config/load.h"
 #include "platform/folders.h"
 #include "serve/json_members.h"
+#include "text/json_file.h"
 #include "text/strings.h"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header
@@ -25,7 +25,7 @@ fs::path own_executable() { return fs::canonical(boost::dll::program_location())
 
 std::string package_name(const fs::path& folder) {
   try {
-    const auto manifest = config::read_json_file(folder / "package.json");
+    const auto manifest = text::read_json_file(folder / "package.json");
     return manifest ? std::string(serve::string_of(*manifest, "name")) : "";
   } catch (const Error&) {
     return "";

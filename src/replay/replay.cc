@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "calls/call.h"
-#include "engine/state.h"
+#include "calls/tools.h"
 #include "fold/marker.h"
 #include "replay/context.h"
 #include "replay/trial_engine.h"
@@ -27,7 +27,7 @@ class Run {
       : settings_(settings),
         engine_(trial_engine(settings, recording.directory)),
         tariff_{models::prices_of(settings.model, false), settings.prefix_tokens,
-                engine_->state().telemetry.definition_tokens()},
+                engine_->describe().definition_tokens},
         context_(recording.turns.size()) {}
 
   void play(size_t number, Turn turn) {
@@ -155,7 +155,7 @@ class Run {
   store::Figures& figures_of(const Entry& entry, size_t index) {
     const std::string& tool = entry.message.parts[index].tool;
     return outcome
-        .counts[{.tool = config::is_own_tool(tool) ? std::string(engine::kOwnSource) : tool,
+        .counts[{.tool = calls::is_own_tool(tool) ? std::string(engine::kOwnSource) : tool,
                  .strategy = entry.results[index].strategy}];
   }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "ctxfold/archive.h"
 #include "replay/hindsight.h"
 #include "report/side_by_side.h"
 #include "report/summary.h"
@@ -129,8 +130,8 @@ TEST_F(Replay, AgreesWithTheLiveCountsOfTheSameConversation) {
       history.messages.push_back(turn.message);
     }
   }
-  store::Database database(scratch.path() / "store.sqlite");
-  const store::Figures live = report::total(store::read_counts(database, ""));
+  Engine reader(scratch.setup());
+  const store::Figures live = report::total(Archive(reader).counts(""));
   for (const auto& [name, figure] : store::kFigureNames) {
     if (!name.starts_with("reported")) {
       EXPECT_EQ(live.*figure, replayed.*figure) << name;

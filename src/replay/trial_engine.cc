@@ -1,19 +1,13 @@
 #include "replay/trial_engine.h"
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 
-#include "config/load.h"
 #include "platform/folders.h"
-#include "text/strings.h"
-#include "text/utf8.h"
 
 namespace ctxfold::replay {
 namespace {
 
 namespace fs = std::filesystem;
-namespace json = boost::json;
 
 std::vector<std::string> spill_folders() {
   const fs::path data =
@@ -21,32 +15,19 @@ std::vector<std::string> spill_folders() {
   return {data / "opencode/tool-output", data / "opencode/shell"};
 }
 
-std::string without_side_effects(std::string_view given) {
-  json::parse_options lenient;
-  lenient.allow_comments = true;
-  lenient.allow_trailing_commas = true;
-  given = text::without_bom(given);
-  json::value options = json::parse(text::is_blank(given) ? "{}" : given, {}, lenient);
-  json::object& members = options.as_object();
-  members["storage"] = json::object{{"kind", "memory"}};
-  if (json::value* ccr = members.if_contains("ccr"); ccr != nullptr && ccr->is_object())
-    ccr->get_object().erase("persist");
-  members["debug"] = false;
-  return serialize(options);
-}
+constexpr const char* kNoSideEffects = R"({"storage": {"kind": "memory"}, "debug": false})";
 
 }  // namespace
 
-void check_settings(const Settings& settings) {
-  config::load_options({.options = settings.options, .use_environment = settings.use_environment});
-}
+void check_settings(const Settings& settings) { trial_engine(settings, "."); }
 
 std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string& directory) {
-  return std::make_unique<Engine>(Setup{.options = without_side_effects(settings.options),
+  return std::make_unique<Engine>(Setup{.options = settings.options,
                                         .worktree = directory,
                                         .host = "replay",
                                         .spill_folders = spill_folders(),
-                                        .use_environment = settings.use_environment});
+                                        .use_environment = settings.use_environment,
+                                        .overrides = kNoSideEffects});
 }
 
 bool is_saved_output(const std::string& file) {

@@ -1,8 +1,6 @@
 // Folds the results in a whole message list, for clients that send it again with every request.
 #pragma once
 
-#include <chrono>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +16,7 @@ struct ChatSettings {
   bool lossless = false;
   bool plan_history = true;
   size_t context_limit = 0;
-  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  int64_t time_limit_ms = 0;
 };
 
 struct FoldedChat {
@@ -26,6 +24,7 @@ struct FoldedChat {
     Chat::Result result;
     std::string text;
     std::string label;
+    std::string hash;
   };
   std::vector<Change> changes;  // in the order of the list
   size_t tokens_before = 0;
@@ -34,26 +33,7 @@ struct FoldedChat {
   std::string warning;
 };
 
-// What a result first became, unchanged included, is written to the store's ledger and repeated
-// from there: no restart, upgrade or change of options alters bytes that a provider has cached.
-// Not synchronised.
-class ChatFolder {
- public:
-  // Throws Error for invalid configuration.
-  explicit ChatFolder(const Setup& setup);
-
-  // Empty once the deadline has passed; what was decided by then is kept. Throws Error.
-  std::optional<FoldedChat> fold(Chat chat, const ChatSettings& settings);
-
-  Engine& engine() { return engine_; }
-
- private:
-  struct Arrival;
-  Arrival arrive(const ToolOutput& output, bool lossless);
-
-  Setup setup_;
-  Engine engine_;
-  std::unique_ptr<Engine> lossless_engine_;
-};
+// Empty once the time limit has passed; what was decided by then is kept. Throws Error.
+std::optional<FoldedChat> fold_chat(Engine& engine, Chat chat, const ChatSettings& settings);
 
 }  // namespace ctxfold::serve

@@ -3,7 +3,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "engine/state.h"
+#include "ctxfold/archive.h"
 #include "serve/json_members.h"
 #include "serve/json_spans.h"
 #include "serve/line_stream.h"
@@ -70,9 +70,7 @@ bool adopt_original(Engine& engine, const json::value& arguments) {
   given = text::trim(given);
   if (given.ends_with(']')) given.remove_suffix(1);
   const std::string hash = text::lowercase(text::last_bytes(given, text::kDigestLength));
-  store::Store& store = engine.state().store.get();
-  return store.get(std::nullopt, hash).status == store::Lookup::Status::kFound &&
-         store.hold(kConversation, hash);
+  return text::is_digest(hash) && Archive(engine).share(hash, kConversation);
 }
 
 json::object call_tool(Engine& engine, std::string_view name, const json::value& arguments) {

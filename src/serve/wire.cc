@@ -4,8 +4,6 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "config/policy.h"
-#include "engine/state.h"
 #include "serve/line_stream.h"
 #include "serve/wire_shapes.h"
 #include "text/strings.h"
@@ -36,30 +34,24 @@ json::object WireSession::dispatch(const json::value& frame) {
   const json::object& request = frame.as_object();
   const std::string_view op = text_at(request, "op");
   if (op == "open") {
-    engine_ = std::make_unique<Engine>(read_setup(request));
+    const Setup setup = read_setup(request);
+    engine_ = std::make_unique<Engine>(setup);
+    host_ = setup.host;
     return write_description(*engine_);
   }
   if (!engine_) throw Error("the first request must be \"open\"");
-  Engine::State& state = engine_->state();
   const std::string conversation(text_at(request, "conversation"));
   // The outputs that the adapter let pass without asking.
   if (const json::value* skipped = request.if_contains("skipped")) {
     for (const std::string_view reason : {"too_small", "preserved"}) {
       const json::value* count = skipped->as_object().if_contains(reason);
       if (count != nullptr)
-        state.telemetry.skipped(conversation, reason, count->to_number<size_t>());
+        engine_->count_skipped(conversation, reason, count->to_number<size_t>());
     }
   }
   if (op == "fold" || request.contains("skipped")) hooks_.fired(Hook::kToolResult);
   if (op == "plan") hooks_.fired(Hook::kHistory);
-  if (op == "fold") {
-    const ToolOutput output = read_output(request);
-    const Folded folded = engine_->fold(output);
-    json::object reply = write_folded(folded);
-    if (folded.reason == "preserved" && !state.options.debug.enabled)
-      reply["always"] = config::always_preserved(state.options, output.tool);
-    return reply;
-  }
+  if (op == "fold") return write_folded(engine_->fold(read_output(request)));
   if (op == "plan") return write_plan(engine_->plan(read_history(request)));
   if (op == "tool" && text_at(request, "name") == kOriginalTool)
     return {{"text", read_original(*engine_, text_at(request, "arguments"), conversation)}};
@@ -98,8 +90,7 @@ std::string WireSession::answer(std::string_view frame) {
 void WireSession::tidy() {
   if (!engine_) return;
   engine_->tidy();
-  const Engine::State& state = engine_->state();
-  if (!state.options.storage.in_memory) hooks_.flush(state.setup.host);
+  if (!engine_->describe().storage.in_memory) hooks_.flush(host_);
 }
 
 void serve_stdio() {

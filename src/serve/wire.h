@@ -25,6 +25,7 @@ class WireSession {
   boost::json::object dispatch(const boost::json::value& request);
 
   std::unique_ptr<Engine> engine_;
+  std::string host_;
   HookLog hooks_;
 };
 

@@ -3,11 +3,6 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
-#include "config/policy.h"
-#include "engine/state.h"
-#include "platform/folders.h"
-#include "text/glob.h"
-
 namespace ctxfold::serve {
 namespace {
 
@@ -72,26 +67,13 @@ Message read_message(const json::object& object) {
   return message;
 }
 
-bool trusts_shell_spills(const Setup& setup, const config::Options& options) {
-  const auto is_allowed = [&](const std::string& folder) {
-    return std::ranges::any_of(options.allowed_roots,
-                               [&](const auto& root) { return platform::is_inside(folder, root); });
-  };
-  return text::any_glob_matches(options.trusted_tools, "bash") &&
-         std::ranges::any_of(setup.spill_folders, is_allowed);
-}
-
-// A round trip to a server is dear, so its thresholds are not off by default as the engine's are.
-json::object write_proxy(const config::Options& options) {
-  constexpr size_t kMessageChars = 2000;
-  constexpr size_t kContextTokens = 10'000;
-  const size_t context_tokens = options.history.min_context_tokens;
-  return {{"url", options.proxy.url},
-          {"allowRemote", options.proxy.allow_remote},
-          {"timeoutMs", options.proxy.timeout_ms},
-          {"renameToolCalls", options.proxy.rename_tool_calls},
-          {"minMessageChars", options.min_chars > 0 ? options.min_chars : kMessageChars},
-          {"minContextTokens", context_tokens > 0 ? context_tokens : kContextTokens}};
+json::object write_proxy(const Description::Proxy& proxy) {
+  return {{"url", proxy.url},
+          {"allowRemote", proxy.allow_remote},
+          {"timeoutMs", proxy.timeout_ms},
+          {"renameToolCalls", proxy.rename_tool_calls},
+          {"minMessageChars", proxy.min_message_chars},
+          {"minContextTokens", proxy.min_context_tokens}};
 }
 
 }  // namespace
@@ -141,22 +123,21 @@ History read_history(const json::object& request) {
 }
 
 json::object write_description(Engine& engine) {
-  const config::Options& options = engine.state().options;
+  const Description& options = engine.describe();
   json::array tools;
   for (const ToolDefinition& tool : engine.tools()) {
     tools.push_back(json::object{{"name", tool.name},
                                  {"description", tool.description},
                                  {"parameters", json::parse(tool.parameters)}});
   }
-  json::object description{
-      {"version", CTXFOLD_VERSION},
-      {"enabled", options.enabled},
-      {"fewestBytes", options.debug.enabled ? 0 : config::fewest_foldable_bytes(options)},
-      {"trustsShellSpills", trusts_shell_spills(engine.state().setup, options)},
-      {"excludeProviders",
-       json::array(options.exclude_providers.begin(), options.exclude_providers.end())},
-      {"tools", std::move(tools)}};
-  if (!options.proxy.url.empty()) description["proxy"] = write_proxy(options);
+  json::object description{{"version", CTXFOLD_VERSION},
+                           {"enabled", options.enabled},
+                           {"fewestBytes", options.fewest_bytes},
+                           {"trustsShellSpills", options.trusts_shell_spills},
+                           {"excludeProviders", json::array(options.exclude_providers.begin(),
+                                                            options.exclude_providers.end())},
+                           {"tools", std::move(tools)}};
+  if (!options.proxy.url.empty()) description["proxy"] = write_proxy(options.proxy);
   return description;
 }
 
@@ -169,6 +150,7 @@ json::object write_folded(const Folded& folded) {
                   {"tokensBefore", folded.tokens_before},
                   {"tokensAfter", folded.tokens_after}});
   }
+  if (folded.always_preserved) reply["always"] = true;
   if (!folded.trace.empty()) reply["trace"] = json::parse(folded.trace);
   return reply;
 }

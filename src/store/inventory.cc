@@ -1,21 +1,19 @@
-#include "store/inventory.h"
+// The store as its owner sees it.
+#include <algorithm>
+
+#include "store/sqlite_store.h"
 
 namespace ctxfold::store {
 
-size_t count_originals(Database& database) {
-  return static_cast<size_t>(database.number("SELECT entries FROM usage"));
-}
-
-std::vector<Listed> list_originals(Database& database, const Selection& selection) {
-  Query row = database.query(
+std::vector<ListedOriginal> SqliteStore::list(const OriginalFilter& filter) {
+  Query row = database_.query(
       "SELECT hash, tool, strategy, conversation, bytes, tokens_before, tokens_after, "
       "max(used_at) AS last_use FROM originals JOIN holds USING (hash) "
       "WHERE (?1 = '' OR hash = ?1) AND (?2 OR conversation = ?3) "
       "GROUP BY hash HAVING last_use < ?4 ORDER BY last_use DESC, originals.rowid DESC",
-      selection.hash, int64_t{selection.conversation ? 0 : 1},
-      selection.conversation ? std::string_view(*selection.conversation) : "",
-      selection.unused_since);
-  std::vector<Listed> originals;
+      filter.hash, int64_t{filter.conversation ? 0 : 1},
+      filter.conversation ? std::string_view(*filter.conversation) : "", filter.unused_since);
+  std::vector<ListedOriginal> originals;
   while (row.next()) {
     originals.push_back({std::string(row.bytes(0)), std::string(row.bytes(1)),
                          std::string(row.bytes(2)), std::string(row.bytes(3)), row.count(4),
@@ -24,38 +22,47 @@ std::vector<Listed> list_originals(Database& database, const Selection& selectio
   return originals;
 }
 
-void erase_originals(Database& database, const std::vector<Listed>& originals) {
-  Transaction transaction(database);
-  database.run("CREATE TEMP TABLE erased (hash TEXT PRIMARY KEY)");
-  for (const Listed& original : originals)
-    database.run("INSERT OR IGNORE INTO erased VALUES (?)", original.hash);
-  database.run_script(
+StoreTotals SqliteStore::totals(std::optional<std::string_view> conversation) {
+  Query sums = database_.query(
+      "SELECT count(*), sum(bytes), sum(length(content) + length(view)), sum(tokens_before), "
+      "sum(tokens_after) FROM originals "
+      "WHERE hash IN (SELECT hash FROM holds WHERE (? OR conversation = ?) AND used_at + ttl > ?)",
+      int64_t{conversation ? 0 : 1}, conversation.value_or(""), clock_());
+  sums.next();
+  return {sums.count(0), sums.count(1), sums.count(2), sums.count(3), sums.count(4)};
+}
+
+Purged SqliteStore::purge(const Purge& purge) {
+  const auto entries = [&] { return database_.number("SELECT entries FROM usage"); };
+  const int64_t before = entries();
+  if (purge.conversation) forget(*purge.conversation);
+  Transaction transaction(database_);
+  database_.run("CREATE TEMP TABLE erased (hash TEXT PRIMARY KEY)");
+  for (const std::string& hash : purge.hashes)
+    database_.run("INSERT OR IGNORE INTO erased VALUES (?)", hash);
+  if (purge.content) {
+    database_.run_script(
+        "INSERT OR IGNORE INTO erased SELECT hash FROM originals;"
+        "DELETE FROM ledger; DELETE FROM conversations");
+  }
+  database_.run_script(
       "DELETE FROM ledger WHERE conversation IN "
       "(SELECT conversation FROM holds WHERE hash IN erased);"
       "DELETE FROM holds WHERE hash IN erased;"
       "DELETE FROM originals WHERE hash IN erased;"
       "INSERT OR REPLACE INTO departed SELECT hash, 'deleted' FROM erased;"
       "DROP TABLE erased");
+  if (purge.counts) database_.run_script("DELETE FROM counts; DELETE FROM requests");
   transaction.commit();
+  return {static_cast<size_t>(std::max<int64_t>(before - entries(), 0)), scrub()};
 }
 
-void erase_content(Database& database) {
-  Transaction transaction(database);
-  database.run_script(
-      "INSERT OR REPLACE INTO departed SELECT hash, 'deleted' FROM originals;"
-      "DELETE FROM holds; DELETE FROM originals; DELETE FROM ledger; DELETE FROM conversations");
-  transaction.commit();
-}
-
-bool scrub(Database& database) {
-  database.run("PRAGMA incremental_vacuum");
-  return database.number("PRAGMA wal_checkpoint(TRUNCATE)") == 0;
-}
-
-std::optional<size_t> tokens_before_folding(Database& database, std::string_view hash) {
-  Query row = database.query("SELECT tokens_before FROM originals WHERE hash = ?", hash);
-  // Entries taken over from another program have no count.
-  return row.next() && row.count(0) > 0 ? std::optional(row.count(0)) : std::nullopt;
+StoreHealth SqliteStore::check() {
+  Query row = database_.query(
+      "SELECT (SELECT quick_check = 'ok' FROM pragma_quick_check), sqlite_version(), journal_mode "
+      "FROM pragma_journal_mode");
+  row.next();
+  return {row.number(0) != 0, std::string(row.bytes(1)), std::string(row.bytes(2))};
 }
 
 }  // namespace ctxfold::store

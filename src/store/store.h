@@ -1,121 +1,71 @@
-// Originals and the ledger, in an SQLite file or in memory. Any call may throw Error.
 #pragma once
 
 #include <chrono>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "store/database.h"
+#include "ctxfold/archive.h"
 
 namespace ctxfold::store {
 
-using Clock = std::function<int64_t()>;  // Unix time in milliseconds
-int64_t system_time();
+using Entry = OriginalInfo;
 
-struct Limits {
-  size_t max_entries = SIZE_MAX;
-  size_t max_bytes = SIZE_MAX;
-  std::chrono::milliseconds ttl = std::chrono::hours(24);
-  std::chrono::milliseconds busy_timeout{5000};
-};
-
-struct Entry {
-  std::string hash;
-  std::string tool;
-  std::string strategy;
-  std::string rule;
-  std::string reason;
-  size_t tokens_before = 0;
-  size_t tokens_after = 0;
-  // The number of the first line. A file's listing is numbered so that its lines keep the file's.
-  int64_t first_number = 1;
-  std::string view;  // what was first sent in its place
-
-  std::optional<std::chrono::milliseconds> ttl;
-  std::string default_mode;
-  size_t max_chars = 0;  // 0: no limit of its own
-};
-
-struct Lookup {
-  enum class Status {
-    kFound,
-    kUnknown,
-    kExpired,
-    kEvicted,
-    kDeleted,
-    kOtherConversation,
-    kDamaged
-  };
-  Status status = Status::kUnknown;
-  Entry entry;
-  std::string original;
-};
-
-struct Totals {
-  size_t entries = 0;
-  size_t original_bytes = 0;
-  size_t stored_bytes = 0;
-  size_t tokens_before = 0;
-  size_t tokens_after = 0;
-};
-
-// A conversation holds the originals that it uses; one that nobody holds is erased.
+// Originals, the ledger and counts. A conversation holds the originals that it uses, and one that
+// nobody holds is erased. Any call may throw Error, and then has changed nothing. Not synchronised.
 class Store {
  public:
-  // An empty path keeps everything in memory.
-  Store(const std::filesystem::path& path, const Limits& limits, Clock clock = system_time);
-  ~Store();
+  virtual ~Store() = default;
+
+  // Either all that `work` writes is committed, or none of it.
+  virtual void atomically(const std::function<void()>& work) = 0;
 
   // `packed` is the original after pack(). Evicts the least recently used to stay within the caps.
-  void put(std::string_view conversation, const Entry& entry, size_t original_bytes,
-           std::string_view packed);
+  virtual void put(std::string_view conversation, const Entry& entry, size_t original_bytes,
+                   std::string_view packed) = 0;
   // Without a conversation, any holder will do. A hit counts as use.
-  Lookup get(std::optional<std::string_view> conversation, std::string_view hash);
-  // Lets a conversation hold, from now, an original that its history names. False if it is gone.
-  bool hold(std::string_view conversation, std::string_view hash);
-
-  bool has(std::string_view hash) {
-    return database_.number("SELECT count(*) FROM originals WHERE hash = ?", hash) > 0;
-  }
-
-  void link(std::string_view conversation, std::string_view parent);
-  // Erases a conversation's ledger, and the originals that only it holds.
-  void forget(std::string_view conversation);
+  virtual Lookup get(std::optional<std::string_view> conversation, std::string_view hash) = 0;
+  // Lets a conversation hold an original from now on. False if it is gone.
+  virtual bool hold(std::string_view conversation, std::string_view hash) = 0;
+  virtual bool has(std::string_view hash) = 0;
+  // What the host would have sent in place of a view. Empty if the original is gone.
+  virtual std::optional<size_t> tokens_before_folding(std::string_view hash) = 0;
 
   // The decisions taken when a history ended at `chain`, by this conversation or else by any.
   struct Decisions {
     std::string bytes;
     bool own = false;
   };
-  std::optional<Decisions> read_ledger(std::string_view conversation, std::string_view chain);
-  void write_ledger(std::string_view conversation, std::string_view chain,
-                    std::string_view decisions);
+  virtual std::optional<Decisions> read_ledger(std::string_view conversation,
+                                               std::string_view chain) = 0;
+  virtual void write_ledger(std::string_view conversation, std::string_view chain,
+                            std::string_view decisions) = 0;
+
   // Keeps a conversation's ledger and lineage for another TTL.
-  void touch(std::string_view conversation);
+  virtual void touch(std::string_view conversation) = 0;
+  virtual void link(std::string_view conversation, std::string_view parent) = 0;
+  // Erases a conversation's ledger and requests, and the originals that only it holds.
+  virtual void forget(std::string_view conversation) = 0;
 
-  Totals totals(std::optional<std::string_view> conversation);
+  // Adds to what is there, and drops the oldest. Waits at most `patience` for another writer.
+  virtual void add_counts(const Counts& counts, const std::vector<RequestRecord>& requests,
+                          std::chrono::milliseconds patience) = 0;
 
+  // These are described at Archive.
+  virtual Counts read_counts(std::string_view first_day) = 0;
+  virtual std::vector<RequestRecord> read_requests(std::string_view first_day) = 0;
+  virtual std::vector<ListedOriginal> list(const OriginalFilter& filter) = 0;
+  virtual StoreTotals totals(std::optional<std::string_view> conversation) = 0;
+  virtual Purged purge(const Purge& purge) = 0;
+  virtual StoreHealth check() = 0;
+
+  // Whether the file was deleted or replaced, so that what is written would not outlive us.
+  virtual bool has_moved() = 0;
   // Erases what has expired, at most every few minutes, and gives free pages back. Waits for
   // no other process.
-  void tidy();
-
-  Database& database() { return database_; }
-
- private:
-  Lookup::Status why_missing(std::string_view hash);
-  void erase_if_unheld(std::string_view hash, Lookup::Status cause);
-  void erase_holds(Query erased_hashes, Lookup::Status cause);
-  void evict(std::string_view keeping);
-  void sweep();
-
-  Database database_;
-  Limits limits_;
-  Clock clock_;
-  int64_t next_sweep_ = 0;
-  bool erased_ = false;
+  virtual void tidy() = 0;
 };
 
 }  // namespace ctxfold::store

@@ -1,4 +1,4 @@
-#include "store/store.h"
+#include "store/sqlite_store.h"
 
 #include <gmock/gmock.h>
 
@@ -29,7 +29,7 @@ std::string noise(size_t bytes, uint64_t seed) {
 
 class InAFile : public ::testing::Test {
  protected:
-  Store& open(const Limits& limits = {}) {
+  SqliteStore& open(const Limits& limits = {}) {
     store_.reset();
     return store_.emplace(path_, limits, [this] { return now_.count(); });
   }
@@ -52,7 +52,7 @@ class InAFile : public ::testing::Test {
   testing::Scratch scratch_;
   fs::path path_ = scratch_.path() / "new/store.sqlite";
   std::chrono::milliseconds now_ = 1000h;
-  std::optional<Store> store_;
+  std::optional<SqliteStore> store_;
 };
 
 class EitherKind : public InAFile, public ::testing::WithParamInterface<bool> {

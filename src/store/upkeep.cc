@@ -6,9 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "store/inventory.h"
 #include "store/lock_wait.h"
-#include "store/store.h"
+#include "store/sqlite_store.h"
 
 namespace ctxfold::store {
 namespace {
@@ -30,7 +29,7 @@ std::string_view cause_name(Status cause) {
 
 }  // namespace
 
-Status Store::why_missing(std::string_view hash) {
+Status SqliteStore::why_missing(std::string_view hash) {
   Query departure = database_.query("SELECT cause FROM departed WHERE hash = ?", hash);
   if (!departure.next()) return Status::kUnknown;
   const auto cause =
@@ -38,7 +37,7 @@ Status Store::why_missing(std::string_view hash) {
   return cause == kCauses.end() ? Status::kUnknown : cause->first;
 }
 
-void Store::erase_if_unheld(std::string_view hash, Status cause) {
+void SqliteStore::erase_if_unheld(std::string_view hash, Status cause) {
   if (database_.run("DELETE FROM originals WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM holds "
                     "WHERE hash = ?1)",
                     hash) == 0)
@@ -49,13 +48,13 @@ void Store::erase_if_unheld(std::string_view hash, Status cause) {
   erased_ = true;
 }
 
-void Store::erase_holds(Query erased_hashes, Status cause) {
+void SqliteStore::erase_holds(Query erased_hashes, Status cause) {
   std::vector<std::string> hashes;
   while (erased_hashes.next()) hashes.emplace_back(erased_hashes.bytes(0));
   for (const std::string& hash : hashes) erase_if_unheld(hash, cause);
 }
 
-void Store::evict(std::string_view keeping) {
+void SqliteStore::evict(std::string_view keeping) {
   const auto cap = [](size_t limit) { return std::min<size_t>(limit, INT64_MAX); };
   while (database_.number("SELECT entries > 1 AND (entries > ? OR bytes > ?) FROM usage",
                           cap(limits_.max_entries), cap(limits_.max_bytes)) != 0) {
@@ -73,7 +72,7 @@ void Store::evict(std::string_view keeping) {
   }
 }
 
-void Store::sweep() {
+void SqliteStore::sweep() {
   const int64_t now = clock_();
   if (now < next_sweep_) return;
   const int64_t last_sweep = database_.number("SELECT swept_at FROM usage");
@@ -91,18 +90,23 @@ void Store::sweep() {
   transaction.commit();
 }
 
-void Store::tidy() {
+bool SqliteStore::scrub() {
+  database_.run("PRAGMA incremental_vacuum");
+  return database_.number("PRAGMA wal_checkpoint(TRUNCATE)") == 0;
+}
+
+void SqliteStore::tidy() {
   // What another process keeps from being done now is left for the next call.
   const LockWait wait(database_, {}, limits_.busy_timeout);
   sweep();
   // Erased text stays in the write-ahead log until that is emptied.
-  if (erased_) erased_ = !scrub(database_);
+  if (erased_) erased_ = !scrub();
   database_.checkpoint_if_due();
 }
 
 // Each process that opens the store alone reads the whole write-ahead log, and then appends to it.
 // Among short runs, it would never be emptied.
-Store::~Store() {
+SqliteStore::~SqliteStore() {
   constexpr uintmax_t kLongestLog = uintmax_t{1} << 20;
   std::error_code error;
   const uintmax_t bytes = std::filesystem::file_size(database_.path().string() + "-wal", error);

@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 #include <boost/json/serialize.hpp>
-
-#include "store/store.h"
+#include "platform/clock.h"
 
 namespace ctxfold::engine {
 
 std::string record_trace(const config::Debug& debug, boost::json::object trace) {
-  trace["time"] = store::system_time();
+  trace["time"] = platform::system_time();
   std::string json = serialize(trace);
   if (debug.to_file) {
     std::error_code error;

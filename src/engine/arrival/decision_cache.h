@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <list>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -19,8 +21,7 @@ class DecisionCache {
   static constexpr size_t kLargestView = 250'000;
   static constexpr std::chrono::minutes kLifetime{30};
 
-  // Valid until the next call.
-  const fold::Outcome* find(const std::string& key, Time now);
+  std::optional<fold::Outcome> find(const std::string& key, Time now);
   // Outcomes that depend on a passing failure are not kept.
   void add(const std::string& key, const fold::Outcome& outcome, Time now);
 
@@ -32,6 +33,7 @@ class DecisionCache {
   };
   void erase(std::list<Entry>::iterator entry);
 
+  std::mutex mutex_;
   std::list<Entry> entries_;  // most recently used first
   std::unordered_map<std::string, std::list<Entry>::iterator> index_;
   size_t bytes_ = 0;

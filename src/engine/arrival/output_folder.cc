@@ -52,6 +52,18 @@ struct OutputFolder::Job {
 };
 
 Folded OutputFolder::fold(const ToolOutput& output) {
+  Folded folded = fold_uncounted(output);
+  if (folded.view) {
+    telemetry_.folded(output, folded);
+  } else if (folded.reason == "strategy_error") {
+    telemetry_.failed(output.conversation);
+  } else {
+    telemetry_.skipped(output.conversation, folded.reason);
+  }
+  return folded;
+}
+
+Folded OutputFolder::fold_uncounted(const ToolOutput& output) {
   Job job{.output = output,
           .call = calls::describe_call(output.tool, output.arguments, setup_.worktree)};
   job.policy = config::resolve_policy(options_, {output.tool, job.call.command, job.call.paths});
@@ -64,7 +76,11 @@ Folded OutputFolder::fold(const ToolOutput& output) {
   const std::string_view skip = reason_to_skip(job);
   Folded folded = skip.empty() ? fold_and_store(job) : Folded{.reason = std::string(skip)};
   folded.rule = job.policy.rule->id;
-  if (options_.debug.enabled) folded.trace = trace(job, folded);
+  if (options_.debug.enabled) {
+    folded.trace = trace(job, folded);
+  } else if (skip == "preserved") {
+    folded.always_preserved = config::always_preserved(options_, output.tool);
+  }
   return folded;
 }
 
@@ -84,7 +100,7 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
     job.original = job.saved.text;
   }
   const std::string_view text = job.original;
-  if (text.size() > config::Options().max_output_chars) return "too_large";
+  if (text.size() > kLargestOutput) return "too_large";
   if (text.size() > options_.max_output_chars &&
       text::count_characters(text) > options_.max_output_chars)
     return "too_large";
@@ -106,13 +122,13 @@ fold::Outcome OutputFolder::decide(Job& job) {
   const fold::Gate gate{
       .host_tokens = job.is_cut() ? std::optional(text::estimate_tokens(sent)) : std::nullopt,
       .any_saving = job.policy.any_saving,
-      .allow_lossless = options_.profile != config::Profile::kLegacy,
-      .allow_lossy = options_.profile != config::Profile::kLossless,
+      .allow_lossless = options_.profile != config::Profile::kLegacy || job.output.lossless,
+      .allow_lossy = options_.profile != config::Profile::kLossless && !job.output.lossless,
       .data_only = protection_of(job.call) == ReadProtection::kUnlessData};
   const auto run = [&] {
     return pipeline_.fold(job.original,
                           {text::Query(words), job.policy.strength, options_.settings,
-                           job.call.command, job.failed()},
+                           job.call.command, job.failed(), setup_.scorer},
                           gate);
   };
   if (job.hash.empty()) return run();
@@ -121,10 +137,10 @@ fold::Outcome OutputFolder::decide(Job& job) {
   const std::string key = text::digest_of_fields(
       {job.hash, words, job.call.command,
        text::concat(static_cast<int>(job.policy.strength), job.failed(), gate.any_saving,
-                    gate.data_only, gate.host_tokens.value_or(0))});
-  if (const fold::Outcome* known = cache_.find(key, now)) {
+                    gate.data_only, gate.allow_lossy, gate.host_tokens.value_or(0))});
+  if (std::optional<fold::Outcome> known = cache_.find(key, now)) {
     job.reused = true;
-    return *known;
+    return std::move(*known);
   }
   fold::Outcome outcome = run();
   cache_.add(key, outcome, now);
@@ -165,7 +181,7 @@ Folded OutputFolder::fold_and_store(Job& job) {
       .default_mode = rule.retrieve_mode,
       .max_chars = rule.retrieve_max_chars.value_or(0)};
   store_.close_if_moved();
-  store_.use([&](store::Store& store) {
+  store_.write([&](store::Store& store) {
     store.put(job.output.conversation, entry, job.original.size(), packed.get());
   });
   folded.hash = job.hash;

@@ -7,17 +7,22 @@
 #include "ctxfold/ctxfold.h"
 #include "engine/arrival/decision_cache.h"
 #include "engine/store_handle.h"
+#include "engine/telemetry/telemetry.h"
 #include "fold/pipeline.h"
 
 namespace ctxfold::engine {
 
-// Takes one output from policy through protection and the pipeline to the store.
+// Takes one output from policy through protection and the pipeline to the store. Calls may come
+// from any thread.
 class OutputFolder {
  public:
-  OutputFolder(const Setup& setup, const config::Options& options, StoreHandle& store)
-      : setup_(setup), options_(options), store_(store) {}
+  OutputFolder(const Setup& setup, const config::Options& options, StoreHandle& store,
+               Telemetry& telemetry)
+      : setup_(setup), options_(options), store_(store), telemetry_(telemetry) {}
 
   Folded fold(const ToolOutput& output);
+  // For a text that stays in the request, so that its fold is not counted as a saving.
+  Folded fold_uncounted(const ToolOutput& output);
 
  private:
   struct Job;
@@ -30,6 +35,7 @@ class OutputFolder {
   const Setup& setup_;
   const config::Options& options_;
   StoreHandle& store_;
+  Telemetry& telemetry_;
   fold::Pipeline pipeline_;
   DecisionCache cache_;
 };

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "config/policy.h"
+#include "engine/conversations/arrivals.h"
+#include "platform/clock.h"
 #include "store/packing.h"
 #include "text/strings.h"
 
@@ -29,6 +31,17 @@ const std::string& hash_in_use(const Result& result) {
   return result.view.hash.empty() ? result.arrival_hash : result.view.hash;
 }
 
+std::optional<size_t> tokens_unfolded(StoreHandle& handle, const Part& result) {
+  const std::optional<fold::Marker> marker = fold::find_marker(result.text);
+  std::optional<size_t> tokens;  // a saving that cannot be checked is not claimed
+  if (!marker || marker->hash.empty()) return tokens;
+  ignoring_failure([&] {
+    tokens =
+        handle.read([&](store::Store& store) { return store.tokens_before_folding(marker->hash); });
+  });
+  return tokens;
+}
+
 }  // namespace
 
 void Conversation::append(Message message, std::set<size_t>& changed) {
@@ -36,18 +49,10 @@ void Conversation::append(Message message, std::set<size_t>& changed) {
   const size_t results_before = transcript().results().size();
   planner_->append(std::move(message));
   if (transcript().results().size() == results_before) return;
-  latest_.reset();
-  const auto stored = around_.store.get().read_ledger(id_, transcript().chain());
-  if (!stored) return;
-  latest_ = decode_ledger_entry(stored->bytes);
+  latest_ = ledger_.read(transcript().chain());
+  if (!latest_) return;
   planner_->replay(latest_->changes);
   for (const history::Change& change : latest_->changes) changed.insert(change.result);
-  if (stored->own) return;
-  try {  // A fork keeps its own copy, which outlives the conversation that it came from.
-    around_.store.use(
-        [&](store::Store& store) { store.write_ledger(id_, transcript().chain(), stored->bytes); });
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-  }
 }
 
 void Conversation::synchronise(History& history, history::Moment& moment,
@@ -67,8 +72,7 @@ void Conversation::synchronise(History& history, history::Moment& moment,
     messages.insert(messages.begin(), std::make_move_iterator(old.begin()),
                     std::make_move_iterator(old.end()));
     planner_ = std::make_unique<history::Planner>(
-        around_.settings, around_.setup.worktree,
-        [this](const Part& part, const calls::Call& call) {
+        settings_, around_.setup.worktree, [this](const Part& part, const calls::Call& call) {
           const config::Policy policy =
               config::resolve_policy(around_.options, {part.tool, call.command, call.paths});
           return policy.chosen && policy.rule->preserve;
@@ -111,7 +115,7 @@ void Conversation::put(store::Store& store, const Result& result, std::string_vi
 
 void Conversation::keep_hashes_alive(size_t first_result, std::set<size_t>& changed) {
   const auto& results = transcript().results();
-  const int64_t now = store::system_time();
+  const int64_t now = platform::system_time();
   const bool renews = now >= next_renewal_ && !results.empty();
   config::Duration shortest_ttl = around_.options.storage.ttl;
   for (const config::Rule& rule : around_.options.rules)
@@ -122,12 +126,13 @@ void Conversation::keep_hashes_alive(size_t first_result, std::set<size_t>& chan
     const Result& result = results[i];
     if (hash_in_use(result).empty() || result.part.cleared) continue;
     try {
-      around_.store.use([&](store::Store& store) {
+      around_.store.write([&](store::Store& store) {
         if (!store.hold(id_, hash_in_use(result)) && result.arrival_hash.empty())
           put(store, result, "stored again from the host's text");
       });
     } catch (const Error&) {
-      if (around_.store.get().has(hash_in_use(result))) continue;
+      if (around_.store.read([&](store::Store& store) { return store.has(hash_in_use(result)); }))
+        continue;
       planner_->replay({{i, View()}});  // no marker without an original behind it
       changed.insert(i);
     }
@@ -144,16 +149,16 @@ history::Round Conversation::decide(const history::Moment& moment, Plan& plan) {
   entry.changes.insert(entry.changes.end(), round.changes.begin(), round.changes.end());
   try {
     if (!round.changes.empty()) {
-      around_.store.use([&](store::Store& store) {
-        store::Transaction transaction(store.database());
-        for (const history::Change& change : round.changes) {
-          const Result& result = transcript().results()[change.result];
-          if (result.view.kind != View::Kind::kOriginal && result.arrival_hash.empty())
-            put(store, result, change.reason);
-        }
-        store.write_ledger(id_, transcript().chain(), encode(entry));
-        if (touch_due_) store.touch(id_);
-        transaction.commit();
+      around_.store.write([&](store::Store& store) {
+        store.atomically([&] {
+          for (const history::Change& change : round.changes) {
+            const Result& result = transcript().results()[change.result];
+            if (result.view.kind != View::Kind::kOriginal && result.arrival_hash.empty())
+              put(store, result, change.reason);
+          }
+          ledger_.write(transcript().chain(), entry);
+          if (touch_due_) store.touch(id_);
+        });
       });
     }
     unrecorded_ = round.changes.empty();
@@ -168,6 +173,18 @@ history::Round Conversation::decide(const history::Moment& moment, Plan& plan) {
 }
 
 Plan Conversation::plan(History history, const std::set<std::string>& chosen_parts) {
+  if (history.kept > size() || !around_.telemetry.can_follow(history)) return {.out_of_sync = true};
+  Plan arrivals = fold_arrivals(history, ledger_, around_, Deadline(history.time_limit_ms));
+  if (arrivals.unfinished || !history.plan_history) return arrivals;
+  Plan plan = plan_history(std::move(history), chosen_parts);
+  merge_arrivals(std::move(arrivals), plan);
+  return plan;
+}
+
+Plan Conversation::plan_history(History history, const std::set<std::string>& chosen_parts) {
+  Telemetry::Request request{history, [&store = around_.store](const Part& result) {
+                               return tokens_unfolded(store, result);
+                             }};
   history::Moment moment{.context_limit = history.model.context_limit,
                          .frozen_messages = history.frozen};
   std::set<size_t> changed;
@@ -175,8 +192,8 @@ Plan Conversation::plan(History history, const std::set<std::string>& chosen_par
   moment.prices = models::prices_of(history.model, saw_cache_hits_);
   moment.last_step_is_unsent = !latest_;
   moment.original_of = [&](const std::string& hash) -> std::optional<std::string> {
-    store::Lookup lookup = around_.store.get().get(id_, hash);
-    if (lookup.status != store::Lookup::Status::kFound || lookup.original.size() > kLargestRefold)
+    Lookup lookup = around_.store.read([&](store::Store& store) { return store.get(id_, hash); });
+    if (lookup.status != Lookup::Status::kFound || lookup.original.size() > kLargestRefold)
       return std::nullopt;
     return std::move(lookup.original);
   };
@@ -186,7 +203,6 @@ Plan Conversation::plan(History history, const std::set<std::string>& chosen_par
   }
 
   Plan plan;
-  const bool is_new_request = !latest_ || latest_->messages < size();
   const size_t saved_before = transcript().saved_tokens();
   const history::Round round = decide(moment, plan);
   plan.batch_results = round.batch_results;
@@ -199,16 +215,17 @@ Plan Conversation::plan(History history, const std::set<std::string>& chosen_par
                           result.message < history.frozen;
     if (original && result.message >= history.kept) continue;
     plan.replacements.push_back({result.message, result.position,
-                                 original ? std::nullopt : std::optional(result.view.text)});
+                                 original ? std::nullopt : std::optional(result.view.text), "",
+                                 result.view.hash});
   }
-  if (is_new_request || !round.changes.empty()) {
-    const size_t saved = transcript().saved_tokens();
-    around_.telemetry.requested(id_, {.folded_results = round.changes.size(),
-                                      .saved_tokens = saved - std::min(saved, saved_before),
-                                      .rewritten_tokens = round.rewritten_tokens,
-                                      .batch = round.batch_results > 0,
-                                      .prices = moment.prices});
-  }
+  const size_t saved = transcript().saved_tokens();
+  request.event = {.folded_results = round.changes.size(),
+                   .saved_tokens = saved - std::min(saved, saved_before),
+                   .rewritten_tokens = round.rewritten_tokens,
+                   .batch = round.batch_results > 0,
+                   .prices = moment.prices};
+  request.plan = plan;
+  around_.telemetry.requested(std::move(request));
   const config::LogLevel level = around_.options.log_level;
   if (level == config::LogLevel::kDebug ||
       (level == config::LogLevel::kInfo && round.batch_results > 0)) {
@@ -226,18 +243,18 @@ bool Conversation::store_again(const std::string& hash) {
     return one.view.hash == hash && one.arrival_hash.empty();
   });
   if (result == results.end()) return false;
-  around_.store.use(
+  around_.store.write(
       [&](store::Store& store) { put(store, *result, "stored again from the host's text"); });
   return true;
 }
 
 void Conversation::flush() {
   if (!unrecorded_ && !touch_due_) return;
-  around_.store.use([&](store::Store& store) {
-    store::Transaction transaction(store.database());
-    if (unrecorded_ && latest_) store.write_ledger(id_, transcript().chain(), encode(*latest_));
-    if (touch_due_) store.touch(id_);
-    transaction.commit();
+  around_.store.write([&](store::Store& store) {
+    store.atomically([&] {
+      if (unrecorded_ && latest_) ledger_.write(transcript().chain(), *latest_);
+      if (touch_due_) store.touch(id_);
+    });
   });
   unrecorded_ = touch_due_ = false;
 }

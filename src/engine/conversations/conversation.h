@@ -5,28 +5,20 @@
 #include <set>
 #include <string>
 
-#include "config/options.h"
-#include "engine/conversations/ledger_codec.h"
-#include "engine/store_handle.h"
-#include "engine/telemetry/telemetry.h"
+#include "engine/conversations/ledger.h"
+#include "engine/conversations/surroundings.h"
 #include "history/planner.h"
 
 namespace ctxfold::engine {
 
-// What all conversations of an engine share.
-struct Surroundings {
-  const Setup& setup;
-  const config::Options& options;
-  history::Settings settings;
-  StoreHandle& store;
-  Telemetry& telemetry;
-};
-
 // Keeps one conversation's planner in step with the host and with the ledger.
 class Conversation {
  public:
-  Conversation(std::string id, const Surroundings& surroundings)
-      : id_(std::move(id)), around_(surroundings) {}
+  Conversation(std::string id, const Surroundings& surroundings, const history::Settings& settings)
+      : id_(std::move(id)),
+        around_(surroundings),
+        settings_(settings),
+        ledger_(id_, around_.store) {}
 
   // `chosen_parts` are the ids of parts to fold on request. If this throws, the object is spent.
   Plan plan(History history, const std::set<std::string>& chosen_parts);
@@ -39,9 +31,11 @@ class Conversation {
 
   const std::string& id() const { return id_; }
   size_t size() const { return planner_ ? transcript().messages().size() : 0; }
+  size_t bytes() const { return planner_ ? transcript().bytes() : 0; }
   const history::Transcript& transcript() const { return planner_->transcript(); }
 
  private:
+  Plan plan_history(History history, const std::set<std::string>& chosen_parts);
   void synchronise(History& history, history::Moment& moment, std::set<size_t>& changed);
   void append(Message message, std::set<size_t>& changed);
   void keep_hashes_alive(size_t first_result, std::set<size_t>& changed);
@@ -50,6 +44,8 @@ class Conversation {
 
   std::string id_;
   const Surroundings& around_;
+  const history::Settings& settings_;
+  Ledger ledger_;
   std::unique_ptr<history::Planner> planner_;
   std::optional<LedgerEntry>
       latest_;  // under the chain's present value, once a request has ended there

@@ -1,6 +1,7 @@
 #include "engine/conversations/conversations.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace ctxfold::engine {
 namespace {
@@ -29,56 +30,92 @@ history::Settings settings_of(const config::Options& options) {
 
 }  // namespace
 
-Conversations::Conversations(const Setup& setup, const config::Options& options, StoreHandle& store,
-                             Telemetry& telemetry)
-    : around_{setup, options, settings_of(options), store, telemetry},
-      registry_(options.history.registry_path) {}
+struct Conversations::Slot {
+  const std::string id;
+  std::atomic<size_t> bytes = 0;
+  std::mutex mutex;
+  std::optional<Conversation> conversation;
+};
 
-const Conversation* Conversations::find(const std::string& id) const {
-  const auto found = std::ranges::find(recent_, id, &Conversation::id);
-  return found == recent_.end() ? nullptr : &*found;
+Conversations::Conversations(const Surroundings& surroundings)
+    : around_(surroundings),
+      settings_(settings_of(around_.options)),
+      registry_(around_.options.history.registry_path) {}
+
+Conversations::Slots::iterator Conversations::find(const std::string& id) {
+  return std::ranges::find(recent_, id, &Slot::id);
+}
+
+std::shared_ptr<Conversations::Slot> Conversations::bring_to_front(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = find(id); found != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, found);
+  } else {
+    drop_least_recent();
+    recent_.push_front(std::make_shared<Slot>(id));
+  }
+  return recent_.front();
 }
 
 Plan Conversations::plan(History history) {
   if (!around_.options.enabled || !around_.options.keep_originals) return {};
-  const auto found = std::ranges::find(recent_, history.conversation, &Conversation::id);
-  if (history.kept > (found == recent_.end() ? 0 : found->size())) return {.out_of_sync = true};
-  if (found == recent_.end()) {
-    drop_least_recent();
-    recent_.emplace_front(history.conversation, around_);
-  } else {
-    recent_.splice(recent_.begin(), recent_, found);
-  }
+  const std::shared_ptr<Slot> slot = bring_to_front(history.conversation);
+  const std::scoped_lock lock(slot->mutex);
+  if (!slot->conversation) slot->conversation.emplace(slot->id, around_, settings_);
   try {
-    return recent_.front().plan(std::move(history), registry_.parts_of(recent_.front().id()));
+    Plan plan = slot->conversation->plan(std::move(history), registry_.parts_of(slot->id));
+    slot->bytes = slot->conversation->bytes();
+    return plan;
   } catch (...) {
-    recent_.pop_front();
+    slot->conversation.reset();
     throw;
   }
 }
 
+void Conversations::visit(const std::string& id,
+                          const std::function<void(Conversation&)>& visitor) {
+  std::unique_lock list_lock(mutex_);
+  const auto found = find(id);
+  if (found == recent_.end()) return;
+  const std::shared_ptr<Slot> slot = *found;
+  list_lock.unlock();
+  const std::scoped_lock lock(slot->mutex);
+  if (slot->conversation && slot->conversation->size() > 0) visitor(*slot->conversation);
+}
+
+// One that a thread is using stays, or a second copy of it could be planned at the same time.
 void Conversations::drop_least_recent() {
   size_t count = 0;
   size_t bytes = 0;
-  recent_.remove_if([&](const Conversation& conversation) {
-    bytes += conversation.transcript().bytes();
+  recent_.remove_if([&](const std::shared_ptr<Slot>& slot) {
+    bytes += slot->bytes;
     ++count;
-    return count > kAlwaysKept && (count > kMostKept || bytes > kMostBytesKept);
+    return count > kAlwaysKept && (count > kMostKept || bytes > kMostBytesKept) &&
+           slot.use_count() == 1;
   });
 }
 
-bool Conversations::store_again(const std::string& id, const std::string& hash) {
-  const auto found = std::ranges::find(recent_, id, &Conversation::id);
-  return found != recent_.end() && found->store_again(hash);
-}
-
 void Conversations::forget(const std::string& id) {
-  recent_.remove_if([&](const Conversation& conversation) { return conversation.id() == id; });
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = find(id); found != recent_.end()) recent_.erase(found);
 }
 
 void Conversations::flush() {
-  for (Conversation& conversation : recent_) conversation.flush();
+  const std::scoped_lock lock(mutex_);
+  for (const std::shared_ptr<Slot>& slot : recent_) {
+    const std::unique_lock own(slot->mutex, std::try_to_lock);
+    if (own && slot->conversation) slot->conversation->flush();
+  }
   drop_least_recent();
+}
+
+bool Conversations::work_ahead() {
+  std::unique_lock list_lock(mutex_);
+  if (recent_.empty()) return false;
+  const std::shared_ptr<Slot> slot = recent_.front();
+  list_lock.unlock();
+  const std::unique_lock own(slot->mutex, std::try_to_lock);
+  return own && slot->conversation && slot->conversation->work_ahead();
 }
 
 }  // namespace ctxfold::engine

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "engine/conversations/conversation.h"
@@ -9,29 +11,36 @@
 
 namespace ctxfold::engine {
 
-// The conversations in use. One that is dropped to bound memory is rebuilt from the ledger.
+// The conversations in use, each behind a lock of its own. One that is dropped to bound memory is
+// rebuilt from the ledger.
 class Conversations {
  public:
-  Conversations(const Setup& setup, const config::Options& options, StoreHandle& store,
-                Telemetry& telemetry);
+  explicit Conversations(const Surroundings& surroundings);
 
   Plan plan(History history);
-  // Null unless a request of this conversation has been planned lately.
-  const Conversation* find(const std::string& id) const;
+  // Does nothing unless a request of this conversation has been planned lately.
+  void visit(const std::string& id, const std::function<void(Conversation&)>& visitor);
+  void forget(const std::string& id);
   Registry& registry() { return registry_; }
 
-  bool store_again(const std::string& id, const std::string& hash);
-  void forget(const std::string& id);
+  // These two pass over a conversation that another thread is using.
   void flush();
   // For the conversation that was planned last. False once there is no more to do.
-  bool work_ahead() { return !recent_.empty() && recent_.front().work_ahead(); }
+  bool work_ahead();
 
  private:
+  struct Slot;
+  using Slots = std::list<std::shared_ptr<Slot>>;
+
+  Slots::iterator find(const std::string& id);
+  std::shared_ptr<Slot> bring_to_front(const std::string& id);
   void drop_least_recent();
 
-  Surroundings around_;
+  const Surroundings around_;
+  const history::Settings settings_;
   Registry registry_;
-  std::list<Conversation> recent_;  // the latest first
+  std::mutex mutex_;  // for the list alone
+  Slots recent_;      // the latest first
 };
 
 }  // namespace ctxfold::engine

@@ -13,6 +13,12 @@ using history::View;
 
 constexpr std::array<std::string_view, 3> kKinds{"original", "pointers", "folded"};
 
+json::value parse_exactly(std::string_view bytes) {
+  json::parse_options exact_bytes;
+  exact_bytes.allow_invalid_utf8 = true;
+  return json::parse(bytes, {}, exact_bytes);
+}
+
 history::Change decode_change(const json::value& change) {
   const auto* kind = std::ranges::find(kKinds, std::string_view(change.at("kind").as_string()));
   View view{.kind = kind == kKinds.end() ? View::Kind::kFolded
@@ -58,14 +64,31 @@ std::string encode(const LedgerEntry& entry) {
 }
 
 LedgerEntry decode_ledger_entry(std::string_view bytes) {
-  json::parse_options exact_bytes;
-  exact_bytes.allow_invalid_utf8 = true;
   try {
-    const json::value stored = json::parse(bytes, {}, exact_bytes);
+    const json::value stored = parse_exactly(bytes);
     LedgerEntry entry{stored.at("messages").to_number<size_t>()};
     for (const json::value& change : stored.at("changes").as_array())
       entry.changes.push_back(decode_change(change));
     return entry;
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+std::string encode(const Folded& folded) {
+  if (!folded.view) return "";
+  return serialize(json::object{{"view", *folded.view},
+                                {"hash", folded.hash},
+                                {"strategy", folded.strategy},
+                                {"rule", folded.rule}});
+}
+
+Folded decode_arrival(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  try {
+    const json::value stored = parse_exactly(bytes);
+    const auto member = [&](const char* key) { return std::string(stored.at(key).as_string()); };
+    return {member("view"), member("hash"), member("strategy"), member("rule")};
   } catch (const std::exception&) {
     return {};
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ctxfold/ctxfold.h"
 #include "history/view.h"
 
 namespace ctxfold::engine {
@@ -18,5 +19,10 @@ struct LedgerEntry {
 std::string encode(const LedgerEntry& entry);
 // Damaged bytes read as a request in which nothing was changed.
 LedgerEntry decode_ledger_entry(std::string_view bytes);
+
+// A fold on arrival: its view, hash, strategy and rule.
+std::string encode(const Folded& folded);
+// Damaged bytes read as an output that went unchanged.
+Folded decode_arrival(std::string_view bytes);
 
 }  // namespace ctxfold::engine

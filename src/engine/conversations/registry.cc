@@ -5,9 +5,9 @@
 #include <boost/json/serialize.hpp>
 #include <fstream>
 
-#include "config/fields.h"
-#include "config/load.h"
-#include "store/store.h"
+#include "platform/clock.h"
+#include "text/json_fields.h"
+#include "text/json_file.h"
 #include "text/strings.h"
 
 namespace ctxfold::engine {
@@ -28,7 +28,7 @@ void Registry::reload_if_changed() {
   entries_.clear();
   json::value file;
   try {
-    file = config::read_json_file(path_).value_or(json::value());
+    file = text::read_json_file(path_).value_or(json::value());
   } catch (const Error&) {
     return;
   }
@@ -40,12 +40,12 @@ void Registry::reload_if_changed() {
   if (nested != nullptr && (version == nullptr || *version != 1)) return;
   for (const auto& [conversation, value] : *sessions) {
     try {
-      config::Fields fields(value, "");
+      text::Fields fields(value, "");
       const std::vector<std::string> parts =
           fields.texts("partIds").value_or(std::vector<std::string>());
       const auto time =
-          static_cast<int64_t>(fields.count("compactedAt", 0).value_or(store::system_time()));
-      if (store::system_time() - time <= kLifetimeMs)
+          static_cast<int64_t>(fields.count("compactedAt", 0).value_or(platform::system_time()));
+      if (platform::system_time() - time <= kLifetimeMs)
         entries_[conversation] = {{parts.begin(), parts.end()}, time};
     } catch (const Error&) {
       continue;  // one damaged entry does not cost the others
@@ -53,17 +53,19 @@ void Registry::reload_if_changed() {
   }
 }
 
-const std::set<std::string>& Registry::parts_of(const std::string& conversation) {
+std::set<std::string> Registry::parts_of(const std::string& conversation) {
+  const std::scoped_lock lock(mutex_);
   reload_if_changed();
   const auto found = entries_.find(conversation);
-  return found == entries_.end() ? none_ : found->second.parts;
+  return found == entries_.end() ? std::set<std::string>() : found->second.parts;
 }
 
 void Registry::add(const std::string& conversation, const std::vector<std::string>& parts) {
+  const std::scoped_lock lock(mutex_);
   reload_if_changed();
   Entry& entry = entries_[conversation];
   entry.parts.insert(parts.begin(), parts.end());
-  entry.compacted_at = store::system_time();
+  entry.compacted_at = platform::system_time();
   if (!path_.empty()) save();
 }
 

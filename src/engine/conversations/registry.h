@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ class Registry {
   // With an empty path, the list lasts as long as this object.
   explicit Registry(std::filesystem::path path) : path_(std::move(path)) {}
 
-  const std::set<std::string>& parts_of(const std::string& conversation);
+  std::set<std::string> parts_of(const std::string& conversation);
   // Throws Error if the file cannot be written.
   void add(const std::string& conversation, const std::vector<std::string>& parts);
 
@@ -28,10 +29,10 @@ class Registry {
   void reload_if_changed();
   void save() const;
 
+  std::mutex mutex_;
   std::filesystem::path path_;
   std::filesystem::file_time_type loaded_ = std::filesystem::file_time_type::min();
   std::map<std::string, Entry> entries_;
-  std::set<std::string> none_;
 };
 
 }  // namespace ctxfold::engine

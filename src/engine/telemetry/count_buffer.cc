@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/clock.h"
 #include "text/utf8.h"
 
 namespace ctxfold::engine {
@@ -14,7 +15,7 @@ constexpr size_t kMostWaitingRequests = 10'000;  // while the store cannot be wr
 store::CountKey CountBuffer::key(int64_t now) {
   if (const int64_t minute = now / 60'000; minute != day_checked_in_minute_) {
     day_checked_in_minute_ = minute;
-    day_ = store::local_time(now);
+    day_ = platform::local_time(now);
   }
   return {day_, host_};
 }
@@ -45,10 +46,10 @@ void CountBuffer::forget(const std::string& conversation) {
   });
 }
 
-void CountBuffer::write(store::Database& database, int64_t now) {
+void CountBuffer::write(store::Store& store, int64_t now, std::chrono::milliseconds patience) {
   urgent_ = false;
   next_write_ = std::clamp(next_write_, now - (kBurst - 1) * kIntervalMs, now) + kIntervalMs;
-  store::add_counts(database, counts_, requests_, now);
+  store.add_counts(counts_, requests_, patience);
   counts_.clear();
   requests_.clear();
 }

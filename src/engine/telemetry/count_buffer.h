@@ -7,6 +7,7 @@
 
 #include "engine/telemetry/request_meter.h"
 #include "store/counts.h"
+#include "store/store.h"
 
 namespace ctxfold::engine {
 
@@ -16,7 +17,7 @@ class CountBuffer {
   static constexpr int64_t kIntervalMs = 3000;
   static constexpr int64_t kBurst = 3;
 
-  void set_host(std::string host) { host_ = std::move(host); }
+  explicit CountBuffer(std::string host = "") : host_(std::move(host)) {}
 
   void add(std::string_view tool, std::string_view strategy, const store::Figures& figures,
            int64_t now);
@@ -31,7 +32,7 @@ class CountBuffer {
   // after a batch or a retrieval, so that a kill never hides one of ctxfold's large costs.
   bool is_due(int64_t now) const { return !empty() && (urgent_ || now >= next_write_); }
   // If this throws, the counts stay for the next time.
-  void write(store::Database& database, int64_t now);
+  void write(store::Store& store, int64_t now, std::chrono::milliseconds patience = {});
 
  private:
   store::CountKey key(int64_t now);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <utility>
-
-#include "store/store.h"
+#include "platform/clock.h"
 
 namespace ctxfold::engine {
 namespace {
@@ -23,56 +22,64 @@ Telemetry::Account& Telemetry::account(const std::string& conversation) {
 }
 
 void Telemetry::folded(const ToolOutput& output, const Folded& folded) {
+  const std::scoped_lock lock(mutex_);
   count(output.conversation, [&](Counters& counters) {
     ++counters.folded;
     counters.saved_tokens +=
         folded.tokens_before - std::min(folded.tokens_before, folded.tokens_after);
   });
   unwritten_.add(output.tool, folded.strategy,
-                 fold_figures(folded.tokens_before, folded.tokens_after), store::system_time());
+                 fold_figures(folded.tokens_before, folded.tokens_after), platform::system_time());
 }
 
 void Telemetry::skipped(const std::string& conversation, std::string_view reason, size_t outputs) {
+  const std::scoped_lock lock(mutex_);
   count(conversation,
         [&](Counters& counters) { counters.skipped[std::string(reason)] += outputs; });
 }
 
 void Telemetry::failed(const std::string& conversation) {
+  const std::scoped_lock lock(mutex_);
   count(conversation, [](Counters& counters) { ++counters.errors; });
-  unwritten_.add("", "", {.errors = 1}, store::system_time());
+  unwritten_.add("", "", {.errors = 1}, platform::system_time());
 }
 
 void Telemetry::retrieved(const std::string& conversation, std::string_view tool,
                           std::string_view strategy, std::string_view mode, size_t tokens) {
+  const std::scoped_lock lock(mutex_);
   count(conversation, [&](Counters& counters) {
     ++counters.retrievals[std::string(mode)];
     counters.retrieved_tokens[std::string(mode)] += tokens;
   });
   unwritten_.add(tool, strategy,
                  {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)},
-                 store::system_time());
+                 platform::system_time());
 }
 
 void Telemetry::missed(const std::string& conversation) {
+  const std::scoped_lock lock(mutex_);
   count(conversation, [](Counters& counters) { ++counters.misses; });
-  unwritten_.add("", "", {.misses = 1}, store::system_time());
+  unwritten_.add("", "", {.misses = 1}, platform::system_time());
 }
 
 void Telemetry::forget(const std::string& conversation) {
+  const std::scoped_lock lock(mutex_);
   settle();
   conversations_.erase(conversation);
   unwritten_.forget(conversation);
 }
 
-bool Telemetry::planning(const History& history, RequestMeter::Unfolded unfolded) {
+bool Telemetry::can_follow(const History& history) {
+  const std::scoped_lock lock(mutex_);
   settle();
-  if (history.kept > account(history.conversation).meter.size()) return false;
-  unsettled_ = {history, std::move(unfolded), {.prices = models::prices_of(history.model, false)}};
-  return true;
+  return history.kept <= account(history.conversation).meter.size();
 }
 
-void Telemetry::requested(const std::string& conversation, const RequestEvent& event) {
-  if (unsettled_) unsettled_->event = event;
+void Telemetry::requested(Request request) {
+  const std::scoped_lock lock(mutex_);
+  settle();
+  const RequestEvent& event = unsettled_.emplace(std::move(request)).event;
+  const std::string& conversation = unsettled_->history.conversation;
   count(conversation, [&](Counters& counters) {
     counters.folded += event.folded_results;
     counters.saved_tokens += event.saved_tokens;
@@ -93,26 +100,42 @@ void Telemetry::note_usage(Account& own, int64_t now) {
   if (own.counted_tokens) own.prefix_tokens = reported - std::min(reported, *own.counted_tokens);
 }
 
-void Telemetry::planned(const Plan& plan) {
-  if (unsettled_) unsettled_->plan = plan;
+// Counts alone never create a store, and a run that has only passed outputs on leaves it shut.
+void Telemetry::write(StoreHandle& store, std::chrono::milliseconds patience) {
+  if (unwritten_.empty() || !(unwritten_.has_requests() ? store.exists() : store.is_open())) return;
+  store.write(
+      [&](store::Store& open) { unwritten_.write(open, platform::system_time(), patience); });
+}
+
+void Telemetry::write_if_due(StoreHandle& store) {
+  const std::scoped_lock lock(mutex_);
+  settle();
+  if (unwritten_.is_due(platform::system_time())) write(store, {});
+}
+
+void Telemetry::write_all(StoreHandle& store) {
+  const std::scoped_lock lock(mutex_);
+  constexpr std::chrono::milliseconds kLastChance{250};
+  settle();
+  write(store, kLastChance);
 }
 
 void Telemetry::settle() {
   const std::optional<Request> request = std::exchange(unsettled_, std::nullopt);
-  if (request && request->plan) meter(*request);
+  if (request) meter(*request);
 }
 
 void Telemetry::meter(const Request& told) {
   const std::string& conversation = told.history.conversation;
   const RequestEvent& event = told.event;
-  const Plan& plan = *told.plan;
+  const Plan& plan = told.plan;
   Account& own = account(conversation);
   own.meter.truncate(told.history.kept);
   for (const Message& message : told.history.messages) {
     own.meter.append(message, told.unfolded);
     if (message.role == Message::Role::kAssistant) own.usage = message.usage;
   }
-  const int64_t now = store::system_time();
+  const int64_t now = platform::system_time();
   for (const Replacement& replacement : plan.replacements) own.meter.replace(replacement);
   const bool resumed = !own.counted_tokens && own.meter.resume();
   note_usage(own, now);
@@ -144,6 +167,7 @@ void Telemetry::meter(const Request& told) {
 }
 
 void Telemetry::timed(const std::string& conversation, std::chrono::microseconds latency) {
+  const std::scoped_lock lock(mutex_);
   count(conversation, [&](Counters& counters) {
     ++counters.calls;
     counters.total_latency += latency;
@@ -152,6 +176,7 @@ void Telemetry::timed(const std::string& conversation, std::chrono::microseconds
 }
 
 Counters Telemetry::counters(const std::optional<std::string>& conversation) {
+  const std::scoped_lock lock(mutex_);
   settle();
   if (!conversation) return total_;
   const auto found = conversations_.find(*conversation);

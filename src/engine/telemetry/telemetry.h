@@ -3,11 +3,13 @@
 
 #include <chrono>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "ctxfold/ctxfold.h"
+#include "engine/store_handle.h"
 #include "engine/telemetry/count_buffer.h"
 #include "engine/telemetry/request_meter.h"
 #include "models/prices.h"
@@ -43,11 +45,12 @@ struct RequestEvent {
   models::Prices prices;
 };
 
+// Calls may come from any thread.
 class Telemetry {
  public:
-  // What the tool definitions add to every request.
-  void set_definition_tokens(size_t tokens) { definition_tokens_ = tokens; }
-  size_t definition_tokens() const { return definition_tokens_; }
+  // `definition_tokens` are what the tool definitions add to every request.
+  Telemetry(std::string host, size_t definition_tokens)
+      : unwritten_(std::move(host)), definition_tokens_(definition_tokens) {}
 
   void folded(const ToolOutput& output, const Folded& folded);
   void skipped(const std::string& conversation, std::string_view reason, size_t outputs = 1);
@@ -58,19 +61,20 @@ class Telemetry {
   void timed(const std::string& conversation, std::chrono::microseconds latency);
   void forget(const std::string& conversation);
 
-  // A request is told in three calls: before the planner sees it, by the planner, and after.
-  // The first is false if the history's kept messages are no longer known here.
-  bool planning(const History& history, RequestMeter::Unfolded unfolded);
-  void requested(const std::string& conversation, const RequestEvent& event);
-  void planned(const Plan& plan);
-  // Prices the last request. No reply has to wait for that, but whatever reads the counts does.
-  void settle();
+  struct Request {
+    History history;
+    RequestMeter::Unfolded unfolded;
+    RequestEvent event;
+    Plan plan;
+  };
+  // False if the history's kept messages are no longer known here.
+  bool can_follow(const History& history);
+  // The request is priced later, since no reply has to wait for that.
+  void requested(Request request);
 
-  // What `ctxfold stats` will show, once it is written.
-  CountBuffer& unwritten() {
-    settle();
-    return unwritten_;
-  }
+  // These write what `ctxfold stats` will show. If they throw, the counts stay for the next time.
+  void write_if_due(StoreHandle& store);
+  void write_all(StoreHandle& store);
 
   // Of one conversation, or of this process.
   Counters counters(const std::optional<std::string>& conversation);
@@ -85,13 +89,8 @@ class Telemetry {
     size_t last_use = 0;
   };
 
-  struct Request {
-    History history;
-    RequestMeter::Unfolded unfolded;
-    RequestEvent event;
-    std::optional<Plan> plan;
-  };
-
+  void settle();
+  void write(StoreHandle& store, std::chrono::milliseconds patience);
   void meter(const Request& request);
   Account& account(const std::string& conversation);
   void note_usage(Account& own, int64_t now);
@@ -101,11 +100,12 @@ class Telemetry {
     update(account(conversation).counters);
   }
 
+  std::mutex mutex_;
   Counters total_;
   std::optional<Request> unsettled_;
   CountBuffer unwritten_;
   std::map<std::string, Account> conversations_;
-  size_t definition_tokens_ = 0;
+  size_t definition_tokens_;
   size_t uses_ = 0;
 };
 

@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "engine/state.h"
+#include "engine/telemetry/count_buffer.h"
+#include "engine/telemetry/request_meter.h"
+#include "platform/clock.h"
 #include "report/summary.h"
+#include "store/sqlite_store.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
 #include "text/tokens.h"
@@ -9,6 +12,9 @@
 namespace ctxfold::engine {
 namespace {
 
+using models::Block;
+using models::Charge;
+using models::PromptCache;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -97,12 +103,12 @@ class Counting : public ::testing::Test {
     return engine.fold({.conversation = "c", .tool = "bash", .text = log_});
   }
   store::Figures written() const {
-    store::Database database(scratch_.path() / "store.sqlite");
-    return report::total(store::read_counts(database, ""));
+    store::SqliteStore store(scratch_.path() / "store.sqlite", {});
+    return report::total(store.read_counts(""));
   }
   std::vector<store::RequestRecord> requests() const {
-    store::Database database(scratch_.path() / "store.sqlite");
-    return store::read_requests(database, "");
+    store::SqliteStore store(scratch_.path() / "store.sqlite", {});
+    return store.read_requests("");
   }
 
   const testing::Scratch scratch_;
@@ -117,8 +123,8 @@ TEST_F(Counting, AddsUpAcrossRestarts) {
     folded = fold(engine);
     reply = engine.retrieve({.hash = folded.hash, .conversation = "c", .mode = "head"}).text;
   }
-  store::Database database(scratch_.path() / "store.sqlite");
-  const store::Counts counts = store::read_counts(database, "");
+  store::SqliteStore store(scratch_.path() / "store.sqlite", {});
+  const store::Counts counts = store.read_counts("");
   for (const auto& [key, figures] : counts)
     EXPECT_EQ(key.host + ' ' + key.tool + ' ' + key.strategy, "library bash log");
   const store::Figures sums = report::total(counts);
@@ -136,7 +142,7 @@ TEST_F(Counting, CreditsAViewAfterARestartButNotOnceTheHostDropsIt) {
   size_t definitions = 0;
   {
     Engine engine(scratch_.setup());
-    definitions = engine.state().telemetry.definition_tokens();
+    definitions = engine.describe().definition_tokens;
     engine.plan({.conversation = "c", .messages = {user("go"), step("bash", *folded.view)}});
     engine.plan({.conversation = "c", .messages = {user("a summary")}});
   }
@@ -183,7 +189,6 @@ TEST_F(Counting, KeepsItsCountsWhileAnotherProcessHoldsTheLock) {
   {
     Engine engine(scratch_.setup());
     fold(engine);
-    engine.state().store.get().tidy();  // the first sweep would wait for the lock
     store::Database other(scratch_.path() / "store.sqlite");
     const store::Transaction lock(other);
     engine.tidy();
@@ -216,27 +221,26 @@ TEST_F(Counting, CountsAloneCreateNoStore) {
 }
 
 TEST(CountBuffer, WritesInBurstsThenOnceAnIntervalAndAtOnceAfterARetrieval) {
-  store::Store store("", {});
+  store::SqliteStore store("", {});
   CountBuffer buffer;
-  const int64_t start = store::system_time();
+  const int64_t start = platform::system_time();
   std::vector<int64_t> writes;
   for (int64_t now = start; now < start + 7000; now += 100) {
     buffer.add("bash", "log", {.folds = 1, .retrievals = now == start + 6500 ? 1 : 0}, now);
     if (!buffer.is_due(now)) continue;
-    buffer.write(store.database(), now);
+    buffer.write(store, now);
     writes.push_back(now - start);
   }
   EXPECT_THAT(writes, ::testing::ElementsAre(0, 100, 200, 3000, 6000, 6500));
 }
 
 TEST(Counts, DropsOldDaysAndAllButTheLastRequests) {
-  store::Store store("", {});
-  const int64_t now = store::system_time();
-  store::add_counts(store.database(),
-                    {{{"2020-01-01"}, {.folds = 1}}, {{store::local_time(now)}, {.folds = 2}}},
-                    std::vector<store::RequestRecord>(11'200, {.at = now}), now);
-  EXPECT_EQ(report::total(store::read_counts(store.database(), "")).folds, 2);
-  EXPECT_EQ(store::read_requests(store.database(), "").size(), 10'200);
+  store::SqliteStore store("", {});
+  const int64_t now = platform::system_time();
+  store.add_counts({{{"2020-01-01"}, {.folds = 1}}, {{platform::local_time(now)}, {.folds = 2}}},
+                   std::vector<store::RequestRecord>(11'200, {.at = now}), {});
+  EXPECT_EQ(report::total(store.read_counts("")).folds, 2);
+  EXPECT_EQ(store.read_requests("").size(), 10'200);
 }
 
 }  // namespace

@@ -18,11 +18,13 @@ constexpr size_t kMostPartsListed = 200;
 constexpr size_t kMostPartsUnconfirmed = 20;
 constexpr size_t kMostTokensUnconfirmed = 10'000;
 
-const history::Transcript& transcript_of(Engine::State& state, const std::string& conversation) {
-  const Conversation* found = state.conversations.find(conversation);
-  if (found == nullptr)
+template <typename Reply>
+std::string with_conversation(State& state, const std::string& id, Reply reply) {
+  std::optional<std::string> text;
+  state.conversations.visit(id, [&](Conversation& conversation) { text = reply(conversation); });
+  if (!text)
     throw Error("no request of this conversation has been seen yet; call again in the next step");
-  return found->transcript();
+  return *text;
 }
 
 size_t total_tokens(const std::vector<SurveyedPart>& parts) {
@@ -80,7 +82,7 @@ void keep_largest(std::vector<SurveyedPart>& parts) {
   std::ranges::stable_sort(parts, {}, &SurveyedPart::message);
 }
 
-void apply_filter(config::Fields& filter, size_t messages, std::vector<SurveyedPart>& parts) {
+void apply_filter(text::Fields& filter, size_t messages, std::vector<SurveyedPart>& parts) {
   const auto type = filter.word("type", kPartTypes);
   const auto tool = filter.text("tool");
   const auto older_than = filter.count("olderThanMessages", 0);
@@ -95,7 +97,7 @@ void apply_filter(config::Fields& filter, size_t messages, std::vector<SurveyedP
   });
 }
 
-std::vector<SurveyedPart> select(config::Fields& arguments, const history::Transcript& transcript,
+std::vector<SurveyedPart> select(text::Fields& arguments, const history::Transcript& transcript,
                                  std::set<std::string>& unknown_ids) {
   auto selector = arguments.object("selector");
   const auto ids = selector ? selector->texts("partIds") : std::nullopt;
@@ -123,12 +125,9 @@ std::string_view protection_of(const SurveyedPart& part) {
              : "";
 }
 
-}  // namespace
-
-std::string dump_history(Engine::State& state, config::Fields& arguments,
-                         const std::string& conversation) {
+std::string dump(text::Fields& arguments, const Conversation& conversation) {
   const bool as_json = arguments.word("format", "markdown json") == "json";
-  std::vector<SurveyedPart> parts = survey_parts(transcript_of(state, conversation));
+  std::vector<SurveyedPart> parts = survey_parts(conversation.transcript());
   const size_t count = parts.size();
   const size_t tokens = total_tokens(parts);
   keep_largest(parts);
@@ -141,13 +140,11 @@ std::string dump_history(Engine::State& state, config::Fields& arguments,
       ".\n\n", markdown_table(parts));
 }
 
-std::string compact_history(Engine::State& state, config::Fields& arguments,
-                            const std::string& conversation) {
+std::string compact(text::Fields& arguments, const Conversation& conversation, Registry& registry) {
   const bool dry_run = arguments.flag("dryRun").value_or(true);
   const bool confirmed = arguments.flag("confirmLargeOperation").value_or(false);
   std::set<std::string> unknown_ids;
-  std::vector<SurveyedPart> parts =
-      select(arguments, transcript_of(state, conversation), unknown_ids);
+  std::vector<SurveyedPart> parts = select(arguments, conversation.transcript(), unknown_ids);
 
   std::map<std::string_view, size_t> left_alone;
   if (!unknown_ids.empty()) left_alone["no such part"] = unknown_ids.size();
@@ -169,13 +166,26 @@ std::string compact_history(Engine::State& state, config::Fields& arguments,
     std::vector<std::string> ids;
     ids.reserve(parts.size());
     for (const SurveyedPart& part : parts) ids.push_back(part.id);
-    if (!ids.empty()) state.conversations.registry().add(conversation, ids);
+    if (!ids.empty()) registry.add(conversation.id(), ids);
     reply += " will be folded from the next request on. headroom_retrieve gives them back.";
   }
   for (const auto& [reason, count] : left_alone)
     text::append(reply, "\nLeft alone: ", count, " (", reason, ").");
   keep_largest(parts);
   return dry_run && !parts.empty() ? text::concat(reply, "\n\n", markdown_table(parts)) : reply;
+}
+
+}  // namespace
+
+std::string dump_history(State& state, text::Fields& arguments, const std::string& id) {
+  return with_conversation(
+      state, id, [&](Conversation& conversation) { return dump(arguments, conversation); });
+}
+
+std::string compact_history(State& state, text::Fields& arguments, const std::string& id) {
+  return with_conversation(state, id, [&](Conversation& conversation) {
+    return compact(arguments, conversation, state.conversations.registry());
+  });
 }
 
 }  // namespace ctxfold::engine

@@ -3,14 +3,14 @@
 
 #include <string>
 
-#include "config/fields.h"
 #include "ctxfold/ctxfold.h"
+#include "text/json_fields.h"
 
 namespace ctxfold::engine {
 
-std::string dump_history(Engine::State& state, config::Fields& arguments,
-                         const std::string& conversation);
-std::string compact_history(Engine::State& state, config::Fields& arguments,
-                            const std::string& conversation);
+struct State;
+
+std::string dump_history(State& state, text::Fields& arguments, const std::string& conversation);
+std::string compact_history(State& state, text::Fields& arguments, const std::string& conversation);
 
 }  // namespace ctxfold::engine

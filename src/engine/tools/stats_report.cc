@@ -22,9 +22,10 @@ std::string itemised(const Counters::Tally& tally) {
   return items.empty() ? "0" : text::concat(sum(tally), " (", items, ')');
 }
 
-std::string describe_store(Engine::State& state, const std::optional<std::string>& conversation) {
+std::string describe_store(State& state, const std::optional<std::string>& conversation) {
   try {
-    const store::Totals totals = state.store.get().totals(conversation);
+    const StoreTotals totals =
+        state.store.peek([&](store::Store& store) { return store.totals(conversation); });
     return text::concat(state.options.storage.in_memory ? "memory" : "sqlite", ", ",
                         text::counted(totals.entries, "original"), ", ", totals.original_bytes,
                         " bytes");
@@ -35,7 +36,7 @@ std::string describe_store(Engine::State& state, const std::optional<std::string
 
 }  // namespace
 
-std::string stats_report(Engine::State& state, const std::optional<std::string>& conversation) {
+std::string stats_report(State& state, const std::optional<std::string>& conversation) {
   const Counters counters = state.telemetry.counters(conversation);
   const size_t retrievals = sum(counters.retrievals);
   const auto full = counters.retrievals.find("full");

@@ -7,7 +7,9 @@
 
 namespace ctxfold::engine {
 
+struct State;
+
 // The reply of headroom_stats: a few lines on the store and on this process, or one conversation.
-std::string stats_report(Engine::State& state, const std::optional<std::string>& conversation);
+std::string stats_report(State& state, const std::optional<std::string>& conversation);
 
 }  // namespace ctxfold::engine

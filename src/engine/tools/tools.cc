@@ -4,10 +4,10 @@
 #include <array>
 #include <boost/json/parse.hpp>
 
-#include "config/fields.h"
 #include "engine/state.h"
 #include "engine/tools/history_tools.h"
 #include "engine/tools/stats_report.h"
+#include "text/json_fields.h"
 #include "text/strings.h"
 
 namespace ctxfold::engine {
@@ -30,15 +30,14 @@ void drop_placeholders(json::object& arguments) {
   }
 }
 
-std::string retrieve(Engine::State& state, config::Fields& arguments,
-                     const std::string& conversation) {
+std::string retrieve(State& state, text::Fields& arguments, const std::string& conversation) {
   Retrieval retrieval{.conversation = conversation};
-  config::assign(retrieval.hash, arguments.text("id"));
-  config::assign(retrieval.hash, arguments.text("hash"));
-  config::assign(retrieval.mode, arguments.text("mode"));
-  config::assign(retrieval.query, arguments.text("query"));
-  config::assign(retrieval.start_line, arguments.count("startLine", 1));
-  config::assign(retrieval.end_line, arguments.count("endLine", 1));
+  text::assign(retrieval.hash, arguments.text("id"));
+  text::assign(retrieval.hash, arguments.text("hash"));
+  text::assign(retrieval.mode, arguments.text("mode"));
+  text::assign(retrieval.query, arguments.text("query"));
+  text::assign(retrieval.start_line, arguments.count("startLine", 1));
+  text::assign(retrieval.end_line, arguments.count("endLine", 1));
   retrieval.lines = arguments.count("lines", 1);
   retrieval.context_lines = arguments.count("contextLines", 0);
   retrieval.max_matches = arguments.count("maxMatches", 1);
@@ -47,20 +46,17 @@ std::string retrieve(Engine::State& state, config::Fields& arguments,
   return state.retrieve(retrieval).text;
 }
 
-std::string stats(Engine::State& state, config::Fields& arguments,
-                  const std::string& conversation) {
+std::string stats(State& state, text::Fields& arguments, const std::string& conversation) {
   const bool own = arguments.flag("sessionOnly").value_or(false);
   return stats_report(state, own ? std::optional(conversation) : std::nullopt);
 }
 
-std::string compress(Engine::State& state, config::Fields& arguments,
-                     const std::string& conversation) {
+std::string compress(State& state, text::Fields& arguments, const std::string& conversation) {
   std::optional<std::string> text = arguments.text("text");
   if (!text) text = arguments.text("content");
   if (!text) arguments.refuse("text", "given");
-  // Not counted as a saving: the text stays in the call's arguments.
   const Folded folded =
-      state.folder.fold({.conversation = conversation, .tool = "text", .text = *text});
+      state.folder.fold_uncounted({.conversation = conversation, .tool = "text", .text = *text});
   return folded.view.value_or(*text);
 }
 
@@ -68,7 +64,7 @@ struct Tool {
   std::string_view name;
   std::string_view description;
   std::string_view parameters;
-  std::string (*run)(Engine::State&, config::Fields&, const std::string& conversation);
+  std::string (*run)(State&, text::Fields&, const std::string& conversation);
   bool opt_in = false;
 };
 
@@ -122,7 +118,7 @@ std::vector<ToolDefinition> tool_definitions(const config::Options& options) {
   return definitions;
 }
 
-std::string call_tool(Engine::State& state, std::string_view name, std::string_view arguments,
+std::string call_tool(State& state, std::string_view name, std::string_view arguments,
                       const std::string& conversation) {
   const auto* tool = std::ranges::find(kTools, name, &Tool::name);
   if (tool == kTools.end()) throw Error(text::concat("there is no tool named ", name));
@@ -131,7 +127,7 @@ std::string call_tool(Engine::State& state, std::string_view name, std::string_v
   if (!parsed.is_object()) return "The arguments must be a JSON object.";
   drop_placeholders(parsed.get_object());
   try {
-    config::Fields fields(parsed, "");
+    text::Fields fields(parsed, "");
     return tool->run(state, fields, conversation);
   } catch (const Error& failure) {
     return text::concat(name, " failed: ", failure.what(), '.');

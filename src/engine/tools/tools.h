@@ -10,9 +10,11 @@
 
 namespace ctxfold::engine {
 
+struct State;
+
 std::vector<ToolDefinition> tool_definitions(const config::Options& options);
 
-std::string call_tool(Engine::State& state, std::string_view name, std::string_view arguments,
+std::string call_tool(State& state, std::string_view name, std::string_view arguments,
                       const std::string& conversation);
 
 }  // namespace ctxfold::engine

@@ -1,13 +1,12 @@
 #include <boost/json/serialize.hpp>
 #include <set>
 
-#include "config/fields.h"
-#include "engine/state.h"
-#include "fold/marker.h"
+#include "serve/chat_folder.h"
 #include "serve/http/body.h"
 #include "serve/http/service.h"
 #include "serve/json_members.h"
 #include "serve/json_spans.h"
+#include "text/json_fields.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -22,18 +21,18 @@ using serve::JsonSpan;
 constexpr size_t kLongestSessionId = 256;
 
 ChatSettings read_settings(const json::value& body) {
-  config::Fields fields(body, "");
+  text::Fields fields(body, "");
   if (!serve::member_of(body, "messages").is_array()) fields.refuse("messages", "a list");
   if (!fields.text("model")) fields.refuse("model", "given");
   ChatSettings settings{.context_limit = fields.count("token_budget", 0).value_or(0)};
   if (!serve::member_of(body, "config").is_object()) return settings;
 
-  config::Fields given = *fields.object("config");
+  text::Fields given = *fields.object("config");
   const auto mode = given.word("mode", "ccr lossless lossy_inline lossless_then_lossy");
   settings.lossless = mode == "lossless";
   // The other modes are for models that cannot retrieve, so no result may be hidden whole.
   settings.plan_history = mode.value_or("ccr") == "ccr";
-  config::assign(settings.frozen, given.count("frozen_message_count", 0));
+  text::assign(settings.frozen, given.count("frozen_message_count", 0));
   if (const auto session = given.text("session_id")) {
     if (session->empty() || text::count_characters(*session) > kLongestSessionId)
       given.refuse("session_id", "1 to 256 characters");
@@ -50,7 +49,7 @@ std::string splice_messages(const JsonBody& body, const FoldedChat& folded) {
   const json::array& list = body.value.at("messages").get_array();
   std::string out;
   size_t copied = messages.begin;
-  for (const auto& [result, view, label] : folded.changes) {
+  for (const auto& [result, view, label, hash] : folded.changes) {
     const JsonSpan* content = messages.children[result.source].find("content");
     if (result.block) content = content->children[*result.block].find("content");
     out.append(body.text, copied, content->begin - copied);
@@ -68,8 +67,7 @@ json::object summarise(const FoldedChat& folded) {
   for (const FoldedChat::Change& change : folded.changes) {
     labels.emplace_back(change.label);
     ++counts[change.label];
-    const auto marker = fold::find_marker(change.text);
-    if (marker && listed.insert(marker->hash).second) hashes.emplace_back(marker->hash);
+    if (listed.insert(change.hash).second) hashes.emplace_back(change.hash);
   }
   const auto before = static_cast<int64_t>(folded.tokens_before);
   const auto after = static_cast<int64_t>(folded.tokens_after);
@@ -94,14 +92,15 @@ Response reply(const JsonBody& body, const FoldedChat& folded, const json::objec
                             std::string_view(serialize(members)).substr(1))};
 }
 
-std::optional<FoldedChat> fold_in_turn(Service& service, serve::Chat chat,
-                                       const ChatSettings& settings) {
-  const std::unique_lock lock(service.engine_mutex, settings.deadline);
-  if (!lock) return std::nullopt;
-  std::optional<FoldedChat> folded = service.folder.fold(std::move(chat), settings);
-  service.folder.engine().tidy();
-  if (folded && !folded->warning.empty() && folded->warning != service.warned)
-    service.warn(service.warned = folded->warning);
+std::optional<FoldedChat> fold_in_time(Service& service, const Request& request, serve::Chat chat,
+                                       ChatSettings settings) {
+  const auto left =
+      request.arrived + service.compression_timeout - std::chrono::steady_clock::now();
+  settings.time_limit_ms = std::chrono::ceil<std::chrono::milliseconds>(left).count();
+  if (settings.time_limit_ms <= 0) return std::nullopt;
+  std::optional<FoldedChat> folded = serve::fold_chat(service.engine, std::move(chat), settings);
+  service.engine.tidy();
+  if (folded && !folded->warning.empty()) service.warn_once(folded->warning);
   return folded;
 }
 
@@ -114,14 +113,14 @@ Response compress(Service& service, Request& request) {
   try {
     settings = read_settings(body.value);
     const bool bypass = text::lowercase(request.header("x-headroom-bypass")) == "true";
-    if (bypass || !service.folder.engine().state().options.enabled) return reply(body, {});
+    if (bypass || !service.engine.describe().enabled) return reply(body, {});
     chat = serve::read_chat(body.value.at("messages").get_array());
   } catch (const Error& error) {
     throw invalid_request(error.what());
   }
 
-  settings.deadline = request.arrived + service.compression_timeout;
-  const std::optional<FoldedChat> folded = fold_in_turn(service, std::move(chat), settings);
+  const std::optional<FoldedChat> folded =
+      fold_in_time(service, request, std::move(chat), settings);
   if (!folded) {
     // In a session, sending the raw list would quietly cost the client its cache.
     if (!settings.session.empty())

@@ -1,10 +1,11 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "engine/state.h"
+#include "ctxfold/archive.h"
 #include "serve/http/body.h"
 #include "serve/http/service.h"
 #include "serve/json_members.h"
+#include "text/digest.h"
 #include "text/lines.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -17,20 +18,18 @@ namespace json = boost::json;
 using serve::member_of;
 using serve::string_of;
 
-int64_t ttl_seconds(Engine& engine) {
-  return engine.state().options.storage.ttl / std::chrono::seconds(1);
-}
+int64_t ttl_seconds(Engine& engine) { return engine.describe().storage.ttl_ms / 1000; }
 
 // The whole original with its counts, or "error" with the cause of the miss.
 json::object look_up(Service& service, std::string_view given) {
   const std::string hash = text::lowercase(given);
-  const std::scoped_lock lock(service.engine_mutex);
-  Engine& engine = service.folder.engine();
+  Engine& engine = service.engine;
   const Retrieved original =
       engine.retrieve({.hash = hash, .mode = "full", .max_chars = SIZE_MAX, .paged = false});
-  const store::Lookup lookup = engine.state().store.get().get(std::nullopt, hash);
+  const Lookup lookup =
+      original.found || text::is_digest(hash) ? Archive(engine).inspect(hash) : Lookup();
   if (!original.found) {
-    const bool expired = lookup.status == store::Lookup::Status::kExpired;
+    const bool expired = lookup.status == Lookup::Status::kExpired;
     return {{"error", text::concat(original.text, " An original is kept for ", ttl_seconds(engine),
                                    " seconds after its last use.")},
             {"hash", hash},
@@ -103,10 +102,9 @@ Response retrieve_tool_call(Service& service, Request& request) {
 }
 
 Response retrieve_stats(Service& service, Request& /*request*/) {
-  const std::scoped_lock lock(service.engine_mutex);
-  Engine& engine = service.folder.engine();
-  const config::Storage& storage = engine.state().options.storage;
-  const store::Totals totals = engine.state().store.get().totals(std::nullopt);
+  Engine& engine = service.engine;
+  const Description::Storage& storage = engine.describe().storage;
+  const StoreTotals totals = Archive(engine).totals();
   const json::object retrievals = service.traffic.retrievals();
   const json::object store{{"entry_count", totals.entries},
                            {"max_entries", storage.max_entries},

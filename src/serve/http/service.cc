@@ -3,7 +3,7 @@
 #include <array>
 #include <boost/json/serialize.hpp>
 
-#include "engine/state.h"
+#include "ctxfold/archive.h"
 #include "text/utf8.h"
 
 namespace ctxfold::http {
@@ -26,11 +26,10 @@ Response live(Service& service, Request& /*request*/) {
   return {200, serialize(body)};
 }
 
-// Empty if all is well. An engine that is at work is not waited for.
+// Empty if all is well.
 std::string store_fault(Service& service) {
-  const std::unique_lock lock(service.engine_mutex, std::try_to_lock);
   try {
-    if (lock) service.folder.engine().state().store.get();
+    Archive(service.engine).open();
     return "";
   } catch (const Error& error) {
     return text::to_valid_utf8(error.what());
@@ -48,7 +47,7 @@ Response health(Service& service, Request& request) {
   body["checks"] = json::object{{"store", store}};
   if (request.path == "/readyz") return {ready ? 200U : 503U, serialize(body)};
   if (trusted) {
-    const config::Options& options = service.folder.engine().state().options;
+    const Description& options = service.engine.describe();
     body["config"] = json::object{
         {"optimize", options.enabled},
         {"backend", options.storage.in_memory ? "memory" : "sqlite"},
@@ -96,7 +95,20 @@ Response route(Service& service, Request& request) {
   return detail_response(404, "Not Found");
 }
 
+// Headroom's clients recognise only the full marker.
+Setup with_full_markers(Setup setup) {
+  setup.overrides = R"({"markerStyle": "full"})";
+  return setup;
+}
+
 }  // namespace
+
+Service::Service(Setup setup) : engine(with_full_markers(std::move(setup))) {}
+
+void Service::warn_once(const std::string& message) {
+  const std::scoped_lock lock(warning_mutex_);
+  if (std::exchange(warned_, message) != message) warn(message);
+}
 
 Response Service::handle(Request& request) {
   const bool compressing = request.path == "/v1/compress";
@@ -110,8 +122,7 @@ Response Service::handle(Request& request) {
   } catch (const Refusal& refusal) {
     return refuse(refusal);
   } catch (const std::exception& error) {
-    const std::scoped_lock lock(engine_mutex);
-    if (std::exchange(warned, error.what()) != error.what()) warn(warned);
+    warn_once(error.what());
     return refuse({503, "compression_error", error.what()});
   }
 }

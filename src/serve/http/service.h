@@ -7,7 +7,7 @@
 #include <mutex>
 #include <string_view>
 
-#include "serve/chat_folder.h"
+#include "ctxfold/ctxfold.h"
 #include "serve/http/guard.h"
 #include "serve/http/message.h"
 #include "serve/http/traffic.h"
@@ -15,19 +15,24 @@
 namespace ctxfold::http {
 
 struct Service {
-  explicit Service(const Setup& setup) : folder(setup) {}
+  // Throws Error for invalid configuration.
+  explicit Service(Setup setup);
 
   // From any thread; it does not throw.
   Response handle(Request& request);
+  // Passes a message to `warn`, unless it is the same as the last.
+  void warn_once(const std::string& message);
 
   Guard guard;
   std::chrono::steady_clock::duration compression_timeout = std::chrono::seconds(30);
   std::function<void(std::string_view)> warn;
 
-  std::timed_mutex engine_mutex;  // held for every use of `folder` and `warned`
-  serve::ChatFolder folder;
-  std::string warned;
+  Engine engine;
   Traffic traffic;
+
+ private:
+  std::mutex warning_mutex_;
+  std::string warned_;
 };
 
 // The routes. Each may throw Refusal or Error.

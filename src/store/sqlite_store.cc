@@ -1,9 +1,8 @@
-#include "store/store.h"
+#include "store/sqlite_store.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "store/inventory.h"
 #include "store/lock_wait.h"
 #include "store/packing.h"
 #include "store/schema.h"
@@ -38,19 +37,19 @@ bool read_original(Database& database, Lookup& lookup) {
 
 }  // namespace
 
-int64_t system_time() {
-  return std::chrono::duration_cast<std::chrono::milliseconds>(
-             std::chrono::system_clock::now().time_since_epoch())
-      .count();
-}
-
-Store::Store(const std::filesystem::path& path, const Limits& limits, Clock clock)
+SqliteStore::SqliteStore(const std::filesystem::path& path, const Limits& limits, Clock clock)
     : database_(path), limits_(limits), clock_(std::move(clock)) {
   prepare_database(database_, limits.busy_timeout, clock_());
 }
 
-void Store::put(std::string_view conversation, const Entry& entry, size_t original_bytes,
-                std::string_view packed) {
+void SqliteStore::atomically(const std::function<void()>& work) {
+  Transaction transaction(database_);
+  work();
+  transaction.commit();
+}
+
+void SqliteStore::put(std::string_view conversation, const Entry& entry, size_t original_bytes,
+                      std::string_view packed) {
   if (packed.size() > limits_.max_bytes)
     database_.fail("the output alone is larger than storage.maxBytes");
   const std::string view = pack(entry.view);
@@ -69,7 +68,7 @@ void Store::put(std::string_view conversation, const Entry& entry, size_t origin
   transaction.commit();
 }
 
-Lookup Store::get(std::optional<std::string_view> conversation, std::string_view hash) {
+Lookup SqliteStore::get(std::optional<std::string_view> conversation, std::string_view hash) {
   Lookup lookup{.status = Status::kUnknown, .entry = {.hash = std::string(hash)}};
   std::string holder;
   {
@@ -107,7 +106,7 @@ Lookup Store::get(std::optional<std::string_view> conversation, std::string_view
   return lookup;
 }
 
-bool Store::hold(std::string_view conversation, std::string_view hash) {
+bool SqliteStore::hold(std::string_view conversation, std::string_view hash) {
   // Use is recorded to a hundredth of the TTL, or a minute, so that most calls write nothing.
   const int64_t now = clock_();
   if (database_.number("SELECT count(*) FROM holds WHERE hash = ? AND conversation = ? AND ? - "
@@ -122,13 +121,13 @@ bool Store::hold(std::string_view conversation, std::string_view hash) {
              hash, conversation, now) > 0;
 }
 
-void Store::touch(std::string_view conversation) {
+void SqliteStore::touch(std::string_view conversation) {
   database_.run(
       "INSERT INTO conversations VALUES (?1, ?1, ?2) ON CONFLICT DO UPDATE SET expires_at = ?2",
       conversation, clock_() + int64_t{limits_.ttl.count()});
 }
 
-void Store::link(std::string_view conversation, std::string_view parent) {
+void SqliteStore::link(std::string_view conversation, std::string_view parent) {
   Transaction transaction(database_);
   touch(parent);
   touch(conversation);
@@ -139,20 +138,21 @@ void Store::link(std::string_view conversation, std::string_view parent) {
   transaction.commit();
 }
 
-void Store::forget(std::string_view conversation) {
+void SqliteStore::forget(std::string_view conversation) {
   Transaction transaction(database_);
   erase_holds(
       database_.query("DELETE FROM holds WHERE conversation = ? RETURNING hash", conversation),
       Status::kDeleted);
   database_.run("DELETE FROM ledger WHERE conversation = ?", conversation);
   database_.run("DELETE FROM conversations WHERE id = ?", conversation);
+  database_.run("DELETE FROM requests WHERE conversation = ?", conversation);
   transaction.commit();
   erased_ = true;
-  erased_ = !scrub(database_);
+  erased_ = !scrub();
 }
 
-std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation,
-                                                   std::string_view chain) {
+std::optional<Store::Decisions> SqliteStore::read_ledger(std::string_view conversation,
+                                                         std::string_view chain) {
   // Decisions under one chain value are only ever added to, so the longest copy is the latest.
   // An ORDER BY would cost several times the lookup, which every request waits for.
   Query row = database_.query("SELECT decisions, conversation FROM ledger WHERE chain = ?", chain);
@@ -165,20 +165,20 @@ std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation
   return best;
 }
 
-void Store::write_ledger(std::string_view conversation, std::string_view chain,
-                         std::string_view decisions) {
+void SqliteStore::write_ledger(std::string_view conversation, std::string_view chain,
+                               std::string_view decisions) {
   database_.run("INSERT OR REPLACE INTO ledger VALUES (?, ?, ?)", chain, conversation,
                 Blob{decisions.empty() ? "" : pack(decisions)});
 }
 
-Totals Store::totals(std::optional<std::string_view> conversation) {
-  Query sums = database_.query(
-      "SELECT count(*), sum(bytes), sum(length(content) + length(view)), sum(tokens_before), "
-      "sum(tokens_after) FROM originals "
-      "WHERE hash IN (SELECT hash FROM holds WHERE (? OR conversation = ?) AND used_at + ttl > ?)",
-      int64_t{conversation ? 0 : 1}, conversation.value_or(""), clock_());
-  sums.next();
-  return {sums.count(0), sums.count(1), sums.count(2), sums.count(3), sums.count(4)};
+std::optional<size_t> SqliteStore::tokens_before_folding(std::string_view hash) {
+  Query row = database_.query("SELECT tokens_before FROM originals WHERE hash = ?", hash);
+  // Entries taken over from another program have no count.
+  return row.next() && row.count(0) > 0 ? std::optional(row.count(0)) : std::nullopt;
+}
+
+bool SqliteStore::has(std::string_view hash) {
+  return database_.number("SELECT count(*) FROM originals WHERE hash = ?", hash) > 0;
 }
 
 }  // namespace ctxfold::store

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace ctxfold::config {
+namespace ctxfold::text {
 
 // Reads the members of a JSON object. A member that is absent or null reads as empty; any other
 // mismatch throws an Error that names the key and what it may be.
@@ -59,4 +59,4 @@ void assign(std::optional<Value>& target, std::optional<Value> value) {
   if (value) target = std::move(value);
 }
 
-}  // namespace ctxfold::config
+}  // namespace ctxfold::text

@@ -1,0 +1,57 @@
+#include "ctxfold/archive.h"
+
+#include "engine/state.h"
+#include "store/retrieval.h"
+
+namespace ctxfold {
+
+using store::Store;
+
+Archive::Archive(Engine& engine) : state_(*engine.state_) {}
+
+Lookup Archive::inspect(std::string_view hash) {
+  const std::string bare = engine::checked_hash(hash);
+  Lookup lookup = state_.store.peek([&](Store& store) { return store.get(std::nullopt, bare); });
+  if (lookup.status != Lookup::Status::kFound)
+    lookup.miss = store::explain_miss(bare, lookup.status);
+  return lookup;
+}
+
+std::vector<ListedOriginal> Archive::list(const OriginalFilter& filter) {
+  OriginalFilter checked = filter;
+  if (!filter.hash.empty()) checked.hash = engine::checked_hash(filter.hash);
+  return state_.store.peek([&](Store& store) { return store.list(checked); });
+}
+
+StoreTotals Archive::totals() {
+  return state_.store.peek([](Store& store) { return store.totals(std::nullopt); });
+}
+
+Counts Archive::counts(std::string_view first_day) {
+  return state_.store.peek([&](Store& store) { return store.read_counts(first_day); });
+}
+
+std::vector<RequestRecord> Archive::requests(std::string_view first_day) {
+  return state_.store.peek([&](Store& store) { return store.read_requests(first_day); });
+}
+
+bool Archive::share(std::string_view hash, const std::string& conversation) {
+  const Lookup lookup = inspect(hash);
+  return lookup.status == Lookup::Status::kFound && state_.store.write([&](Store& store) {
+    return store.hold(conversation, lookup.entry.hash);
+  });
+}
+
+Purged Archive::purge(const Purge& purge) {
+  return state_.store.peek([&](Store& store) { return store.purge(purge); });
+}
+
+void Archive::open() {
+  state_.store.read([](Store& /*store*/) {});
+}
+
+StoreHealth Archive::check() {
+  return state_.store.peek([](Store& store) { return store.check(); });
+}
+
+}  // namespace ctxfold

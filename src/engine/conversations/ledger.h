@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ctxfold/ctxfold.h"
+#include "engine/conversations/ledger_codec.h"
+#include "engine/store_handle.h"
+
+namespace ctxfold::engine {
+
+// The bytes that one conversation has been told to send, as the store keeps them. An entry that
+// another conversation wrote is copied when it is read, so that a fork outlives its source.
+class Ledger {
+ public:
+  Ledger(const std::string& conversation, StoreHandle& store)
+      : conversation_(conversation), store_(store) {}
+
+  // What was decided while the tool results ended at `chain`.
+  std::optional<LedgerEntry> read(const std::string& chain);
+  void write(const std::string& chain, const LedgerEntry& entry);
+
+  // What became of an output as it arrived, for a caller that does not keep the view. It is found
+  // by the output alone, so it holds when the caller drops earlier messages.
+  static std::string arrival_key(const ToolOutput& output);
+  std::optional<Folded> read_arrival(const std::string& key);
+  void write_arrival(const std::string& key, const Folded& folded);
+
+ private:
+  std::optional<std::string> read_bytes(const std::string& key);
+  void write_bytes(const std::string& key, std::string_view bytes);
+
+  const std::string& conversation_;
+  StoreHandle& store_;
+};
+
+}  // namespace ctxfold::engine

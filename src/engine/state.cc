@@ -1,0 +1,90 @@
+#include "engine/state.h"
+
+#include <filesystem>
+
+#include "config/describe.h"
+#include "config/load.h"
+#include "engine/tools/tools.h"
+#include "store/retrieval.h"
+#include "text/digest.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+#include "text/utf8.h"
+
+namespace ctxfold::engine {
+namespace {
+
+Setup with_absolute_worktree(Setup setup) {
+  if (setup.worktree.empty() || setup.worktree == ".")
+    setup.worktree = std::filesystem::current_path().string();
+  return setup;
+}
+
+Description describe_with_tools(const Setup& setup, const config::Options& options) {
+  Description description = config::describe(setup, options);
+  for (const ToolDefinition& tool : tool_definitions(options)) {
+    description.definition_tokens +=
+        text::estimate_tokens(tool.name + tool.description + tool.parameters);
+  }
+  return description;
+}
+
+}  // namespace
+
+std::string checked_hash(std::string_view given) {
+  given = text::trim(given);
+  text::consume(given, "hash=");
+  text::consume(given, "hr:");
+  if (given.ends_with(']')) given.remove_suffix(1);
+  std::string hash = text::lowercase(given);
+  if (text::is_digest(hash)) return hash;
+  throw Error(text::concat('"', text::abbreviate(given, 60),
+                           "\" is not a hash: give the 24 hex digits that end a marker"));
+}
+
+State::State(const Setup& given, StoreOpener open)
+    : setup(with_absolute_worktree(given)),
+      options(config::load_options(setup)),
+      description(describe_with_tools(setup, options)),
+      store(options.storage, std::move(open)),
+      telemetry(setup.host, description.definition_tokens),
+      folder(setup, options, store, telemetry),
+      conversations({setup, options, store, telemetry, folder}) {}
+
+std::unique_ptr<Engine> State::engine_on(const Setup& setup, StoreOpener open) {
+  return std::unique_ptr<Engine>(new Engine(std::make_unique<State>(setup, std::move(open))));
+}
+
+Retrieved State::retrieve(const Retrieval& retrieval) {
+  const std::string conversation = retrieval.conversation.value_or("");
+  const auto miss = [&](std::string why) {
+    telemetry.missed(conversation);
+    return Retrieved{.text = std::move(why)};
+  };
+  store::retrieval_mode(retrieval, {});  // a wrong mode is the first thing to say
+  std::string hash;
+  try {
+    hash = checked_hash(retrieval.hash);
+  } catch (const Error& error) {
+    return miss(text::concat(error.what(), '.'));
+  }
+  const auto look_up = [&] {
+    return store.read([&](store::Store& open) { return open.get(retrieval.conversation, hash); });
+  };
+  Lookup lookup = look_up();
+  if (lookup.status != Lookup::Status::kFound) {
+    conversations.visit(conversation, [&](Conversation& known) {
+      if (known.store_again(hash)) lookup = look_up();
+    });
+  }
+  if (lookup.status != Lookup::Status::kFound)
+    return miss(store::explain_miss(hash, lookup.status));
+  Retrieved found{true, store::read_part(retrieval, lookup.entry, lookup.original),
+                  lookup.entry.tool};
+  telemetry.retrieved(conversation, lookup.entry.tool, lookup.entry.strategy,
+                      store::retrieval_mode(retrieval, lookup.entry),
+                      text::estimate_tokens(found.text));
+  return found;
+}
+
+}  // namespace ctxfold::engine
