@@ -2,9 +2,10 @@
 
 #include <future>
 
+#include "calls/protection.h"
 #include "engine/arrival/debug_log.h"
-#include "engine/arrival/protection.h"
 #include "engine/arrival/saved_output.h"
+#include "engine/arrival/short_error.h"
 #include "platform/folders.h"
 #include "store/packing.h"
 #include "text/digest.h"
@@ -34,6 +35,7 @@ bool is_below(std::string_view text, const config::Policy& policy) {
 struct OutputFolder::Job {
   const ToolOutput& output;
   calls::Call call;
+  calls::Protection protection = calls::protection_of(call, output.text);
   config::Policy policy;
   std::string_view original;
   SavedOutput saved;
@@ -65,7 +67,8 @@ Folded OutputFolder::fold(const ToolOutput& output) {
 
 Folded OutputFolder::fold_uncounted(const ToolOutput& output) {
   Job job{.output = output,
-          .call = calls::describe_call(output.tool, output.arguments, setup_.worktree)};
+          .call = calls::describe_call(output.tool, output.arguments, setup_.worktree,
+                                       {output.text, output.is_error, output.exit_code})};
   job.policy = config::resolve_policy(options_, {output.tool, job.call.command, job.call.paths});
   if (!output.strength.empty()) {
     const auto* named = std::ranges::find(kStrengths, output.strength);
@@ -90,8 +93,8 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
   if (job.policy.rule->preserve) return "preserved";
   if (output.is_error && !options_.include_errors) return "tool_error";
   if (fold::find_marker(output.text)) return "already_folded";
-  if (runs_retrieval(job.call)) return "preserved";
-  if (protection_of(job.call) == ReadProtection::kAlways) return "exact_read";
+  if (calls::runs_retrieval(job.call)) return "preserved";
+  if (job.protection == calls::Protection::kAlways) return "exact_read";
   job.original = output.whole.empty() ? output.text : output.whole;
   if (!output.saved_file.empty()) {
     job.saved = read_saved_output(platform::resolve_path(output.saved_file, setup_.worktree),
@@ -106,7 +109,7 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
     return "too_large";
   if (text.size() < fold::fewest_bytes_worth_folding(job.policy.any_saving) ||
       is_below(text, job.policy)) {
-    return protection_of(job.call) == ReadProtection::kNone ? "too_small" : "exact_read";
+    return job.protection == calls::Protection::kNone ? "too_small" : "exact_read";
   }
   const bool folds_errors = job.policy.rule->always || options_.include_errors ||
                             options_.profile == config::Profile::kLegacy;
@@ -124,7 +127,7 @@ fold::Outcome OutputFolder::decide(Job& job) {
       .any_saving = job.policy.any_saving,
       .allow_lossless = options_.profile != config::Profile::kLegacy || job.output.lossless,
       .allow_lossy = options_.profile != config::Profile::kLossless && !job.output.lossless,
-      .data_only = protection_of(job.call) == ReadProtection::kUnlessData};
+      .data_only = job.protection == calls::Protection::kUnlessData};
   const auto run = [&] {
     return pipeline_.fold(job.original,
                           {text::Query(words), job.policy.strength, options_.settings,
