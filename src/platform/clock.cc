@@ -3,9 +3,20 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <ctime>
+#include <iomanip>
+#include <sstream>
+
+#include "platform/system.h"
 
 namespace ctxfold::platform {
+namespace {
+
+std::string format_calendar(const std::tm& parts, const char* format) {
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+}  // namespace
 
 int64_t system_time() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(
@@ -20,11 +31,23 @@ int64_t days_ago(size_t days) {
 }
 
 std::string local_time(int64_t unix_ms, const char* format) {
-  const std::time_t seconds = unix_ms / 1000;
-  std::tm local{};
-  localtime_r(&seconds, &local);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &local)};
+  return format_calendar(local_calendar(unix_ms / 1000), format);
+}
+
+std::string utc_time(int64_t unix_ms, const char* format) {
+  return format_calendar(utc_calendar(unix_ms / 1000), format);
+}
+
+std::optional<int64_t> parse_utc_time(const std::string& text) {
+  namespace chrono = std::chrono;
+  std::tm parts{.tm_sec = -1};
+  if (!(std::istringstream(text) >> std::get_time(&parts, "%Y-%m-%dT%H:%M:%S")) || parts.tm_sec < 0)
+    return std::nullopt;
+  const chrono::sys_days day =
+      chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
+  return chrono::milliseconds(day.time_since_epoch() + chrono::hours(parts.tm_hour) +
+                              chrono::minutes(parts.tm_min) + chrono::seconds(parts.tm_sec))
+      .count();
 }
 
 }  // namespace ctxfold::platform

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "platform/calendar.h"
+#include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "platform/network.h"
