@@ -1,8 +1,7 @@
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "cli/command.h"
 #include "ctxfold/archive.h"
+#include "platform/process.h"
 #include "report/json_text.h"
 #include "report/side_by_side.h"
 #include "report/table.h"
@@ -15,9 +14,7 @@ namespace {
 
 size_t terminal_width() {
   constexpr size_t kWithoutTerminal = 200;
-  winsize size{};
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
-                                                                         : kWithoutTerminal;
+  return platform::terminal_width().value_or(kWithoutTerminal);
 }
 
 class Explain final : public Command {

@@ -1,17 +1,10 @@
 #include <exception>
 
 #include "cli/command.h"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "platform/process.h"
 
 int main(int argc, char** argv) {
-#ifdef __GLIBC__
-  // Left to adapt these, malloc keeps tens of megabytes for good after one large output.
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  mallopt(M_TRIM_THRESHOLD, 2 << 20);
-#endif
+  ctxfold::platform::prepare_process();
   try {
     return ctxfold::cli::run_command_line(argc, argv);
   } catch (const std::exception& error) {

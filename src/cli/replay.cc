@@ -1,10 +1,9 @@
 #include "replay/replay.h"
 
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "cli/command.h"
+#include "platform/process.h"
 #include "replay/files.h"
 #include "replay/formats.h"
 #include "replay/results.h"
@@ -19,7 +18,7 @@ namespace {
 // A line on standard error, if that is a terminal.
 class ProgressBar {
  public:
-  explicit ProgressBar(size_t files) : files_(files), visible_(isatty(STDERR_FILENO) != 0) {}
+  explicit ProgressBar(size_t files) : files_(files), visible_(platform::errors_go_to_terminal()) {}
 
   // `part` is the share of the next file.
   void show(size_t done, double part = 0) const {

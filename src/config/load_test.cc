@@ -25,17 +25,16 @@ class Load : public ::testing::Test {
           "HEADROOM_MIN_CONTEXT_TOKENS", "HEADROOM_MIN_MESSAGE_CHARS"}) {
       set(name, "");
     }
-    set("HOME", home_);
+    for (const char* name : {"HOME", "USERPROFILE"}) set(name, home_.string());
     std::filesystem::create_directories(project_);
   }
   ~Load() override {
-    for (const auto& [name, value] : before_)
-      value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+    for (const auto& [name, value] : before_) platform::set_environment(name.c_str(), value);
   }
 
   void set(const char* name, const std::string& value) {
     before_.try_emplace(name, platform::environment(name));
-    setenv(name, value.c_str(), 1);
+    platform::set_environment(name, value);
   }
   void user_file(std::string_view text) {
     scratch_.write("home/.config/ctxfold/config.json", text);

@@ -1,13 +1,13 @@
 #include "install/config_file.h"
 
-#include <unistd.h>
-
 #include <boost/json/parse.hpp>
 #include <cerrno>
 #include <fstream>
 #include <sstream>
 
 #include "ctxfold/ctxfold.h"
+#include "platform/files.h"
+#include "platform/process.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -80,9 +80,9 @@ void ConfigFile::change(std::string json) {
 
 void ConfigFile::save() const {
   const fs::path target = follow_links(path_);
-  const fs::path draft = text::concat(target.string(), ".ctxfold-", getpid());
+  const fs::path draft = text::concat(target.string(), ".ctxfold-", platform::process_id());
   const bool exists = fs::exists(target);
-  if (exists && access(target.c_str(), W_OK) != 0) refuse(path_, "it is read-only");
+  if (exists && !platform::is_writable(target)) refuse(path_, "it is read-only");
   std::error_code error;
   fs::create_directories(target.parent_path(), error);
   std::ofstream stream(draft, std::ios::binary);

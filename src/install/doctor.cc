@@ -1,14 +1,14 @@
 #include "install/doctor.h"
 
-#include <unistd.h>
-
 #include <map>
 #include <set>
 
 #include "ctxfold/archive.h"
 #include "install/host.h"
 #include "install/package.h"
+#include "platform/files.h"
 #include "platform/folders.h"
+#include "platform/process.h"
 #include "serve/hook_log.h"
 #include "text/strings.h"
 
@@ -32,7 +32,8 @@ class Doctor {
   explicit Doctor(Setup setup) : setup_(std::move(setup)) {}
 
   std::vector<Finding> examine() {
-    check("engine", [&] { say(Level::kOk, CTXFOLD_VERSION " at " + own_executable().string()); });
+    check("engine",
+          [&] { say(Level::kOk, CTXFOLD_VERSION " at " + platform::own_executable().string()); });
     check("config", [&] { check_config(); });
     for (const Host* host : {&opencode, &dsh}) check(host->name, [&] { check_host(*host); });
     for (const auto& entry : stores_) check("store", [&] { check_store(entry.second); });
@@ -79,15 +80,14 @@ class Doctor {
     const std::string path = storage.path;
     fs::path existing = storage.path;
     while (!fs::exists(existing)) existing = existing.parent_path();
-    if (access(existing.c_str(), W_OK) != 0 || (existing != path && !fs::is_directory(existing)))
+    if (!platform::is_writable(existing) || (existing != path && !fs::is_directory(existing)))
       throw Error(text::concat(path, " cannot be written, because of ", existing.string()));
     if (existing != path) return say(Level::kOk, path + " will be created on first use");
 
     Archive archive(engine);
     if (!archive.check().is_sound) throw Error(path + " is damaged; delete it to start afresh");
     say(Level::kOk, path + " holds " + text::counted(archive.totals().entries, "original"));
-    const fs::perms others = fs::perms::group_all | fs::perms::others_all;
-    if ((fs::status(path).permissions() & others) != fs::perms::none)
+    if (!platform::is_private(path))
       say(Level::kWarning, "other users may read it; run chmod 600 on it");
   }
 

@@ -4,6 +4,7 @@
 #include "install/host.h"
 #include "install/package.h"
 #include "platform/folders.h"
+#include "platform/process.h"
 #include "serve/json_members.h"
 #include "text/json_file.h"
 #include "text/strings.h"
@@ -62,14 +63,14 @@ void run_plugin_command(const Order& order, const std::string& profile, const ch
   std::vector<std::string> command{"dsh", "plugin", "--profile", profile, verb, package};
   // Where dsh links itself for those who start it through npx.
   const fs::path script = profiles_folder() / "node_modules/@deepseek-ai/dsh/lib/bin.js";
-  if (!is_on_path("dsh") && fs::exists(script)) {
+  if (!platform::is_on_path("dsh") && fs::exists(script)) {
     command[0] = script;
     command.insert(command.begin(), "node");
   }
   std::string line = order.dry_run ? "would run" : "running";
   for (const std::string& word : command) text::append(line, ' ', word);
   order.say(line);
-  if (!order.dry_run) run_program(std::move(command));
+  if (!order.dry_run) platform::run_program(std::move(command));
 }
 
 std::vector<std::string> chosen_profiles(const Order& order) {
@@ -106,7 +107,7 @@ std::vector<Wiring> dsh_wirings() {
   return found;
 }
 
-bool has_dsh() { return is_on_path("dsh") || fs::exists(profiles_folder()); }
+bool has_dsh() { return platform::is_on_path("dsh") || fs::exists(profiles_folder()); }
 
 }  // namespace
 

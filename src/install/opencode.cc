@@ -9,6 +9,7 @@
 #include "install/json_edit.h"
 #include "install/package.h"
 #include "platform/folders.h"
+#include "platform/process.h"
 #include "text/strings.h"
 
 namespace ctxfold::install {
@@ -187,7 +188,7 @@ std::vector<Wiring> opencode_wirings() {
 }
 
 bool has_opencode() {
-  return is_on_path("opencode") || fs::exists(user_folder()) ||
+  return platform::is_on_path("opencode") || fs::exists(user_folder()) ||
          fs::exists(platform::home_folder() / ".opencode");
 }
 

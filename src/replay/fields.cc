@@ -1,16 +1,13 @@
 #include "replay/fields.h"
 
-#include <ctime>
 #include <string>
+#include "platform/clock.h"
 
 namespace ctxfold::replay {
 
 int64_t time_of(const Json& object, std::string_view key) {
-  const std::string written(string_of(object, key));
-  std::tm time{};
-  if (strptime(written.c_str(), "%Y-%m-%dT%H:%M:%S", &time) == nullptr)
-    return number_of(object, key).value_or(0);
-  return int64_t{timegm(&time)} * 1000;
+  const auto written = platform::parse_utc_time(std::string(string_of(object, key)));
+  return written ? *written : number_of(object, key).value_or(0);
 }
 
 }  // namespace ctxfold::replay

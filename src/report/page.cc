@@ -1,14 +1,7 @@
 #include "report/page.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-
 #include "ctxfold/ctxfold.h"
+#include "platform/files.h"
 #include "report/json_text.h"
 #include "text/strings.h"
 
@@ -25,13 +18,8 @@ void write_page(const std::string& file, const boost::json::value& data) {
   }
   page += ctxfold_page_end;
 
-  const int descriptor =
-      open(file.c_str(), O_CREAT | O_TRUNC | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  std::FILE* stream = descriptor < 0 ? nullptr : fdopen(descriptor, "wb");
-  const bool written =
-      stream != nullptr && std::fwrite(page.data(), 1, page.size(), stream) == page.size();
-  if (stream == nullptr || std::fclose(stream) != 0 || !written)
-    throw Error(text::concat("cannot write ", file, ": ", std::strerror(errno)));
+  if (const auto error = platform::write_private_file(file, page, platform::Writing::kReplace))
+    throw Error(text::concat("cannot write ", file, ": ", error.message()));
 }
 
 }  // namespace ctxfold::report

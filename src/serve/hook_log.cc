@@ -1,12 +1,9 @@
 #include "serve/hook_log.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "platform/files.h"
 #include "platform/folders.h"
 #include "text/strings.h"
 
@@ -20,18 +17,9 @@ fs::path stamp_of(std::string_view host, Hook hook) {
          text::concat(host, hook == Hook::kHistory ? ".history" : ".tool-result");
 }
 
-void make_private_folder(const fs::path& folder) {
-  if (mkdir(folder.c_str(), S_IRWXU) == 0 || errno != ENOENT) return;
-  make_private_folder(folder.parent_path());
-  mkdir(folder.c_str(), S_IRWXU);
-}
-
 void touch(const fs::path& stamp) {
-  make_private_folder(stamp.parent_path());
-  const int file = open(stamp.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) return;
-  futimens(file, nullptr);
-  close(file);
+  platform::make_private_folders(stamp.parent_path());
+  platform::write_private_file(stamp, "", platform::Writing::kReplace);
 }
 
 }  // namespace

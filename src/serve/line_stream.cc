@@ -1,14 +1,10 @@
 #include "serve/line_stream.h"
 
-#include <poll.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <csignal>
+#include "platform/process.h"
 
 namespace ctxfold::serve {
 
-LineStream::LineStream(size_t longest) : longest_(longest) { std::signal(SIGPIPE, SIG_IGN); }
+LineStream::LineStream(size_t longest) : longest_(longest) { platform::survive_closed_output(); }
 
 std::optional<LineStream::Line> LineStream::read() {
   std::string().swap(line_);
@@ -23,28 +19,16 @@ std::optional<LineStream::Line> LineStream::read() {
       return Line{line_.empty() ? part : std::string_view(line_.append(part))};
     }
     if (!too_long) line_ += part;
-    ssize_t count = 0;
-    do {
-      count = ::read(STDIN_FILENO, chunk_.data(), chunk_.size());
-    } while (count < 0 && errno == EINTR);
-    unread_ = {chunk_.data(), count > 0 ? static_cast<size_t>(count) : 0};
-    if (count <= 0) return line_.empty() ? std::nullopt : std::optional(Line{line_});
+    unread_ = platform::read_input(chunk_);
+    if (unread_.empty()) return line_.empty() ? std::nullopt : std::optional(Line{line_});
   }
 }
 
-bool LineStream::has_input() const {
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  return !unread_.empty() || poll(&input, 1, 0) != 0;
-}
+bool LineStream::has_input() const { return !unread_.empty() || platform::has_input(); }
 
 bool LineStream::write(std::string line) {
   line += '\n';
-  for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t count = ::write(STDOUT_FILENO, rest.data(), rest.size());
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) rest.remove_prefix(static_cast<size_t>(count));
-  }
-  return true;
+  return platform::write_output(line);
 }
 
 }  // namespace ctxfold::serve

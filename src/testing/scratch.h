@@ -1,13 +1,14 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <string>
 #include <string_view>
 
 #include "ctxfold/ctxfold.h"
+#include "platform/folders.h"
 
 namespace ctxfold::testing {
 
@@ -15,8 +16,10 @@ namespace ctxfold::testing {
 class Scratch {
  public:
   Scratch() {
-    std::string pattern = std::filesystem::temp_directory_path() / "ctxfold-XXXXXX";
-    path_ = std::filesystem::canonical(mkdtemp(pattern.data()));
+    do {
+      path_ = platform::real_path(std::filesystem::temp_directory_path()) /
+              ("ctxfold-" + std::to_string(std::random_device()()));
+    } while (!std::filesystem::create_directory(path_));
   }
   ~Scratch() {
     std::error_code error;

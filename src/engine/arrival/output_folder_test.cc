@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
+
+#ifndef _WIN32
 #include <sys/stat.h>
+#endif
 
 #include "ctxfold/ctxfold.h"
 #include "testing/samples.h"
@@ -98,7 +101,7 @@ TEST_F(Folding, ARuleSetsTheDefaultsOfRetrieval) {
 class SavedFile : public Folding {
  protected:
   Folded fold(Engine& engine, const fs::path& file, const std::string& tool = "Bash") const {
-    return engine.fold({.tool = tool, .text = shown_, .saved_file = file});
+    return engine.fold({.tool = tool, .text = shown_, .saved_file = file.string()});
   }
 
   testing::Scratch outside_;
@@ -108,8 +111,12 @@ class SavedFile : public Folding {
 
 TEST_F(SavedFile, IsFoldedInPlaceOfTheHostsCutAndCountedFromThat) {
   ctxfold::Setup setup = scratch_.setup();
+#ifdef _WIN32
+  setup.spill_folders = {outside_.path()};
+#else
   fs::create_directory_symlink(outside_.path(), scratch_.path() / "spill");
   setup.spill_folders = {scratch_.path() / "spill"};
+#endif
   Engine engine(setup);
   scratch_.write("a/whole", whole_);
   for (const fs::path& file : {fs::path("a/whole"), outside_.write("whole", whole_)}) {
@@ -127,6 +134,8 @@ TEST_F(SavedFile, DoesNotCostTheInstructionsThatFollowTheCut) {
   EXPECT_THAT(fold(engine, scratch_.write("whole", whole_)).view.value_or(""), EndsWith(reminder));
 }
 
+// These need links and named pipes, which MinGW cannot make.
+#ifndef _WIN32
 TEST_F(SavedFile, MustBeARegularFileInsideARootFromATrustedTool) {
   const fs::path secret = outside_.write("secret", whole_);
   fs::create_symlink(secret, scratch_.path() / "link");
@@ -152,6 +161,7 @@ TEST_F(SavedFile, ARootCannotBeSwappedForALink) {
                                scratch_.path() / "logs");
   EXPECT_EQ(fold(engine, "logs/whole").reason, "source_denied");
 }
+#endif
 
 }  // namespace
 }  // namespace ctxfold::engine

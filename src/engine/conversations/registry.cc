@@ -1,11 +1,10 @@
 #include "engine/conversations/registry.h"
 
-#include <unistd.h>
-
 #include <boost/json/serialize.hpp>
-#include <fstream>
 
 #include "platform/clock.h"
+#include "platform/files.h"
+#include "platform/process.h"
 #include "text/json_fields.h"
 #include "text/json_file.h"
 #include "text/strings.h"
@@ -77,13 +76,11 @@ void Registry::save() const {
   }
   std::error_code error;
   fs::create_directories(path_.parent_path(), error);
-  const fs::path draft = text::concat(path_.string(), ".tmp", getpid());
-  std::ofstream file(draft);
-  fs::permissions(draft, fs::perms::owner_read | fs::perms::owner_write, error);
-  file << json::object{{"version", 1}, {"sessions", std::move(sessions)}} << '\n';
-  file.close();
-  if (file) fs::rename(draft, path_, error);
-  if (!file || error) throw Error("cannot write " + path_.string());
+  const fs::path draft = text::concat(path_.string(), ".tmp", platform::process_id());
+  const json::object file{{"version", 1}, {"sessions", std::move(sessions)}};
+  error = platform::write_private_file(draft, serialize(file) + '\n', platform::Writing::kReplace);
+  if (!error) fs::rename(draft, path_, error);
+  if (error) throw Error("cannot write " + path_.string());
 }
 
 }  // namespace ctxfold::engine

@@ -1,11 +1,11 @@
 #include "serve/http/guard.h"
 
-#include <arpa/inet.h>
 #include <sodium.h>
 
 #include <algorithm>
 
 #include "ctxfold/ctxfold.h"
+#include "platform/network.h"
 #include "text/strings.h"
 
 namespace ctxfold::http {
@@ -30,14 +30,8 @@ bool is_token(std::string_view given, std::string_view token) {
 }  // namespace
 
 bool is_loopback(std::string_view host) {
-  constexpr uint8_t kLoopbackNetwork = 127;
   const std::string name = text::lowercase(host);
-  in6_addr address{};
-  if (inet_pton(AF_INET, name.c_str(), &address) == 1)
-    return address.s6_addr[0] == kLoopbackNetwork;
-  if (inet_pton(AF_INET6, name.c_str(), &address) != 1) return name == "localhost";
-  return IN6_IS_ADDR_LOOPBACK(&address) ||
-         (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == kLoopbackNetwork);
+  return name == "localhost" || platform::is_loopback_address(name);
 }
 
 void Guard::check_bind(std::string_view host) const {

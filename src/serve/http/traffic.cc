@@ -1,8 +1,8 @@
 #include "serve/http/traffic.h"
 
 #include <array>
-#include <ctime>
 
+#include "platform/clock.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -25,10 +25,7 @@ void remember(json::array& recent, json::object event) {
 }  // namespace
 
 std::string timestamp() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+  return platform::utc_time(platform::system_time(), "%Y-%m-%dT%H:%M:%SZ");
 }
 
 void Traffic::compressed(std::string_view model, size_t tokens_before, size_t tokens_after,
