@@ -1,10 +1,12 @@
 // Bundles the adapters with zod, so that the package has no run-time dependencies.
 import { build } from "esbuild";
+import "./bundle-claude-code.js";
 
 const entryPoints = {
   api: "adapters/api.ts",
   dsh: "adapters/dsh/plugin.ts",
   launcher: "adapters/launcher.ts",
+  pi: "adapters/pi/plugin.ts",
   plugin: "adapters/plugin.ts",
 };
 

@@ -14,6 +14,7 @@ install() {
 }
 
 install programs package-lock.json npm ci --ignore-scripts --no-audit --no-fund
+install agents package-lock.json npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 # npm takes many minutes to resolve dsh's peer dependencies.
 PATH=$hosts/programs/node_modules/.bin:$PATH install dsh pnpm-lock.yaml \
   pnpm install --frozen-lockfile --ignore-scripts --config.node-linker=hoisted --reporter=silent

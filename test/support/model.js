@@ -22,7 +22,12 @@ export function resultsOf(request) {
 /** How many leading messages of `before` are in `after`, byte for byte. */
 export function sharedMessages(before, after) {
   const bytes = (message) =>
-    JSON.stringify(message, (key, value) => (key === "cache_control" ? undefined : value));
+    JSON.stringify(message, (key, value) => {
+      if (key === "cache_control") return undefined;
+      // A string becomes a block while it carries a cache mark.
+      const isOneText = key === "content" && value?.length === 1 && value[0].type === "text";
+      return isOneText ? value[0].text : value;
+    });
   const differs = (message, i) => bytes(message) !== bytes(after.messages[i]);
   const first = before.messages.findIndex(differs);
   return first < 0 ? before.messages.length : first;
@@ -102,9 +107,11 @@ const CHAT = {
   },
 };
 
-/** OpenCode v2 and dsh leave the tools in a request for a summary, to keep the cache. */
+/** Most hosts leave the tools in a request for a summary, to keep the cache. */
 function isSideRequest({ tools, messages }) {
-  return !tools?.length || /<template>|acting as a compaction engine/.test(textOf(messages.at(-1)));
+  const asksForSummary = /<template>|acting as a compaction engine|create a detailed summary/;
+  const last = messages.findLast(({ role }) => role !== "system");
+  return !tools?.length || asksForSummary.test(textOf(last));
 }
 
 export class ScriptedModel {

@@ -1,6 +1,6 @@
 // Anthropic's Messages API as a model with bound reasoning speaks it: each answer starts with a
 // thinking block whose signature covers the system prompt, the tools and all earlier messages.
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 
 const REFUSAL =
   "Invalid `signature` in `thinking` block. The block is bound to a different conversation.";
@@ -34,6 +34,8 @@ export class SigningProtocol {
   losses = [];
   /** How many blocks came back with a valid signature. */
   verified = 0;
+  /** Reported on top of what a request holds, to make a host compact. */
+  extraTokens = 0;
 
   /** Answers with HTTP 400, and returns false, where the provider would. */
   admit(request, response) {
@@ -65,13 +67,18 @@ export class SigningProtocol {
       send("content_block_stop", { index: index++ });
     };
     const usage = {
-      input_tokens: 1,
+      input_tokens: 1 + this.extraTokens,
       cache_read_input_tokens: cached,
       cache_creation_input_tokens: prompt - cached,
       output_tokens: 20,
     };
     response.writeHead(200, { "content-type": "text/event-stream" });
-    const message = { id: "msg", type: "message", role: "assistant", model: request.model };
+    const message = {
+      id: `msg_${randomUUID()}`,
+      type: "message",
+      role: "assistant",
+      model: request.model,
+    };
     send("message_start", { message: { ...message, content: [], usage } });
     block(
       { type: "thinking", thinking: "", signature: "" },

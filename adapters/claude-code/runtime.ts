@@ -1,0 +1,62 @@
+// Claude Code's plugins have no Node API, so the host holds the engine's process for them.
+import { causeOf } from "../client.js";
+import type { EngineProcess, Listener, Runtime } from "../runtime.js";
+import type { Host } from "./host.js";
+
+/** The host takes at most 4 MiB in one write. */
+const UNITS_PER_WRITE = 1024 * 1024;
+
+function* piecesOf(text: string): Generator<string> {
+  for (let start = 0, end; start < text.length; start = end) {
+    end = start + UNITS_PER_WRITE;
+    if (text.codePointAt(end - 1)! > 0xffff) end++;
+    yield text.slice(start, end);
+  }
+}
+
+function start($: Host, command: string[], listener: Listener): EngineProcess {
+  const opened = $.process.open({ argv: [...command, "stdio"] }).then(({ token }) => ({ token }));
+  const listen = async (child: { token: unknown }): Promise<string> => {
+    for (;;) {
+      const piece = await $.process.read(child);
+      if ("exit" in piece) return piece.exit.signal ?? `exit status ${piece.exit.code}`;
+      if (piece.stream === "stdout") listener.output(piece.text);
+    }
+  };
+  void opened.then(
+    (child) =>
+      listen(child)
+        .catch(causeOf)
+        .then((how) => listener.stopped(how)),
+    (error) => listener.failed(`${command.join(" ")} could not be started (${causeOf(error)})`),
+  );
+  // A failed write means that the process is gone, which `listen` reports.
+  let writing: Promise<unknown> = Promise.resolve();
+  const write = (work: (child: { token: unknown }) => Promise<void>): void => {
+    writing = writing.then(() => opened.then(work)).catch(() => undefined);
+  };
+  return {
+    send(whole) {
+      for (const text of piecesOf(whole)) write((child) => $.process.send({ ...child, text }));
+    },
+    end: () => write((child) => $.process.end(child)),
+    kill: () => void opened.then((child) => $.process.close(child)).catch(() => undefined),
+  };
+}
+
+/** The plugin is loaded in place, from within the package. A copy of it has only the PATH. */
+async function findCommand($: Host): Promise<string[]> {
+  const named = await $.env.get("CTXFOLD_BINARY");
+  if (named) return [named];
+  const launcher = `${$.plugin.root}/../../bin/ctxfold`;
+  return (await $.fs.exists(launcher)) ? ["node", launcher] : ["ctxfold"];
+}
+
+export async function runtimeOf($: Host): Promise<Runtime> {
+  const variables = {
+    CTXFOLD_DISABLE: await $.env.get("CTXFOLD_DISABLE"),
+    CTXFOLD_DEADLINE_MS: await $.env.get("CTXFOLD_DEADLINE_MS"),
+  };
+  const command = await findCommand($);
+  return { variable: (name) => variables[name], start: (listener) => start($, command, listener) };
+}

@@ -1,0 +1,110 @@
+// The part of Pi's extension interface that the adapter uses. test/slow checks it against the
+// installed host's own types.
+import type { Block } from "../content.js";
+
+export interface StepBlock extends Block {
+  thinking?: string;
+  thinkingSignature?: string;
+  redacted?: boolean;
+  id?: string;
+  name?: string;
+  arguments?: unknown;
+}
+
+export interface Step {
+  role: "assistant";
+  content: StepBlock[];
+  model: string;
+  responseModel?: string;
+  stopReason: string;
+  usage: {
+    input: number;
+    output: number;
+    cacheRead: number;
+    cacheWrite: number;
+    cacheWrite1h?: number;
+  };
+  timestamp: number;
+  durationMs?: number;
+}
+
+export interface Result {
+  role: "toolResult";
+  toolCallId: string;
+  toolName: string;
+  content: Block[];
+  isError: boolean;
+  timestamp: number;
+}
+
+/** The host sends each of these as the user's or the system's text. */
+export interface Turn {
+  role: "user" | "system" | "custom" | "bashExecution" | "branchSummary" | "compactionSummary";
+  content?: string | Block[];
+  summary?: string;
+  output?: string;
+  excludeFromContext?: boolean;
+  timestamp: number;
+}
+
+export type HostMessage = Step | Result | Turn;
+
+export interface Call {
+  toolName: string;
+  toolCallId: string;
+  /** Set where a script, or another tool, made the call. */
+  parentToolCallId?: string;
+  input: unknown;
+}
+
+export interface ResultEvent extends Call {
+  content: Block[];
+  details?: unknown;
+  structuredContent?: unknown;
+  isError: boolean;
+}
+
+export interface HostModel {
+  id: string;
+  provider: string;
+  api: string;
+  contextWindow: number;
+  cost: { input: number; output: number; cacheRead: number; cacheWrite: number };
+  /** In seconds. */
+  promptCache?: { short?: number; long?: number };
+}
+
+export interface Context {
+  cwd: string;
+  hasUI: boolean;
+  model: HostModel | undefined;
+  sessionManager: {
+    getSessionId(): string;
+    getSessionName(): string | undefined;
+    getHeader(): { parentSession?: string } | null;
+  };
+  ui: {
+    notify(text: string, level: "info" | "warning"): void;
+    setStatus(key: string, text: string): void;
+  };
+}
+
+export interface Events {
+  session_start: object;
+  session_shutdown: object;
+  before_agent_start: { prompt: string };
+  agent_end: object;
+  tool_call: Call;
+  tool_result: ResultEvent;
+  context_with_system: { messages: HostMessage[] };
+}
+
+export interface Pi {
+  on<Name extends keyof Events>(
+    name: Name,
+    handler: (event: Events[Name], context: Context) => unknown,
+  ): void;
+  registerTool(tool: object): void;
+  registerCommand(name: string, command: object): void;
+  getSettings?(): { cacheWarming?: string };
+}

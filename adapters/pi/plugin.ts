@@ -1,0 +1,134 @@
+// The extension for Pi. The host loads it anew for each session that the user starts or opens.
+import { tmpdir } from "node:os";
+import { Client, type Report } from "../client.js";
+import { withText } from "../content.js";
+import { node } from "../node.js";
+import { metadataOf } from "../opencode.js";
+import type { Model, ToolDefinition } from "../protocol.js";
+import { Scripts } from "../scripts.js";
+import { History } from "./history.js";
+import type { Context, Events, HostModel, Pi, ResultEvent } from "./host.js";
+import { outputOf } from "./output.js";
+
+const IDLE_WARMING_MS = 30 * 60_000;
+
+/** The model reads none of these. */
+function reporterFor({ hasUI, ui }: Context): Report {
+  return (level, message) => {
+    if (level === "notice") ui.setStatus("ctxfold", message);
+    if (level !== "warn") return;
+    if (hasUI) ui.notify(message, "warning");
+    else console.error(message);
+  };
+}
+
+function toModel(model: HostModel, cacheWarming = "idle"): Model {
+  const { id, provider, api: route, contextWindow: contextLimit, cost, promptCache } = model;
+  const seconds = promptCache?.[process.env.PI_CACHE_RETENTION === "long" ? "long" : "short"];
+  return {
+    id,
+    provider,
+    route,
+    contextLimit,
+    inputPrice: cost.input,
+    outputPrice: cost.output,
+    cacheReadPrice: cost.cacheRead,
+    cacheWritePrice: cost.cacheWrite,
+    cacheLifetimeMs: seconds && seconds * 1000,
+    // The host warms only a cache whose lifetime it knows.
+    keepsWarmMs: seconds && cacheWarming === "idle" ? IDLE_WARMING_MS : undefined,
+  };
+}
+
+function idOf({ sessionManager }: Context): string {
+  return sessionManager.getSessionId();
+}
+
+function toolOf(client: Client, definition: ToolDefinition): object {
+  return {
+    ...definition,
+    label: definition.name,
+    async execute(
+      _id: string,
+      args: unknown,
+      _signal: unknown,
+      _update: unknown,
+      context: Context,
+    ) {
+      const text = await client.callTool(idOf(context), definition.name, args);
+      return { content: [{ type: "text", text }], details: {} };
+    },
+  };
+}
+
+async function foldResult(
+  client: Client,
+  scripts: Scripts,
+  event: ResultEvent,
+  conversation: string,
+): Promise<object | undefined> {
+  const { toolCallId: callId, parentToolCallId, details, structuredContent } = event;
+  const call = { tool: event.toolName, arguments: event.input };
+  const innerCalls = scripts.end(conversation, callId) ?? [];
+  // What a script receives is data for it, and only its own result goes to the model.
+  if (parentToolCallId)
+    return void scripts.callsOf(conversation, parentToolCallId).push(call, ...innerCalls);
+  const { status = "", ...output } = outputOf(event) ?? { text: "" };
+  if (!output.text) return undefined;
+  const folded = await client.fold({ ...call, ...output, conversation, callId }, innerCalls);
+  if (folded?.view === undefined) return undefined;
+  const hasRoom = details === undefined || details?.constructor === Object;
+  return {
+    content: withText(event.content, folded.view + status),
+    details: hasRoom ? { ...details, ...metadataOf(folded) } : details,
+    structuredContent,
+  };
+}
+
+export default function extension(pi: Pi): void {
+  let client: Client | undefined;
+  const scripts = new Scripts();
+  const hook = <Name extends keyof Events>(
+    name: Name,
+    work: (client: Client, event: Events[Name], context: Context) => unknown,
+  ): void => pi.on(name, (event, context) => client?.guard(() => work(client!, event, context)));
+
+  pi.on("session_start", async (_event, context) => {
+    const report = reporterFor(context);
+    // It came in the same release as the last of the hooks that are needed here.
+    if (!pi.getSettings) return report("warn", "ctxfold needs Pi 0.99 or later; run `pi update`.");
+    const setup = { host: "pi", worktree: context.cwd, options: "{}", spillFolders: [tmpdir()] };
+    // Invalid configuration has been reported by then.
+    client ??= await Client.open(setup, report, node).catch(() => undefined);
+    if (!client) return;
+    for (const tool of client.description.tools) pi.registerTool(toolOf(client, tool));
+    // A session's file is named TIME_ID.jsonl.
+    const parent = /_([^_/\\]+)\.jsonl$/.exec(
+      context.sessionManager.getHeader()?.parentSession ?? "",
+    );
+    if (parent) await client.link(idOf(context), parent[1]!);
+  });
+
+  hook("before_agent_start", (client, { prompt }, context) =>
+    client.setUserRequest(idOf(context), prompt),
+  );
+
+  hook("tool_result", (client, event, context) =>
+    foldResult(client, scripts, event, idOf(context)),
+  );
+
+  // After a change in the plain "context" event, the host would move system messages to the front.
+  hook("context_with_system", async (client, { messages }, context) => {
+    const { model, sessionManager } = context;
+    if (model) client.setModel(idOf(context), toModel(model, pi.getSettings?.().cacheWarming));
+    const history = new History(messages);
+    client.setTitle(idOf(context), sessionManager.getSessionName());
+    history.apply(await client.plan(idOf(context), history.messages));
+    return { messages };
+  });
+
+  pi.on("session_shutdown", async () => {
+    await client?.close();
+    client = undefined;
+  });
+}

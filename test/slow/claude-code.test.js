@@ -1,0 +1,163 @@
+// The real Claude Code, in the situations that test/claude-code.test.js leaves out for time.
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { ClaudeCode } from "../support/claude-code.js";
+import { HOST_TEST, until } from "../support/host.js";
+import { resultsOf } from "../support/model.js";
+import * as scenario from "../support/scenarios.js";
+import { hashIn, MCP_LOGS, MCP_SERVER, serviceLog, sourceFile } from "../support/workload.js";
+
+const { assertStablePrefix, failingTests, POINTER, readTwice, shows } = scenario;
+
+describe("Claude Code", HOST_TEST, () => {
+  test("goes on when the engine is killed", async (t) => {
+    await scenario.survivesKills(await ClaudeCode.start(t));
+  });
+
+  test("retrieves in a fork, and in a fork of that, but not in another session", async (t) => {
+    await scenario.retrievesInForks(await ClaudeCode.start(t));
+  });
+
+  test("works with an invalid configuration, and without an engine", async (t) => {
+    for (const broken of [{ options: { profile: "none" } }, { binary: "missing" }]) {
+      const host = await ClaudeCode.start(t, broken);
+      if (broken.binary) host.env.CTXFOLD_BINARY = join(host.root, broken.binary);
+      await host.prompt("Test", async (agent) => {
+        assert.match(await agent.call(...host.shellCall(failingTests(host))), /^ok 31 /m);
+      });
+    }
+  });
+
+  test("gives a view of a long success from the saved file", async (t) => {
+    const host = await ClaudeCode.start(t);
+    host.write("log.txt", serviceLog(2000));
+    host.write("run.sh", "cat log.txt");
+    await host.prompt("Run it", async (agent) => {
+      const view = await agent.call(...host.shellCall("sh run.sh"));
+      assert.match(view, /connection to the ledger was refused/);
+      const lines = { hash: hashIn(view), startLine: 1500, endLine: 1500 };
+      assert.match(await agent.call(host.retrieveTool, lines), /request 1499 served/);
+    });
+  });
+
+  test("shows that the host cut a long failure, whose end the setting restores", async (t) => {
+    for (const settings of [{}, { bashOutputMaxChars: 128_000 }]) {
+      const host = await ClaudeCode.start(t, { settings });
+      host.write("log.txt", serviceLog(2000));
+      host.write("run.sh", "cat log.txt; echo 'error: the very end'; exit 3");
+      await host.prompt("Run it", async (agent) => {
+        const view = await agent.call(...host.shellCall("sh run.sh"));
+        assert.match(view, /^Exit code 3\n[^]*\[\d+ characters truncated\][^]*hash=/);
+        assert.equal(view.includes("the very end"), "bashOutputMaxChars" in settings);
+      });
+    }
+  });
+
+  test("leaves images, errors and background commands working, and folds an MCP result", async (t) => {
+    const host = await ClaudeCode.start(t);
+    writeFileSync(join(host.project, "dot.png"), scenario.PICTURE);
+    const [command, ...args] = MCP_SERVER;
+    const flags = [
+      "--mcp-config",
+      host.write("mcp.json", { mcpServers: { ops: { command, args } } }),
+    ];
+    const script = async (agent) => {
+      await agent.call(...host.readCall("dot.png"));
+      assert.match(JSON.stringify(agent.requests.at(-1).messages), /"type":"image"/);
+      assert.match(await agent.call(...host.readCall("none.c")), /does not exist/);
+
+      const view = await agent.call("mcp__ops__logs");
+      assert.match(view, /ERROR orders[^]*ERROR billing/);
+      const original = await agent.call(host.retrieveTool, { hash: hashIn(view), mode: "full" });
+      for (const log of MCP_LOGS) assert.ok(original.includes(log.trim()));
+
+      const job = { command: "echo finished | tee job.txt", run_in_background: true };
+      const file = (await agent.call("Bash", job)).match(/\/\S+\.output/)[0];
+      await until(() => host.read(file).includes("finished"));
+      assert.match(await agent.call("Read", { file_path: file }), /finished/);
+    };
+    await host.prompt("Look", script, { flags, allowed: "Bash,Read,mcp__ops__logs" });
+  });
+
+  test("lets a model that must read first edit a file whose read was a pointer", async (t) => {
+    const host = await ClaudeCode.start(t);
+    const script = async (agent) => {
+      assert.match((await readTwice(host, agent, 1))[1], POINTER);
+      await agent.call(...host.editCall("part1.c", "return -total", "return 0"));
+      assert.match(host.read("part1.c"), /return 0;/);
+    };
+    await host.prompt("Edit", script, { flags: ["--model", "claude-sonnet-4-5"] });
+  });
+
+  test("keeps to the user's own rule about retrieval", async (t) => {
+    for (const rule of ["deny", "ask"]) {
+      const permissions = { [rule]: ["mcp__ctxfold__headroom_retrieve"] };
+      const host = await ClaudeCode.start(t, { settings: { permissions } });
+      await host.prompt("Test", async (agent) => {
+        const hash = hashIn(await agent.call(...host.shellCall(failingTests(host))));
+        const reply = await agent.call(host.retrieveTool, { hash, mode: "full" });
+        assert.match(reply, /permission|No such tool/i);
+      });
+    }
+  });
+
+  test("makes no pointer into another thread, or within one step", async (t) => {
+    const host = await ClaudeCode.start(t);
+    await host.prompt("Delegate", async (agent) => {
+      const hash = hashIn((await readTwice(host, agent, 1))[1]);
+      const started = host.model.nextAgent();
+      const task = { description: "Help", prompt: "Read it", run_in_background: false };
+      const answered = agent.call("Agent", task);
+      const helper = await started;
+      await helper.call(...host.readCall("part1.c"));
+      assert.ok(shows(helper.requests.at(-1), 1));
+      assert.match((await readTwice(host, helper, 2))[1], POINTER);
+      assert.match(await helper.call(host.retrieveTool, { hash, mode: "full" }), /-total/);
+      helper.finish();
+      await answered;
+      await agent.call(...host.readCall("part2.c"));
+      assert.ok(shows(agent.requests.at(-1), 2));
+
+      host.write("part3.c", sourceFile(3));
+      const both = await agent.callAll([host.readCall("part3.c"), host.shellCall("cat part3.c")]);
+      for (const result of both) assert.doesNotMatch(result, POINTER);
+    });
+  });
+
+  test("leaves no pointer dangling after a compaction", async (t) => {
+    const host = await ClaudeCode.start(t);
+    host.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW = "100000";
+    await host.prompt("Read", async (agent) => {
+      host.write("part1.c", sourceFile(1));
+      await agent.call(...host.readCall("part1.c"));
+      await agent.call(...host.shellCall("true"));
+      // The compaction comes after the next result, which is a pointer, and keeps only that.
+      host.write("part1.c", sourceFile(1).replace("return total", "return -total"));
+      host.model.protocol.extraTokens = 95_000;
+      const kept = agent.call(...host.readCall("part1.c"));
+      host.model.protocol.extraTokens = 0;
+      assert.doesNotMatch(await kept, POINTER);
+      assert.equal(resultsOf(agent.requests.at(-1)).size, 1);
+      assert.ok(shows(agent.requests.at(-1), 1));
+      assert.match((await readTwice(host, agent, 2))[1], POINTER);
+    });
+  });
+
+  test("starts afresh after /clear", async (t) => {
+    const host = await ClaudeCode.start(t);
+    const { say, end } = host.converse();
+    let hash;
+    await say("Read", async (agent) => (hash = hashIn((await readTwice(host, agent, 1))[1])));
+    await say("/clear");
+    await say("Read again", async (agent) => {
+      await agent.call(...host.readCall("part1.c"));
+      assert.ok(shows(agent.requests.at(-1), 1));
+      assert.doesNotMatch(await agent.call(host.retrieveTool, { hash, mode: "full" }), /weights/);
+      assert.match((await readTwice(host, agent, 2))[1], POINTER);
+      assertStablePrefix(host, agent.requests);
+    });
+    await end();
+  });
+});
