@@ -1,16 +1,19 @@
 // The ways to get ctxfold. Builds use this user's npm and compiler caches; the product does not.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { example } from "./helpers/manual.js";
-import { checkout, Sandbox } from "./support/sandbox.js";
-import { pack } from "./support/tarball.js";
+import { HOST_TEST } from "./support/host.js";
+import { OpenCodeV1, OpenCodeV2 } from "./support/opencode.js";
+import { checkout, engine, Sandbox } from "./support/sandbox.js";
+import { gitUrl, pack } from "./support/tarball.js";
 import { hashIn, serviceLog } from "./support/workload.js";
 
 const log = serviceLog(600);
+const { version } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
 
 const OPENCODE_V1_HOOKS = `
   import { readFileSync } from "node:fs";
@@ -45,6 +48,19 @@ async function assertMainJob(sandbox) {
   assert.equal(command.stdout, log);
 }
 
+async function assertFoldsInOpenCode(host) {
+  await host.run("node_modules/.bin/ctxfold", ["install", "opencode", "--project"]);
+  const print = `node -e 'process.stdout.write(fs.readFileSync("orders.log"))' && true`;
+  host.write("orders.log", log);
+  let view;
+  await host.prompt("Why do orders fail?", async (agent) => {
+    view = await agent.call(...host.shellCall(print));
+  });
+  assert.ok(view.length < log.length / 10);
+  const original = await host.run("node_modules/.bin/ctxfold", ["retrieve", hashIn(view)]);
+  assert.equal(original.stdout, log);
+}
+
 test("the tarball works as it is, and says how to build where it does not", async (t) => {
   const sandbox = new Sandbox(t);
   sandbox.write("package.json", {});
@@ -63,33 +79,71 @@ test("the tarball works as it is, and says how to build where it does not", asyn
   };
   renameSync(join(dist, platform), join(dist, "Darwin-ppc"));
   await assertPassesThrough();
-  // As the loader ends a program that needs a newer C library.
+  // As a program ends that is cut short.
   sandbox.write(join(dist, platform, "bin/ctxfold"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
   await build(sandbox, "sh", "-c", await assertPassesThrough());
   await assertMainJob(sandbox);
 });
 
-test("an install from a git URL builds the engine", async (t) => {
+test(
+  "the release's packages fold in OpenCode, and say which one is missing",
+  HOST_TEST,
+  async (t) => {
+    const host = await OpenCodeV2.start(t, { plugin: null });
+    const platform = `${process.platform}-${process.arch}`;
+    const script = join(checkout, "scripts/release.js");
+    await host.run(process.execPath, [script, "release", `${platform}=${engine}`]);
+    const release = { cwd: join(host.project, "release") };
+    await host.run("sha256sum", ["--check", "SHA256SUMS"], release);
+    await host.run("tar", ["xf", `ctxfold-${version}-${platform}.tar.gz`], release);
+    const alone = await host.run(
+      `ctxfold-${version}-${platform}/bin/ctxfold`,
+      ["--version"],
+      release,
+    );
+    assert.equal(alone.stdout, `ctxfold ${version}\n`);
+
+    host.write("package.json", {});
+    const install = (file) => host.run("npm", ["install", "--offline", `./release/${file}`]);
+    assert.ok(statSync(join(release.cwd, `ctxfold-${version}.tgz`)).size < 1e6);
+    await install(`ctxfold-${version}.tgz`);
+    const { messages, sent } = await runHooks(host);
+    assert.deepEqual([sent, messages.length], [log, 1]);
+    assert.ok(messages[0].includes(`npm install @ctxfold/${platform}@${version}`), messages[0]);
+
+    await install(`ctxfold-${platform}-${version}.tgz`);
+    await assertFoldsInOpenCode(host);
+  },
+);
+
+test("an install from a git URL builds the engine, and folds in OpenCode", async (t) => {
+  const host = await OpenCodeV1.start(t, { plugin: null });
+  host.write("package.json", {});
+  await build(host, "npm", "install", "--prefer-offline", await gitUrl(host));
+  await assertFoldsInOpenCode(host);
+});
+
+test("a git URL whose build npm blocked says what to run", async (t) => {
   const sandbox = new Sandbox(t);
-  const origin = join(sandbox.root, "origin");
-  const git = (...args) => build(sandbox, "git", ...args);
-  const sources = await git(
-    "-C",
-    checkout,
-    "ls-files",
-    "-z",
-    "--cached",
-    "--others",
-    "--exclude-standard",
-  );
-  for (const file of sources.stdout.split("\0")) {
-    if (file && existsSync(join(checkout, file))) cpSync(join(checkout, file), join(origin, file));
-  }
-  const commit = "git init -q && git add . && git -c user.name=test -c user.email= commit -qm test";
-  await sandbox.run("sh", ["-c", `cd "$0" && ${commit}`, origin]);
   sandbox.write("package.json", {});
-  await build(sandbox, "npm", "install", "--prefer-offline", `git+file://${origin}`);
+  const url = await gitUrl(sandbox);
+  await build(sandbox, "npm", "install", "--prefer-offline", "--ignore-scripts", url);
+  const { status, stderr } = await sandbox.spawn("node_modules/.bin/ctxfold", ["doctor"]);
+  const [, command] = stderr.match(/^ctxfold: .* run `(.*)`\n$/);
+  assert.equal(status, 127);
+  await assert.rejects(runHooks(sandbox), (error) => error.message.includes(command));
+  await build(sandbox, "sh", "-c", `CTXFOLD_BINARY="$0" ${command}`, engine);
+  sandbox.env.CTXFOLD_BINARY = engine;
   await assertMainJob(sandbox);
+});
+
+test("the command passes on the engine's status, and a signal to stop", async (t) => {
+  const sandbox = new Sandbox(t);
+  const command = join(checkout, "bin/ctxfold");
+  assert.equal((await sandbox.spawn(command, ["--no-such-flag"])).status, 2);
+  const { address, stop } = await sandbox.listen(command, ["serve", "--port", "0"]);
+  assert.equal((await stop()).status, 0);
+  await assert.rejects(fetch(`${address}/livez`));
 });
 
 test("cmake --install gives the command, and a library for the manual's program", async (t) => {
