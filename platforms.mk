@@ -30,7 +30,8 @@ dist: engines
 test-emulated: engines
 	@$(MAKE) --no-print-directory $(FOREIGN:%=tests-%)
 	@scripts/system-packages.sh emulators
-	node --test --test-reporter=spec test/emulated/*.test.js
+	cmake --build $(BUILD) --target write_input
+	PLATFORMS="$(PLATFORMS)" node --test --test-reporter=spec test/emulated/*.test.js
 
 # The compiler and standard library of macOS, on Linux.
 test-libcxx: engine-libcxx tests-libcxx
