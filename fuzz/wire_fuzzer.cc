@@ -2,9 +2,9 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "formats/members.h"
 #include "fuzzer.h"
 #include "home.h"
-#include "serve/json_members.h"
 #include "serve/wire.h"
 #include "testing/samples.h"
 #include "text/lines.h"
@@ -15,8 +15,8 @@ namespace ctxfold::fuzz {
 namespace {
 
 namespace json = boost::json;
-using serve::member_of;
-using serve::string_of;
+using formats::member_of;
+using formats::string_of;
 
 json::value parse_as_the_engine_does(std::string_view frame) {
   json::parse_options options;

@@ -8,6 +8,7 @@
 #include "ctxfold/ctxfold.h"
 #include "platform/files.h"
 #include "platform/process.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -45,28 +46,28 @@ ConfigFile::ConfigFile(fs::path path) : path_(std::move(path)) {
   if (bytes.find('\0') != std::string::npos) refuse(path_, "save it as UTF-8, not UTF-16");
   json_ = text::without_bom(bytes);
   bom_ = bytes.substr(0, bytes.size() - json_.size());
-  if (serve::skip_json_filler(json_, 0) == json_.size())
+  if (text::skip_json_filler(json_, 0) == json_.size())
     json_ += json_.empty() || json_.ends_with('\n') ? "{\n}\n" : "\n{\n}\n";
   locate();
 }
 
 void ConfigFile::locate() {
   try {
-    root_ = serve::locate_json(json_, kLevelsToOptions);
+    root_ = formats::locate_json(json_, kLevelsToOptions);
   } catch (const Error& error) {
     refuse(path_, error.what());
   }
   if (json_[root_.begin] != '{') refuse(path_, "it must hold a JSON object");
 }
 
-const serve::JsonSpan* ConfigFile::list(std::string_view key) const {
-  const serve::JsonSpan* span = root_.find(key);
+const formats::JsonSpan* ConfigFile::list(std::string_view key) const {
+  const formats::JsonSpan* span = root_.find(key);
   if (span != nullptr && json_[span->begin] != '[')
     refuse(path_, text::concat('"', key, "\" must be a list"));
   return span;
 }
 
-std::string ConfigFile::string_at(const serve::JsonSpan& span) const {
+std::string ConfigFile::string_at(const formats::JsonSpan& span) const {
   boost::json::error_code error;
   const boost::json::value value = boost::json::parse(span.in(json_), error);
   return value.is_string() ? std::string(value.get_string()) : "";

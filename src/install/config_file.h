@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "serve/json_spans.h"
+#include "formats/json_spans.h"
 
 namespace ctxfold::install {
 
@@ -15,13 +15,13 @@ class ConfigFile {
 
   const std::filesystem::path& path() const { return path_; }
   const std::string& json() const { return json_; }  // without a BOM
-  const serve::JsonSpan& root() const { return root_; }
+  const formats::JsonSpan& root() const { return root_; }
   bool changed() const { return changed_; }
 
   // The member `key`, which must be a list. Null if there is none.
-  const serve::JsonSpan* list(std::string_view key) const;
+  const formats::JsonSpan* list(std::string_view key) const;
   // Empty for a value of another type.
-  std::string string_at(const serve::JsonSpan& span) const;
+  std::string string_at(const formats::JsonSpan& span) const;
 
   // Spans taken before are no longer valid.
   void change(std::string json);
@@ -34,7 +34,7 @@ class ConfigFile {
   std::filesystem::path path_;
   std::string bom_;
   std::string json_;
-  serve::JsonSpan root_;
+  formats::JsonSpan root_;
   bool changed_ = false;
 };
 

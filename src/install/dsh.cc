@@ -1,11 +1,11 @@
 // DeepSeek Harness keeps plugins by profile, and only its own command keeps a profile consistent.
 #include <algorithm>
 
+#include "formats/members.h"
 #include "install/host.h"
 #include "install/package.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "serve/json_members.h"
 #include "text/json_file.h"
 #include "text/strings.h"
 
@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 namespace json = boost::json;
-using serve::member_of;
+using formats::member_of;
 
 fs::path profiles_folder() {
   const std::string home = platform::environment("DSH_HOME").value_or("~/.dsh");

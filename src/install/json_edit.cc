@@ -2,17 +2,18 @@
 
 #include <optional>
 
+#include "text/json_tree.h"
 #include "text/strings.h"
 
 namespace ctxfold::install {
 namespace {
 
-using serve::JsonSpan;
+using formats::JsonSpan;
 
 constexpr std::string_view kBlanks = " \t";
 
 std::optional<size_t> comma_after(std::string_view json, const JsonSpan& item) {
-  const size_t next = serve::skip_json_filler(json, item.end);
+  const size_t next = text::skip_json_filler(json, item.end);
   return json[next] == ',' ? std::optional(next) : std::nullopt;
 }
 

@@ -4,15 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include "serve/json_spans.h"
+#include "formats/json_spans.h"
 
 namespace ctxfold::install {
 
 // `item` is JSON: an element for an array, or `"key": value` for an object.
-std::string append_item(std::string_view json, const serve::JsonSpan& container,
+std::string append_item(std::string_view json, const formats::JsonSpan& container,
                         std::string_view item);
 
 // Undoes append_item. Comments beside the item stay.
-std::string remove_item(std::string_view json, const serve::JsonSpan& container, size_t index);
+std::string remove_item(std::string_view json, const formats::JsonSpan& container, size_t index);
 
 }  // namespace ctxfold::install

@@ -16,7 +16,7 @@ namespace ctxfold::install {
 namespace {
 
 namespace fs = std::filesystem;
-using serve::JsonSpan;
+using formats::JsonSpan;
 
 fs::path user_folder() {
   const auto chosen = platform::environment("OPENCODE_CONFIG_DIR");

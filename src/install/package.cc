@@ -1,8 +1,8 @@
 #include "install/package.h"
 
+#include "formats/members.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "serve/json_members.h"
 #include "text/json_file.h"
 #include "text/strings.h"
 
@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 std::string package_name(const fs::path& folder) {
   try {
     const auto manifest = text::read_json_file(folder / "package.json");
-    return manifest ? std::string(serve::string_of(*manifest, "name")) : "";
+    return manifest ? std::string(formats::string_of(*manifest, "name")) : "";
   } catch (const Error&) {
     return "";
   }

@@ -12,14 +12,14 @@ namespace {
 constexpr size_t kRequestBytes = 2000;
 
 // System text is no part of the name, since it often holds the time.
-std::string conversation_of(const Chat& chat, const ChatSettings& settings) {
+std::string conversation_of(const formats::Chat& chat, const ChatSettings& settings) {
   if (!settings.session.empty()) return "http:" + settings.session;
-  const Chat::Result& first = chat.results.front();
+  const formats::Chat::Result& first = chat.results.front();
   return "http#" + text::digest_of_fields({chat.requests[first.request], chat.part(first).call_id,
                                            chat.part(first).text});
 }
 
-size_t count_tokens(const Chat& chat) {
+size_t count_tokens(const formats::Chat& chat) {
   size_t tokens = 0;
   for (const Message& message : chat.messages) {
     for (const Part& part : message.parts) {
@@ -32,7 +32,8 @@ size_t count_tokens(const Chat& chat) {
 
 }  // namespace
 
-std::optional<FoldedChat> fold_chat(Engine& engine, Chat chat, const ChatSettings& settings) {
+std::optional<FoldedChat> fold_chat(Engine& engine, formats::Chat chat,
+                                    const ChatSettings& settings) {
   FoldedChat folded{.tokens_before = count_tokens(chat)};
   folded.tokens_after = folded.tokens_before;
   if (chat.results.empty()) return folded;
@@ -42,11 +43,11 @@ std::optional<FoldedChat> fold_chat(Engine& engine, Chat chat, const ChatSetting
                   .time_limit_ms = settings.time_limit_ms,
                   .plan_history = settings.plan_history};
   struct Open {
-    Chat::Result result;
+    formats::Chat::Result result;
     size_t tokens = 0;  // of the client's text
   };
   std::map<std::pair<size_t, size_t>, Open> open;
-  for (const Chat::Result& result : chat.results) {
+  for (const formats::Chat::Result& result : chat.results) {
     if (result.source < settings.frozen) {
       history.frozen = result.message + 1;
       continue;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ctxfold/ctxfold.h"
-#include "serve/chat_messages.h"
+#include "formats/chat.h"
 
 namespace ctxfold::serve {
 
@@ -21,7 +21,7 @@ struct ChatSettings {
 
 struct FoldedChat {
   struct Change {
-    Chat::Result result;
+    formats::Chat::Result result;
     std::string text;
     std::string label;
     std::string hash;
@@ -34,6 +34,7 @@ struct FoldedChat {
 };
 
 // Empty once the time limit has passed; what was decided by then is kept. Throws Error.
-std::optional<FoldedChat> fold_chat(Engine& engine, Chat chat, const ChatSettings& settings);
+std::optional<FoldedChat> fold_chat(Engine& engine, formats::Chat chat,
+                                    const ChatSettings& settings);
 
 }  // namespace ctxfold::serve

@@ -4,8 +4,8 @@
 #include <boost/json/serialize.hpp>
 
 #include "ctxfold/archive.h"
-#include "serve/json_members.h"
-#include "serve/json_spans.h"
+#include "formats/json_spans.h"
+#include "formats/members.h"
 #include "serve/line_stream.h"
 #include "serve/wire.h"
 #include "text/digest.h"
@@ -16,6 +16,7 @@ namespace ctxfold::serve {
 namespace {
 
 namespace json = boost::json;
+using formats::member_of, formats::string_of;
 
 // MCP gives a server no conversation id.
 constexpr const char* kConversation = "mcp";
@@ -119,7 +120,8 @@ json::value answer_line(Engine& engine, const LineStream::Line& line) {
     return addressed(failure(Code::kInvalidRequest, "a message is larger than 256 MiB"));
   if (text::is_blank(line.text)) return nullptr;
   json::error_code error;
-  const json::value parsed = json::parse(without_lone_surrogates(std::string(line.text)), error);
+  const json::value parsed =
+      json::parse(formats::without_lone_surrogates(std::string(line.text)), error);
   if (error) return addressed(failure(Code::kParseError, error.message()));
   if (!parsed.is_array() || parsed.get_array().empty()) return answer_message(engine, parsed);
   json::array replies;

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "ctxfold/ctxfold.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -69,15 +70,15 @@ std::string decode(std::string body, const std::string& encoding) {
 JsonBody::JsonBody(Request& request)
     : text(decode(std::move(request.body), text::lowercase(request.header("content-encoding")))) {
   text.erase(0, text.size() - text::without_bom(text).size());
-  const std::string mended = serve::without_lone_surrogates(text);
+  const std::string mended = formats::without_lone_surrogates(text);
   try {
     constexpr size_t kLevelsToResult = 5;  // messages, message, content, block, content
-    spans = serve::locate_json(mended, kLevelsToResult);
+    spans = formats::locate_json(mended, kLevelsToResult);
   } catch (const Error& error) {
     throw invalid_request(error.what());
   }
   json::parse_options options;
-  options.max_depth = serve::kDeepestJson;
+  options.max_depth = text::JsonTree::kDeepest;
   json::error_code error;
   value = json::parse(mended, error, {}, options);
   if (error) throw invalid_request("the body is not valid UTF-8 JSON: " + error.message());

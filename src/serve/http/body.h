@@ -3,8 +3,8 @@
 #include <boost/json/value.hpp>
 #include <string>
 
+#include "formats/json_spans.h"
 #include "serve/http/message.h"
-#include "serve/json_spans.h"
 
 namespace ctxfold::http {
 
@@ -14,7 +14,7 @@ struct JsonBody {
   explicit JsonBody(Request& request);
 
   std::string text;  // as the client wrote it
-  serve::JsonSpan spans;
+  formats::JsonSpan spans;
   boost::json::value value;
 };
 

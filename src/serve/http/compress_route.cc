@@ -1,11 +1,11 @@
 #include <boost/json/serialize.hpp>
 #include <set>
 
+#include "formats/json_spans.h"
+#include "formats/members.h"
 #include "serve/chat_folder.h"
 #include "serve/http/body.h"
 #include "serve/http/service.h"
-#include "serve/json_members.h"
-#include "serve/json_spans.h"
 #include "text/json_fields.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -14,18 +14,18 @@ namespace ctxfold::http {
 namespace {
 
 namespace json = boost::json;
+using formats::JsonSpan;
 using serve::ChatSettings;
 using serve::FoldedChat;
-using serve::JsonSpan;
 
 constexpr size_t kLongestSessionId = 256;
 
 ChatSettings read_settings(const json::value& body) {
   text::Fields fields(body, "");
-  if (!serve::member_of(body, "messages").is_array()) fields.refuse("messages", "a list");
+  if (!formats::member_of(body, "messages").is_array()) fields.refuse("messages", "a list");
   if (!fields.text("model")) fields.refuse("model", "given");
   ChatSettings settings{.context_limit = fields.count("token_budget", 0).value_or(0)};
-  if (!serve::member_of(body, "config").is_object()) return settings;
+  if (!formats::member_of(body, "config").is_object()) return settings;
 
   text::Fields given = *fields.object("config");
   const auto mode = given.word("mode", "ccr lossless lossy_inline lossless_then_lossy");
@@ -53,7 +53,7 @@ std::string splice_messages(const JsonBody& body, const FoldedChat& folded) {
     const JsonSpan* content = messages.children[result.source].find("content");
     if (result.block) content = content->children[*result.block].find("content");
     out.append(body.text, copied, content->begin - copied);
-    out += serialize(serve::content_with_text(list, result, view));
+    out += serialize(formats::content_with_text(list, result, view));
     copied = content->end;
   }
   return out.append(body.text, copied, messages.end - copied);
@@ -92,7 +92,7 @@ Response reply(const JsonBody& body, const FoldedChat& folded, const json::objec
                             std::string_view(serialize(members)).substr(1))};
 }
 
-std::optional<FoldedChat> fold_in_time(Service& service, const Request& request, serve::Chat chat,
+std::optional<FoldedChat> fold_in_time(Service& service, const Request& request, formats::Chat chat,
                                        ChatSettings settings) {
   const auto left =
       request.arrived + service.compression_timeout - std::chrono::steady_clock::now();
@@ -109,12 +109,12 @@ std::optional<FoldedChat> fold_in_time(Service& service, const Request& request,
 Response compress(Service& service, Request& request) {
   const JsonBody body(request);
   ChatSettings settings;
-  serve::Chat chat;
+  formats::Chat chat;
   try {
     settings = read_settings(body.value);
     const bool bypass = text::lowercase(request.header("x-headroom-bypass")) == "true";
     if (bypass || !service.engine.describe().enabled) return reply(body, {});
-    chat = serve::read_chat(body.value.at("messages").get_array());
+    chat = formats::read_chat(body.value.at("messages").get_array());
   } catch (const Error& error) {
     throw invalid_request(error.what());
   }
@@ -136,7 +136,7 @@ Response compress(Service& service, Request& request) {
                                    {"cached_prefix_replayed", folded->replayed > 0}};
   }
   Response response = reply(body, *folded, more);
-  service.traffic.compressed(serve::string_of(body.value, "model"), folded->tokens_before,
+  service.traffic.compressed(formats::string_of(body.value, "model"), folded->tokens_before,
                              folded->tokens_after, folded->replayed > 0);
   return response;
 }

@@ -2,9 +2,9 @@
 #include <boost/json/serialize.hpp>
 
 #include "ctxfold/archive.h"
+#include "formats/members.h"
 #include "serve/http/body.h"
 #include "serve/http/service.h"
-#include "serve/json_members.h"
 #include "text/digest.h"
 #include "text/lines.h"
 #include "text/strings.h"
@@ -15,8 +15,8 @@ namespace ctxfold::http {
 namespace {
 
 namespace json = boost::json;
-using serve::member_of;
-using serve::string_of;
+using formats::member_of;
+using formats::string_of;
 
 int64_t ttl_seconds(Engine& engine) { return engine.describe().storage.ttl_ms / 1000; }
 
