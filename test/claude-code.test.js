@@ -2,12 +2,12 @@
 import { test } from "node:test";
 import { HOST_TEST } from "./support/host.js";
 import { ClaudeCode } from "./support/claude-code.js";
-import { everydayWork } from "./support/scenarios.js";
+import { installAndWork } from "./support/scenarios.js";
 
 test(
   "Claude Code folds, retrieves, points and edits, also after a resume",
   HOST_TEST,
   async (t) => {
-    await everydayWork(await ClaudeCode.start(t));
+    await installAndWork(await ClaudeCode.start(t, { plugin: null }), "claude");
   },
 );

@@ -147,3 +147,36 @@ test("the manual's commands", async (t) => {
   const { stdout } = await sandbox.run("sh", ["-ec", example("install.md", "sh")]);
   assert.match(stdout, /would add[^]*added[^]*ok +opencode +installed[^]*removed/);
 });
+
+test("Pi's settings change by one entry, and change back", async (t) => {
+  const { sandbox, succeed } = machine(t);
+  const file = join(sandbox.home, ".pi/agent/settings.json");
+  const before = '{\r\n\t"theme": "dark",\r\n\t"packages": [{"source": "npm:ctxfolder"}]\r\n}';
+  sandbox.write(file, before);
+  assert.match(await succeed("install", "--dry-run"), /^pi: would add /);
+  assert.equal(sandbox.read(file), before);
+  await succeed("install");
+  assert.equal(sandbox.read(file), before.replace("}]", `}, ${P}]`));
+  assert.match(await succeed("install", "pi"), /already installed/);
+  await succeed("uninstall");
+  assert.equal(sandbox.read(file), before);
+
+  sandbox.write(file, { packages: [{ source: "npm:ctxfold@0.0.1", skills: [] }] });
+  await succeed("install", "pi");
+  assert.deepEqual(JSON.parse(sandbox.read(file)).packages, [{ source: root, skills: [] }]);
+});
+
+test("a host that is too old gets one message, and no change", async (t) => {
+  const { sandbox } = machine(t);
+  sandbox.env.PATH = sandbox.root;
+  for (const [host, version] of [
+    ["claude", "2.1.99 (Claude Code)"],
+    ["pi", "0.87.1"],
+  ]) {
+    sandbox.write(join(sandbox.root, host), `#!/bin/sh\necho '${version}'\n`, { mode: 0o755 });
+    const { status, stdout, stderr } = await sandbox.ctxfold("install", host);
+    assert.deepEqual([status, stdout], [1, ""]);
+    assert.match(stderr, new RegExp(`^.*version [\\d.]+ lacks hooks .*; run: ${host} update\\n$`));
+  }
+  assert.deepEqual(readdirSync(sandbox.home), []);
+});

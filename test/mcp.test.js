@@ -2,9 +2,11 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { example } from "./helpers/manual.js";
+import { installed } from "./support/host.js";
 import { checkout, engine, Sandbox } from "./support/sandbox.js";
 import { hashIn, retrieveAll, serviceLog } from "./support/workload.js";
 
@@ -77,4 +79,69 @@ test("older clients, batches and garbled lines", (t) => {
   assert.deepEqual([opened.id, opened.result.protocolVersion], [0, "2025-03-26"]);
   assert.deepEqual([garbled.error.code, invalid.error.code], [-32700, -32600]);
   assert.deepEqual(rest, [[{ jsonrpc: "2.0", id: "a", result: {} }]]);
+});
+
+test("the official client of the 2026-07-28 revision, however it negotiates", async (t) => {
+  const load = createRequire(installed("agents/package.json"));
+  const newer = {
+    ...load("@modelcontextprotocol/client"),
+    ...load("@modelcontextprotocol/client/stdio"),
+  };
+  const { env, project: cwd } = new Sandbox(t);
+  for (const [mode, version] of [
+    [{ pin: "2026-07-28" }, "2026-07-28"],
+    ["auto", "2026-07-28"],
+    ["legacy", "2025-11-25"],
+  ]) {
+    const client = new newer.Client(
+      { name: "test", version: "1" },
+      { versionNegotiation: { mode } },
+    );
+    await client.connect(
+      new newer.StdioClientTransport({ command: engine, args: ["mcp"], env, cwd }),
+    );
+    t.after(() => client.close());
+    assert.equal(client.getNegotiatedProtocolVersion(), version);
+    assert.equal(client.getServerVersion().name, "ctxfold");
+    assert.equal((await client.listTools()).tools.length, 3);
+    const call = async (name, args) =>
+      (await client.callTool({ name, arguments: args })).content[0].text;
+    const log = serviceLog(600);
+    assert.equal(
+      await retrieveAll({ call }, hashIn(await call("headroom_compress", { content: log }))),
+      log,
+    );
+  }
+});
+
+test("a request without initialize must name a version that is served", (t) => {
+  const { env, project: cwd } = new Sandbox(t);
+  const meta = (version, capabilities = {}) => ({
+    "io.modelcontextprotocol/protocolVersion": version,
+    "io.modelcontextprotocol/clientCapabilities": capabilities,
+  });
+  const input = [
+    ["tools/list", meta("2026-07-28")],
+    ["tools/list", meta("2099-01-01")],
+    ["tools/list", meta("2026-07-28", null)],
+    ["tools/list"],
+    ["ping", meta("2026-07-28")],
+    ["initialize"],
+    ["tools/list"],
+  ]
+    .map(([method, _meta], id) => JSON.stringify({ jsonrpc: "2.0", id, method, params: { _meta } }))
+    .join("\n");
+  const output = execFileSync(engine, ["mcp"], { env, cwd, input, encoding: "utf8" });
+  const replies = output
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  assert.deepEqual(
+    replies.map(({ error }) => error?.code ?? 0),
+    [0, -32022, -32602, -32602, -32601, 0, 0],
+  );
+  const { resultType, ttlMs, cacheScope } = replies[0].result;
+  assert.deepEqual([resultType, ttlMs > 0, cacheScope], ["complete", true, "private"]);
+  assert.deepEqual(replies[1].error.data, { supported: ["2026-07-28"], requested: "2099-01-01" });
+  assert.deepEqual(Object.keys(replies[6].result), ["tools"]);
 });

@@ -2,8 +2,8 @@
 import { test } from "node:test";
 import { HOST_TEST } from "./support/host.js";
 import { Pi } from "./support/pi.js";
-import { everydayWork } from "./support/scenarios.js";
+import { installAndWork } from "./support/scenarios.js";
 
 test("Pi folds, retrieves, points and edits, also after a resume", HOST_TEST, async (t) => {
-  await everydayWork(await Pi.start(t));
+  await installAndWork(await Pi.start(t, { plugin: null }), "pi");
 });

@@ -15,9 +15,10 @@ using install::Host;
 class HostCommand : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.choice("HOST", host_, {"opencode", "dsh"}, "By default, each one that is found");
+    arguments.choice("HOST", host_, {"opencode", "dsh", "claude", "pi"},
+                     "By default, each one that is found");
     arguments.flag("--project", order.project,
-                   "Change OpenCode's configuration in this folder, not the user's");
+                   "Change the configuration in this folder, not the user's");
     arguments.text("--profile", profile_, "One dsh profile; by default, all");
     arguments.flag("--dry-run", order.dry_run, "Say what would change, and change nothing");
   }
@@ -28,7 +29,9 @@ class HostCommand : public Command {
     if (!profile_.empty()) order.profiles = {profile_};
     const std::vector<const Host*> hosts = chosen_hosts();
     if (hosts.empty())
-      throw Error("neither OpenCode nor dsh was found; name one to go ahead without it");
+      throw Error(
+          "neither OpenCode nor dsh was found, nor Claude Code or Pi; name one to go ahead without "
+          "it");
     int status = 0;
     for (const Host* host : hosts) {
       order.say = [host](const std::string& line) {
@@ -50,11 +53,12 @@ class HostCommand : public Command {
   std::vector<const Host*> chosen_hosts() const {
     std::string named = host_;
     if (named.empty() && !profile_.empty()) named = "dsh";
-    if (named.empty() && order.project) named = "opencode";
-    std::vector<const Host*> hosts{&install::opencode, &install::dsh};
+    std::vector<const Host*> hosts(install::kHosts.begin(), install::kHosts.end());
     std::erase_if(hosts, [&](const Host* host) {
-      return named.empty() ? !host->is_present() : named != host->name;
+      if (!named.empty()) return named != host->name;
+      return !host->is_present() || (order.project && host == &install::dsh);
     });
+    if (hosts.empty() && order.project) return {&install::opencode};
     return hosts;
   }
 
@@ -93,7 +97,8 @@ class Uninstall final : public HostCommand {
   }
 };
 
-const Registration install_command("install", "Add ctxfold to OpenCode and DeepSeek Harness",
+const Registration install_command("install",
+                                   "Add ctxfold to OpenCode, DeepSeek Harness, Claude Code and Pi",
                                    make<Install>);
 const Registration uninstall_command("uninstall", "Take ctxfold out of those hosts again",
                                      make<Uninstall>);

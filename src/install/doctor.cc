@@ -35,7 +35,7 @@ class Doctor {
     check("engine",
           [&] { say(Level::kOk, CTXFOLD_VERSION " at " + platform::own_executable().string()); });
     check("config", [&] { check_config(); });
-    for (const Host* host : {&opencode, &dsh}) check(host->name, [&] { check_host(*host); });
+    for (const Host* host : kHosts) check(host->name, [&] { check_host(*host); });
     for (const auto& entry : stores_) check("store", [&] { check_store(entry.second); });
     return std::move(findings_);
   }
@@ -69,6 +69,7 @@ class Doctor {
     for (const std::string& file : options.config_files)
       text::append(files, files.empty() ? "" : " and ", file);
     say(Level::kOk, files.empty() ? "the defaults; there is no config file" : "valid: " + files);
+    for (const std::string& warning : options.warnings) say(Level::kWarning, warning);
     if (!options.enabled)
       say(Level::kWarning, "switched off by \"enabled\", CTXFOLD_DISABLE or HEADROOM_ENABLED");
   }
@@ -85,8 +86,11 @@ class Doctor {
     if (existing != path) return say(Level::kOk, path + " will be created on first use");
 
     Archive archive(engine);
-    if (!archive.check().is_sound) throw Error(path + " is damaged; delete it to start afresh");
+    const StoreHealth health = archive.check();
+    if (!health.is_sound) throw Error(path + " is damaged; delete it to start afresh");
     say(Level::kOk, path + " holds " + text::counted(archive.totals().entries, "original"));
+    say(Level::kOk,
+        text::concat("SQLite ", health.library_version, ", journal mode ", health.journal_mode));
     if (!platform::is_private(path))
       say(Level::kWarning, "other users may read it; run chmod 600 on it");
   }
@@ -106,6 +110,7 @@ class Doctor {
                          "; remove it, since both would rewrite the same results"));
       }
     }
+    if (host.check_version != nullptr && !copies.empty()) host.check_version();
     if (copies.empty() && host.is_present()) {
       say(Level::kWarning, text::concat("not installed; run: ctxfold install ", host.name));
     } else if (copies.empty()) {
@@ -117,16 +122,16 @@ class Doctor {
 
   void check_wiring(const Host& host, const Wiring& wiring) {
     const std::string source = wiring.source;
-    const char* adapter = &host == &dsh ? "dist/dsh.js" : "dist/plugin.js";
-    if (!wiring.folder.empty() && !fs::exists(wiring.folder / adapter)) {
+    if (!wiring.folder.empty() && !fs::exists(wiring.folder / host.adapter)) {
       throw Error(text::concat(source, " names ", wiring.folder.string(), ", which has no ",
-                               adapter, "; build it there, or run ctxfold install again"));
+                               host.adapter, "; build it there, or run ctxfold install again"));
     }
     try {
       if (config_is_valid_ && !wiring.options.empty()) load({.options = wiring.options});
     } catch (const Error& error) {
       throw Error(text::concat(source, ": ", error.what()));
     }
+    if (wiring.is_off) return say(Level::kWarning, "switched off in " + source);
     say(Level::kOk,
         text::concat("installed in ", source, wiring.caveat.empty() ? "" : "; ", wiring.caveat));
   }

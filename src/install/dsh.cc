@@ -6,8 +6,6 @@
 #include "install/package.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "text/json_file.h"
-#include "text/strings.h"
 
 namespace ctxfold::install {
 namespace {
@@ -33,12 +31,7 @@ std::vector<std::string> existing_profiles() {
 
 std::vector<Wiring> bundles_of(const std::string& profile) {
   const fs::path file = profiles_folder() / profile / "package.json";
-  json::value manifest;
-  try {
-    manifest = text::read_json_file(file).value_or(nullptr);
-  } catch (const Error& error) {
-    throw Error(text::concat(file.string(), ": ", error.what()));
-  }
+  const json::value manifest = read_manifest(file);
   const json::value& names = member_of(member_of(member_of(manifest, "dsh"), "profile"), "bundles");
   std::vector<Wiring> bundles;
   for (size_t i = 0; names.is_array() && i < names.get_array().size(); ++i) {
@@ -67,10 +60,7 @@ void run_plugin_command(const Order& order, const std::string& profile, const ch
     command[0] = script;
     command.insert(command.begin(), "node");
   }
-  std::string line = order.dry_run ? "would run" : "running";
-  for (const std::string& word : command) text::append(line, ' ', word);
-  order.say(line);
-  if (!order.dry_run) platform::run_program(std::move(command));
+  run_or_tell(order, std::move(command));
 }
 
 std::vector<std::string> chosen_profiles(const Order& order) {
@@ -111,6 +101,6 @@ bool has_dsh() { return platform::is_on_path("dsh") || fs::exists(profiles_folde
 
 }  // namespace
 
-const Host dsh{"dsh", has_dsh, install_in_dsh, uninstall_from_dsh, dsh_wirings};
+const Host dsh{"dsh", "dist/dsh.js", has_dsh, install_in_dsh, uninstall_from_dsh, dsh_wirings};
 
 }  // namespace ctxfold::install

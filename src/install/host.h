@@ -1,9 +1,11 @@
 // What install, uninstall and doctor need of a host.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ctxfold::install {
@@ -24,18 +26,30 @@ struct Wiring {
   std::string options;           // JSON; empty if there are none
   std::string scope;             // of two copies in one scope, the host would load both
   std::string caveat;
+  bool is_off = false;  // listed, but switched off in the host
 };
 
 // Each may throw Error.
 struct Host {
   const char* name;
+  const char* adapter;  // the file that it loads, in ctxfold's folder
   bool (*is_present)();
   void (*install)(const Order&);
   void (*uninstall)(const Order&);
   std::vector<Wiring> (*wirings)();
+  void (*check_version)() = nullptr;
 };
 
 extern const Host opencode;
 extern const Host dsh;
+extern const Host claude_code;
+extern const Host pi;
+inline constexpr std::array kHosts{&opencode, &dsh, &claude_code, &pi};
+
+// Runs a host's own command, or on a dry run only names it.
+void run_or_tell(const Order& order, std::vector<std::string> command);
+void say_not_listed(const Order& order);
+// Throws an Error if `program` is on the PATH and says that it is older than `oldest`.
+void require_version(const std::string& program, std::string_view oldest, std::string_view remedy);
 
 }  // namespace ctxfold::install

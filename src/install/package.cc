@@ -10,10 +10,17 @@ namespace ctxfold::install {
 
 namespace fs = std::filesystem;
 
+boost::json::value read_manifest(const fs::path& file) {
+  try {
+    return text::read_json_file(file).value_or(nullptr);
+  } catch (const Error& error) {
+    throw Error(text::concat(file.string(), ": ", error.what()));
+  }
+}
+
 std::string package_name(const fs::path& folder) {
   try {
-    const auto manifest = text::read_json_file(folder / "package.json");
-    return manifest ? std::string(formats::string_of(*manifest, "name")) : "";
+    return std::string(formats::string_of(read_manifest(folder / "package.json"), "name"));
   } catch (const Error&) {
     return "";
   }

@@ -1,12 +1,16 @@
 // Finding packages on this machine.
 #pragma once
 
+#include <boost/json/value.hpp>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace ctxfold::install {
+
+// Null if there is no such file. Throws an Error that names the file.
+boost::json::value read_manifest(const std::filesystem::path& file);
 
 // The name in a folder's package.json; empty if there is none.
 std::string package_name(const std::filesystem::path& folder);

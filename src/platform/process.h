@@ -21,6 +21,8 @@ bool is_on_path(std::string_view program);
 // Runs a program from the PATH on this process's streams, and waits. Its arguments stay text.
 // Throws an Error if it cannot be started or fails.
 void run_program(std::vector<std::string> command);
+// The same, but returns its standard output.
+std::string output_of(std::vector<std::string> command);
 
 // Waits for some of standard input, and returns the filled start of `buffer`: empty at the end.
 std::string_view read_input(std::span<char> buffer);

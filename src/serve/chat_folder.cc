@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "platform/clock.h"
 #include "text/digest.h"
 #include "text/tokens.h"
 #include "text/utf8.h"
@@ -32,13 +33,13 @@ size_t count_tokens(const formats::Chat& chat) {
 
 }  // namespace
 
-std::optional<FoldedChat> fold_chat(Engine& engine, formats::Chat chat,
+std::optional<FoldedChat> fold_chat(Engine& engine, RequestTimes& times, formats::Chat chat,
                                     const ChatSettings& settings) {
   FoldedChat folded{.tokens_before = count_tokens(chat)};
   folded.tokens_after = folded.tokens_before;
   if (chat.results.empty()) return folded;
   History history{.conversation = conversation_of(chat, settings),
-                  .model = {.context_limit = settings.context_limit},
+                  .model = settings.model,
                   .lossless = settings.lossless,
                   .time_limit_ms = settings.time_limit_ms,
                   .plan_history = settings.plan_history};
@@ -57,6 +58,7 @@ std::optional<FoldedChat> fold_chat(Engine& engine, formats::Chat chat,
     open[{result.message, result.part}] = {result, text::estimate_tokens(part.text)};
   }
   history.messages = std::move(chat.messages);
+  times.stamp(history, platform::system_time());
 
   Plan plan = engine.plan(std::move(history));
   if (plan.unfinished) return std::nullopt;

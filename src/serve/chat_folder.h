@@ -7,6 +7,7 @@
 
 #include "ctxfold/ctxfold.h"
 #include "formats/chat.h"
+#include "serve/request_times.h"
 
 namespace ctxfold::serve {
 
@@ -15,7 +16,7 @@ struct ChatSettings {
   size_t frozen = 0;    // this many leading entries of the list stay as they are
   bool lossless = false;
   bool plan_history = true;
-  size_t context_limit = 0;
+  Model model;
   int64_t time_limit_ms = 0;
 };
 
@@ -34,7 +35,7 @@ struct FoldedChat {
 };
 
 // Empty once the time limit has passed; what was decided by then is kept. Throws Error.
-std::optional<FoldedChat> fold_chat(Engine& engine, formats::Chat chat,
+std::optional<FoldedChat> fold_chat(Engine& engine, RequestTimes& times, formats::Chat chat,
                                     const ChatSettings& settings);
 
 }  // namespace ctxfold::serve

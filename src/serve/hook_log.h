@@ -10,7 +10,8 @@
 
 namespace ctxfold::serve {
 
-inline constexpr std::array<std::string_view, 3> kLoggedHosts{"opencode-v1", "opencode-v2", "dsh"};
+inline constexpr std::array<std::string_view, 5> kLoggedHosts{"opencode-v1", "opencode-v2", "dsh",
+                                                              "claude-code", "pi"};
 
 enum class Hook { kToolResult, kHistory };
 

@@ -3,6 +3,7 @@
 
 #include "ctxfold/ctxfold.h"
 #include "serve/http/guard.h"
+#include "serve/request_times.h"
 
 namespace ctxfold::serve {
 namespace {
@@ -40,6 +41,19 @@ TEST(Guard, WantsALoopbackHostOfALoopbackPeer) {
     EXPECT_EQ(status_of({}, true, {{"host", host}}), 200) << host;
   for (const char* host : {"", "localhost.example", "127.0.0.1.example", "localhost:80@example"})
     EXPECT_EQ(status_of({}, true, {{"host", host}}), 404) << host;
+}
+
+TEST(RequestTimes, AStepStartsWithItsRequestAndEndsWithTheNext) {
+  RequestTimes times;
+  History history{.conversation = "a", .messages = std::vector<Message>(2)};
+  times.stamp(history, 100);
+  History other{.conversation = "b", .messages = std::vector<Message>(2)};
+  times.stamp(other, 200);
+  history.messages.resize(3);
+  times.stamp(history, 300);
+  EXPECT_EQ(history.messages[1].started_ms, 0);
+  EXPECT_EQ(history.messages[2].started_ms, 100);
+  EXPECT_EQ(history.messages[2].ended_ms, 300);
 }
 
 }  // namespace

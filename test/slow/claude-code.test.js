@@ -1,6 +1,6 @@
 // The real Claude Code, in the situations that test/claude-code.test.js leaves out for time.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { ClaudeCode } from "../support/claude-code.js";
@@ -12,6 +12,41 @@ import { hashIn, MCP_LOGS, MCP_SERVER, serviceLog, sourceFile } from "../support
 const { assertStablePrefix, failingTests, POINTER, readTwice, shows } = scenario;
 
 describe("Claude Code", HOST_TEST, () => {
+  test("installs for one project, follows a moved package, and keeps the user's settings", async (t) => {
+    const settings = { env: { MINE: "1" }, permissions: { allow: ["Bash(ls)"] } };
+    const host = await ClaudeCode.start(t, { plugin: null, settings });
+    const user = join(host.folder, "settings.json");
+    const before = host.read(user);
+    const ctxfold = await scenario.installPackage(host);
+    assert.match(
+      await ctxfold("install", "claude", "--dry-run"),
+      /would run claude plugin install/,
+    );
+    await ctxfold("install", "claude", "--project");
+    assert.equal(host.read(user), before);
+    await scenario.assertFolds(host, true);
+    assert.match(await ctxfold("install", "claude", "--project"), /already installed/);
+    await ctxfold("uninstall", "claude", "--project");
+    assert.doesNotMatch(host.read(".claude/settings.json"), /ctxfold/);
+
+    await ctxfold("install", "claude");
+    await host.run("claude", ["plugin", "disable", "ctxfold@ctxfold"]);
+    assert.match(await ctxfold("doctor"), /^warn +claude +switched off/m);
+    rmSync(join(host.home, "node_modules"), { recursive: true });
+    assert.match((await host.ctxfold("doctor")).stdout, /^FAIL +claude .*ctxfold install again/m);
+    assert.equal((await host.ctxfold("install", "claude")).status, 0);
+    await scenario.assertFolds(host, true);
+    await host.ctxfold("uninstall", "claude");
+    const empty = { enabledPlugins: {}, extraKnownMarketplaces: {} };
+    assert.deepEqual(JSON.parse(host.read(user)), { ...settings, ...empty });
+  });
+
+  test("finds the plugin valid", async (t) => {
+    const host = await ClaudeCode.start(t);
+    const { stdout } = await host.run("claude", ["plugin", "validate", host.flags[1]]);
+    assert.match(stdout, /Validation passed/);
+  });
+
   test("goes on when the engine is killed", async (t) => {
     await scenario.survivesKills(await ClaudeCode.start(t));
   });

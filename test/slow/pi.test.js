@@ -20,6 +20,17 @@ async function readMany(host, agent, from, to) {
 }
 
 describe("Pi", HOST_TEST, () => {
+  test("installs for one project, and knows what `pi install` wrote", async (t) => {
+    const host = await Pi.start(t, { plugin: null });
+    const ctxfold = await scenario.installPackage(host);
+    await ctxfold("install", "pi", "--project");
+    await scenario.assertFolds(host, true, { flags: ["--approve"] });
+    await ctxfold("uninstall", "pi", "--project");
+    await host.run("pi", ["install", join(host.home, "node_modules", "ctxfold")]);
+    assert.match(await ctxfold("install", "pi"), /already installed/);
+    await scenario.assertFolds(host, true);
+  });
+
   test("goes on when the engine is killed", async (t) => {
     await scenario.survivesKills(await Pi.start(t));
   });

@@ -13,11 +13,12 @@ export const PICTURE = Buffer.from(
   "base64",
 );
 
-/** Installs the packed tarball as a user would. Returns a function that runs its command. */
+/** Installs the packed tarball as a user would. Returns a function that runs its command to success. */
 export async function installPackage(host) {
   const flags = ["--offline", "--ignore-scripts", "--no-audit", "--no-fund"];
   await host.run("npm", ["install", "--prefix", host.home, ...flags, await pack(host)]);
-  return (...args) => host.spawn(join(host.home, "node_modules", ".bin", "ctxfold"), args);
+  const command = join(host.home, "node_modules", ".bin", "ctxfold");
+  return async (...args) => (await host.run(command, args)).stdout;
 }
 
 /** Sets up a run of Node's test runner in which one of 120 tests fails. Returns its command. */
@@ -62,7 +63,7 @@ export function shows(request, part) {
 }
 
 /** Folds, retrieves, points and edits, and then goes on after a restart of the host. */
-export async function everydayWork(host) {
+async function everydayWork(host) {
   const command = failingTests(host);
   let hash;
   const first = await host.prompt("Fix the tests", async (agent) => {
@@ -103,7 +104,25 @@ export async function everydayWork(host) {
     { session: first.session },
   );
   assertStablePrefix(host, [...first.requests, ...resumed.requests]);
-  return first.session;
+}
+
+/** From `npm install` of the tarball to `ctxfold uninstall`. `name` is the host's in commands. */
+export async function installAndWork(host, name) {
+  const ctxfold = await installPackage(host);
+  await ctxfold("install", name);
+  await everydayWork(host);
+  const report = await ctxfold("doctor");
+  assert.match(report, new RegExp(`^ok +${name} .*hooks last fired: tool result (?!never)`, "m"));
+  assert.doesNotMatch(report, /^warn/m);
+  assert.match(await ctxfold("stats"), new RegExp(`^${name}(-code)? +[1-9]`, "m"));
+  await ctxfold("uninstall", name);
+  await assertFolds(host, false);
+}
+
+export async function assertFolds(host, folds, options) {
+  const script = async (agent) =>
+    assert.equal(/hash=/.test(await agent.call(...host.shellCall(failingTests(host)))), folds);
+  await host.prompt("Test", script, options);
 }
 
 /** A killed engine is started again, and one that cannot start leaves new output as it is. */

@@ -16,7 +16,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
+#include <memory>
 #include <sstream>
 
 #include "ctxfold/ctxfold.h"
@@ -60,15 +62,38 @@ bool is_on_path(std::string_view program) {
   return false;
 }
 
-void run_program(std::vector<std::string> command) {
+namespace {
+
+void run_with_output(std::vector<std::string> command, int output) {
   std::vector<char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (output != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   pid_t child = 0;
-  if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
-    throw Error("cannot run " + command[0] + ": " + std::strerror(error));
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error("cannot run " + command[0] + ": " + std::strerror(error));
   int status = 0;
   if (waitpid(child, &status, 0) != child || status != 0)
     throw Error(command[0] + " failed; its own messages are above");
+}
+
+}  // namespace
+
+void run_program(std::vector<std::string> command) {
+  run_with_output(std::move(command), STDOUT_FILENO);
+}
+
+std::string output_of(std::vector<std::string> command) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  if (!file) throw Error("cannot make a temporary file for the output of " + command[0]);
+  const int descriptor = fileno(file.get());
+  run_with_output(std::move(command), descriptor);
+  std::string output(static_cast<size_t>(std::max<off_t>(lseek(descriptor, 0, SEEK_END), 0)), '\0');
+  output.resize(static_cast<size_t>(
+      std::max<ssize_t>(pread(descriptor, output.data(), output.size(), 0), 0)));
+  return output;
 }
 
 std::string_view read_input(std::span<char> buffer) {

@@ -85,21 +85,53 @@ fs::path own_executable() {
 
 bool is_on_path(std::string_view program) { return find_program(program).has_value(); }
 
-void run_program(std::vector<std::string> command) {
+namespace {
+
+// Returns the running process.
+HANDLE start_program(const std::vector<std::string>& command, STARTUPINFOW startup) {
   const std::optional<fs::path> program = find_program(command[0]);
   if (!program) throw Error("cannot run " + command[0] + ": it is not on the PATH");
   std::wstring line = fs::path(command_line(*program, command)).native();
-  STARTUPINFOW startup{.cb = sizeof(STARTUPINFOW)};
+  startup.cb = sizeof(STARTUPINFOW);
   PROCESS_INFORMATION child{};
   if (!CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &startup,
                       &child))
     throw Error("cannot run " + command[0] + ": " + last_error().message());
   const Handle thread(child.hThread);
-  const Handle process(child.hProcess);
+  return child.hProcess;
+}
+
+void await_success(const Handle& process, const std::string& name) {
   WaitForSingleObject(process.get(), INFINITE);
   DWORD status = 1;
   GetExitCodeProcess(process.get(), &status);
-  if (status != 0) throw Error(command[0] + " failed; its own messages are above");
+  if (status != 0) throw Error(name + " failed; its own messages are above");
+}
+
+}  // namespace
+
+void run_program(std::vector<std::string> command) {
+  await_success(Handle(start_program(command, {})), command[0]);
+}
+
+std::string output_of(std::vector<std::string> command) {
+  SECURITY_ATTRIBUTES inherited{.nLength = sizeof(SECURITY_ATTRIBUTES), .bInheritHandle = TRUE};
+  HANDLE ends[2] = {};
+  if (!CreatePipe(&ends[0], &ends[1], &inherited, 0))
+    throw Error("cannot run " + command[0] + ": " + last_error().message());
+  const Handle reading(ends[0]);
+  std::optional<Handle> writing(std::in_place, ends[1]);
+  const Handle process(start_program(command, {.dwFlags = STARTF_USESTDHANDLES,
+                                               .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
+                                               .hStdOutput = writing->get(),
+                                               .hStdError = GetStdHandle(STD_ERROR_HANDLE)}));
+  writing.reset();  // or the pipe would never end
+  std::string output;
+  char buffer[4096];
+  for (DWORD count = 0; ReadFile(reading.get(), buffer, sizeof buffer, &count, nullptr);)
+    output.append(buffer, count);
+  await_success(process, command[0]);
+  return output;
 }
 
 std::string_view read_input(std::span<char> buffer) {

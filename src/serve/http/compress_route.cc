@@ -23,8 +23,10 @@ constexpr size_t kLongestSessionId = 256;
 ChatSettings read_settings(const json::value& body) {
   text::Fields fields(body, "");
   if (!formats::member_of(body, "messages").is_array()) fields.refuse("messages", "a list");
-  if (!fields.text("model")) fields.refuse("model", "given");
-  ChatSettings settings{.context_limit = fields.count("token_budget", 0).value_or(0)};
+  const auto model = fields.text("model");
+  if (!model) fields.refuse("model", "given");
+  ChatSettings settings{
+      .model = {.context_limit = fields.count("token_budget", 0).value_or(0), .id = *model}};
   if (!formats::member_of(body, "config").is_object()) return settings;
 
   text::Fields given = *fields.object("config");
@@ -98,7 +100,8 @@ std::optional<FoldedChat> fold_in_time(Service& service, const Request& request,
       request.arrived + service.compression_timeout - std::chrono::steady_clock::now();
   settings.time_limit_ms = std::chrono::ceil<std::chrono::milliseconds>(left).count();
   if (settings.time_limit_ms <= 0) return std::nullopt;
-  std::optional<FoldedChat> folded = serve::fold_chat(service.engine, std::move(chat), settings);
+  std::optional<FoldedChat> folded =
+      serve::fold_chat(service.engine, service.request_times, std::move(chat), settings);
   service.engine.tidy();
   if (folded && !folded->warning.empty()) service.warn_once(folded->warning);
   return folded;
@@ -136,8 +139,8 @@ Response compress(Service& service, Request& request) {
                                    {"cached_prefix_replayed", folded->replayed > 0}};
   }
   Response response = reply(body, *folded, more);
-  service.traffic.compressed(formats::string_of(body.value, "model"), folded->tokens_before,
-                             folded->tokens_after, folded->replayed > 0);
+  service.traffic.compressed(settings.model.id, folded->tokens_before, folded->tokens_after,
+                             folded->replayed > 0);
   return response;
 }
 

@@ -11,6 +11,7 @@
 #include "serve/http/guard.h"
 #include "serve/http/message.h"
 #include "serve/http/traffic.h"
+#include "serve/request_times.h"
 
 namespace ctxfold::http {
 
@@ -28,6 +29,7 @@ struct Service {
   std::function<void(std::string_view)> warn;
 
   Engine engine;
+  serve::RequestTimes request_times;
   Traffic traffic;
 
  private:
