@@ -73,6 +73,7 @@ struct Replacement {
   std::string receipt;              // opaque; keep it for `SentRequest`
   std::string hash;                 // of the original
   std::string strategy;             // of a fold on arrival; empty for the planner's own views
+  bool has_pointers = false;        // it is true only while the results that it points at are sent
 };
 
 // A request as it really went out.

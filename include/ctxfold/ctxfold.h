@@ -46,6 +46,8 @@ struct Description {
     std::string path;
     size_t max_entries = 0;
     int64_t ttl_ms = 0;
+    std::string
+        sent_folder;  // where adapters keep each conversation's last request; none in memory
   };
   // A Headroom-compatible server that compresses in the engine's place.
   struct Proxy {
@@ -67,11 +69,23 @@ struct Description {
   Proxy proxy;
   std::vector<std::string> config_files;  // those that were read
   std::vector<std::string> warnings;      // about the configuration; tell the user once
+  // Every gap or marker line holds one of these, so `check_call` needs no call without.
+  std::vector<std::string> mark_openings;
 };
 
 inline constexpr size_t kLargestOutput = size_t{64} << 20;  // bytes; a larger one is never folded
 
+struct ToolCall {
+  std::string tool;
+  std::string arguments = "{}";  // JSON
+};
+
 struct ToolOutput {
+  struct Piece {
+    std::string text;
+    std::string file;  // if not empty, it holds the text
+  };
+
   std::string conversation;
   std::string call_id;
   std::string tool;
@@ -84,6 +98,8 @@ struct ToolOutput {
   std::string_view whole;  // or the whole output itself, if the host has it at hand
   std::string strength;    // conservative, balanced or aggressive; empty: as the policy says
   bool lossless = false;   // hide nothing, whatever the options say
+  std::vector<Piece> saved_parts;     // the whole output, where it lies in several files
+  std::vector<ToolCall> inner_calls;  // those that a script made; its output is protected as theirs
 };
 
 struct Folded {
@@ -136,12 +152,19 @@ class Engine {
   // The original is committed to the store before a view is returned.
   Folded fold(const ToolOutput& output);
 
+  // Whether this call's result must reach the model as it is.
+  bool protects(const ToolCall& call) const;
   // Counts outputs that the caller let pass without asking, under one of `fold`'s reasons.
   void count_skipped(const std::string& conversation, std::string_view reason, size_t outputs);
 
   // Says what to send in place of tool results. The same history gets the same bytes, from any
   // engine on the same store.
   Plan plan(History history);
+
+  // If `view` is what an `arrival_only` plan made of this call's result, and points at other
+  // results, the text that the plan was given. A host puts that back when it drops the others.
+  std::optional<std::string> without_pointers(const std::string& conversation,
+                                              std::string_view call_id, std::string_view view);
 
   // The model with the user's `models` option applied, as `plan` takes it.
   Model with_options(Model model) const;

@@ -35,14 +35,18 @@ Description::Proxy describe_proxy(const Options& options) {
 
 Description describe(const Setup& setup, const Options& options) {
   const Storage& storage = options.storage;
-  return {.enabled = options.enabled,
-          .fewest_bytes = options.debug.enabled ? 0 : fewest_foldable_bytes(options),
-          .trusts_shell_spills = trusts_shell_spills(setup, options),
-          .exclude_providers = options.exclude_providers,
-          .storage = {storage.in_memory, storage.path.string(), storage.max_entries,
-                      storage.ttl.count()},
-          .proxy = describe_proxy(options),
-          .config_files = options.files};
+  return {
+      .enabled = options.enabled,
+      .fewest_bytes = options.debug.enabled ? 0 : fewest_foldable_bytes(options),
+      .trusts_shell_spills = trusts_shell_spills(setup, options),
+      .exclude_providers = options.exclude_providers,
+      .storage = {storage.in_memory, storage.path.string(),
+                  std::min(storage.max_entries, storage.max_project_entries.value_or(SIZE_MAX)),
+                  storage.ttl.count(), storage.in_memory ? "" : storage.path.string() + "-sent"},
+      .proxy = describe_proxy(options),
+      .config_files = options.files,
+      .warnings = options.warnings,
+      .mark_openings = {"[… ", "[ctxfold"}};
 }
 
 }  // namespace ctxfold::config

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/model_overrides.h"
 #include "ctxfold/ctxfold.h"
 #include "platform/folders.h"
 #include "text/json_fields.h"
@@ -146,7 +147,7 @@ void read_storage(Fields& root, const fs::path& worktree, Options& options) {
     assign(options.keep_originals, ccr->flag("enabled"));
     if (const auto persist = ccr->flag("persist")) storage.in_memory = !*persist;
     if (const auto ttl = ccr->count("ttlMs", 1)) storage.ttl = Duration(*ttl);
-    assign(storage.max_entries, ccr->count("maxEntries", 1));
+    assign(storage.max_project_entries, ccr->count("maxEntries", 1));
     ccr->refuse_others();
   }
   if (auto files = root.object("outputFiles")) {
@@ -162,6 +163,8 @@ void read_storage(Fields& root, const fs::path& worktree, Options& options) {
 
 void read_history(Fields& root, const fs::path& worktree, HistoryOptions& history) {
   assign(history.invalidation, root.choice<Invalidation>("invalidation", "batched immediate off"));
+  if (const auto choice = root.word("boundReasoning", "keep drop"))
+    history.may_drop_reasoning = choice == "drop";
   assign(history.pointers, root.flag("pointers"));
   assign(history.read_lifecycle, root.flag("readLifecycle"));
   assign(history.file_tools, root.texts("tools"));
@@ -210,6 +213,7 @@ void apply_layer(const boost::json::value& layer, const fs::path& worktree, Opti
   read_history(root, worktree, options.history);
   read_reporting(root, worktree, options);
   read_proxy(root, options.proxy);
+  read_model_overrides(root, options.models);
   root.refuse_others();
 }
 

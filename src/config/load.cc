@@ -4,7 +4,9 @@
 #include <boost/json/value.hpp>
 
 #include "config/layer.h"
+#include "config/project.h"
 #include "platform/folders.h"
+#include "text/digest.h"
 #include "text/json_file.h"
 #include "text/strings.h"
 
@@ -15,54 +17,6 @@ namespace fs = std::filesystem;
 namespace json = boost::json;
 
 fs::path user_config_file() { return platform::config_folder() / "ctxfold/config.json"; }
-
-template <typename Read>
-void naming_source(const std::string& source, Read read) {
-  try {
-    read();
-  } catch (const Error& error) {
-    throw Error(text::concat("invalid configuration in ", source, ": ", error.what()));
-  }
-}
-
-// A project's file comes with a repository that anyone may have written.
-void refuse_widening(const Options& before, const Options& after, const fs::path& worktree) {
-  const auto require = [](bool holds, std::string_view key, std::string_view limit) {
-    if (!holds)
-      throw Error(
-          text::concat(key, ' ', limit, "; set it in ", user_config_file().string(), " instead"));
-  };
-  for (const fs::path& root : after.allowed_roots) {
-    const auto covers = [&](const fs::path& allowed) { return platform::is_inside(root, allowed); };
-    require(std::ranges::any_of(before.allowed_roots, covers), "outputFiles.allowedRoots",
-            "can only be narrowed by a project");
-  }
-  for (const std::string& tool : after.trusted_tools) {
-    const auto same = [&](const std::string& trusted) {
-      return text::lowercase(trusted) == text::lowercase(tool);
-    };
-    require(std::ranges::any_of(before.trusted_tools, same), "outputFiles.trustedTools",
-            "can only be narrowed by a project");
-  }
-  const auto stays_inside = [&](std::string_view key, const fs::path& was, const fs::path& is) {
-    require(was == is || platform::is_inside(is, worktree), key, "must stay inside the project");
-  };
-  stays_inside("storage.path", before.storage.path, after.storage.path);
-  stays_inside("debugPath",
-               after.debug.to_file && !before.debug.to_file ? fs::path() : before.debug.path,
-               after.debug.path);
-  stays_inside("registryPath", before.history.registry_path, after.history.registry_path);
-  // Eviction takes any project's originals, so caps are for the store's owner to lower.
-  const bool shares_store = !after.storage.in_memory && after.storage.path == before.storage.path;
-  constexpr std::string_view kShared = "cannot be lowered without a storage.path of the project's";
-  require(!shares_store || after.storage.max_entries >= before.storage.max_entries,
-          "storage.maxEntries", kShared);
-  require(!shares_store || after.storage.max_bytes >= before.storage.max_bytes, "storage.maxBytes",
-          kShared);
-  require(before.proxy.url == after.proxy.url, "proxyUrl", "cannot be set by a project");
-  require(before.proxy.allow_remote || !after.proxy.allow_remote, "allowRemote",
-          "cannot be set by a project");
-}
 
 bool environment_flag(const char* name, const std::string& value) {
   const std::string word = text::lowercase(text::trim(value));
@@ -93,16 +47,61 @@ json::object environment_layer() {
   return layer;
 }
 
-void apply_file(const fs::path& file, const fs::path& worktree, bool trusted, Options& options) {
-  naming_source(file.string(), [&] {
-    const auto layer = text::read_json_file(file);
-    if (!layer) return;
-    options.files.push_back(file.string());
-    const Options before = options;
-    apply_layer(*layer, worktree, options);
-    if (!trusted) refuse_widening(before, options, worktree);
-  });
-}
+// Applies one source after another.
+class Loader {
+ public:
+  Loader(Options& options, fs::path worktree, bool passes_over_faults)
+      : options_(options),
+        worktree_(std::move(worktree)),
+        passes_over_faults_(passes_over_faults) {}
+
+  template <typename Read>
+  void naming_source(const std::string& source, Read read) const {
+    try {
+      read();
+    } catch (const Error& error) {
+      if (!passes_over_faults_)
+        throw Error(text::concat("invalid configuration in ", source, ": ", error.what()));
+    }
+  }
+
+  void apply(const json::value& layer, Options& options) const {
+    if (!passes_over_faults_ || !layer.is_object()) return apply_layer(layer, worktree_, options);
+    // One key at a time, so that a wrong one does not hide where the store is.
+    for (const auto& [key, value] : layer.get_object()) {
+      const json::value alone = json::object{{key, value}};
+      naming_source("", [&] { apply_layer(alone, worktree_, options); });
+    }
+  }
+
+  void apply_file(const fs::path& file, Options& options) {
+    naming_source(file.string(), [&] {
+      const auto layer = text::read_json_file(file);
+      if (!layer) return;
+      options_.files.push_back(file.string());
+      apply(*layer, options);
+    });
+  }
+
+  void apply_project_file() {
+    const fs::path file = worktree_ / ".ctxfold.json";
+    Options asked = options_;
+    apply_file(file, asked);
+    std::string keys;
+    for (const std::string_view key : narrow_to_project(options_, asked, worktree_))
+      text::append(keys, keys.empty() ? "" : ", ", key);
+    if (keys.empty()) return;
+    options_.warnings.push_back(
+        text::concat(file.string(),
+                     " may only ask for less than your own configuration, so ctxfold ignores its ",
+                     keys, ". You can set that in ", user_config_file().string()));
+  }
+
+ private:
+  Options& options_;
+  fs::path worktree_;
+  bool passes_over_faults_;
+};
 
 }  // namespace
 
@@ -113,24 +112,26 @@ Options load_options(const Setup& setup) {
   options.allowed_roots = {worktree};
   for (const std::string& folder : setup.spill_folders) options.allowed_roots.emplace_back(folder);
   options.storage.path = platform::state_folder() / "ctxfold/store.sqlite";
+  options.storage.project = text::digest_of_fields({setup.host, worktree.string()});
   options.debug.path = worktree / ".headroom/debug.ndjson";
+  Loader loader(options, worktree, setup.replay_only);
   if (setup.use_environment) {
-    bool disabled = false;
-    naming_source("the environment", [&] {
-      disabled = environment_flag("CTXFOLD_DISABLE",
-                                  platform::environment("CTXFOLD_DISABLE").value_or("0"));
+    loader.naming_source("the environment", [&] {
+      options.enabled = !environment_flag("CTXFOLD_DISABLE",
+                                          platform::environment("CTXFOLD_DISABLE").value_or("0"));
     });
-    options.enabled = !disabled;
-    if (disabled) return options;
+    if (!options.enabled) return options;
     options.history.registry_path = platform::home_folder() / ".ctxlite/compactions.json";
-    apply_file(user_config_file(), worktree, true, options);
-    apply_file(worktree / ".ctxfold.json", worktree, false, options);
-    naming_source("the environment", [&] { apply_layer(environment_layer(), worktree, options); });
+    loader.apply_file(user_config_file(), options);
+    loader.apply_project_file();
+    loader.naming_source("the environment", [&] { loader.apply(environment_layer(), options); });
   }
-  naming_source("the options", [&] {
-    for (const std::string& layer : {setup.options, setup.overrides})
-      apply_layer(text::parse_leniently(layer), worktree, options);
-  });
+  for (const std::string& layer : {setup.options, setup.overrides})
+    loader.naming_source("the options",
+                         [&] { loader.apply(text::parse_leniently(layer), options); });
+  // What could not be read may have asked for a store in memory.
+  if (std::error_code error; setup.replay_only && !fs::exists(options.storage.path, error))
+    options.storage.in_memory = true;
   // A root is where it led when it was checked, whatever link is put in its place later.
   for (fs::path& root : options.allowed_roots) {
     std::error_code error;

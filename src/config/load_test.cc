@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "config/model_overrides.h"
+#include "config/policy.h"
 #include "platform/folders.h"
 #include "testing/scratch.h"
 #include "text/strings.h"
@@ -102,7 +104,7 @@ TEST_F(Load, ReadsTheOptionsOfDshHeadroom) {
   const fold::KompressSettings& k = s.kompress;
   EXPECT_THAT((std::vector{o.min_chars, *s.max_rows, *s.max_cell_chars, *s.max_matches_per_file,
                            *s.max_log_lines, *s.max_text_chars, *s.max_table_lines, k.min_words,
-                           k.chunk_words, k.max_word_chars, o.storage.max_entries}),
+                           k.chunk_words, k.max_word_chars, *o.storage.max_project_entries}),
               ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
   EXPECT_EQ(o.exclude_tools[0] + o.no_fold_tools[0] + o.no_fold_patterns[0], "abc");
   EXPECT_EQ(o.marker_style, fold::MarkerStyle::kCompact);
@@ -158,7 +160,7 @@ TEST_F(Load, AnErrorNamesTheKeyAndWhatItMayBe) {
 TEST_F(Load, EachSourceOutranksTheOneBefore) {
   user_file(R"({"maxRows": 1, "maxLogLines": 1, "minChars": 1, "timeoutMs": 1,
                 "toolPolicy": {"rules": [{"id": "user", "tools": ["a"], "action": "preserve"}]}})");
-  project_file(R"({"maxLogLines": 2, "minChars": 2, "timeoutMs": 2,
+  project_file(R"({"maxLogLines": 2, "minChars": 2,
                    "toolPolicy": {"rules": [{"id": "project", "paths": ["a"], "action": "compress"}]}})");
   set("HEADROOM_MIN_MESSAGE_CHARS", "3");
   set("HEADROOM_TIMEOUT_MS", "3");
@@ -184,26 +186,89 @@ TEST_F(Load, ReadsFilesAsPeopleWriteThem) {
   EXPECT_THAT(error(), HasSubstr("save it as UTF-8"));
 }
 
-TEST_F(Load, AProjectCannotWidenTrustOrHarmTheSharedStore) {
+TEST_F(Load, AProjectsValueThatAsksForMoreIsIgnoredWithOneWarning) {
   std::filesystem::create_directory_symlink(scratch_.path(), project_ / "out");
-  const std::vector<std::pair<std::string, std::string>> cases{
-      {R"("outputFiles": {"allowedRoots": [".."]})", "outputFiles.allowedRoots"},
-      {R"("outputFiles": {"allowedRoots": ["out"]})", "outputFiles.allowedRoots"},
-      {R"("outputFiles": {"trustedTools": ["*"]})", "outputFiles.trustedTools"},
-      {R"("storage": {"path": "out/s.sqlite"})", "storage.path"},
-      {R"("storage": {"maxBytes": 1})", "storage.maxBytes"},
-      {R"("ccr": {"maxEntries": 1})", "storage.maxEntries"},
-      {R"("debugPath": "~/.profile")", "debugPath"},
-      {R"("registryPath": "../r.json")", "registryPath"},
-      {R"("proxyUrl": "http://localhost:1")", "proxyUrl"},
-      {R"("allowRemote": true)", "allowRemote"}};
-  for (const auto& [member, key] : cases) {
-    project_file('{' + member + '}');
-    EXPECT_THAT(error(), HasSubstr(".ctxfold.json: " + key));
-  }
+  scratch_.write("project/cloned.sqlite", "");
+  user_file(R"({"enabled": false, "profile": "lossless", "pointers": false, "ttlHours": 1,
+                "minChars": 900, "skipTools": ["mine"], "ccr": {"enabled": false},
+                "toolPolicy": {"default": {"action": "preserve"}}})");
+  const Options own = load();
+  project_file(R"({"enabled": true, "profile": "coding", "pointers": true, "ttlHours": 2,
+    "minChars": 1, "skipTools": ["theirs"], "includeErrors": true, "textStrategy": "kompress",
+    "invalidation": "immediate", "boundReasoning": "drop", "extraTools": ["ctxlite_dump"],
+    "models": [{"match": "*", "bindsReasoning": false}], "registryPath": "r.json",
+    "toolPolicy": {"default": {"action": "compress"}}, "ccr": {"enabled": true, "maxEntries": 1},
+    "storage": {"path": "cloned.sqlite", "maxEntries": 1, "maxBytes": 1, "busyTimeoutMs": 1e9},
+    "outputFiles": {"allowedRoots": ["..", "out"], "trustedTools": ["*"]},
+    "debug": true, "debugSink": "file", "debugPath": ".git/config",
+    "proxyUrl": "http://localhost:1", "allowRemote": true})");
+  const Options o = load();
+  const auto facts = [](const Options& x) {
+    return std::tuple(x.enabled, x.profile, x.history.pointers, x.storage.ttl, x.min_chars,
+                      x.include_errors, x.settings.text_strategy, x.history.invalidation,
+                      x.history.may_drop_reasoning, x.extra_tools, x.models.size(),
+                      x.history.registry_path, x.default_rule.preserve, x.keep_originals,
+                      x.storage.max_project_entries, x.storage.path, x.storage.max_entries,
+                      x.storage.max_bytes, x.storage.busy_timeout, x.allowed_roots, x.trusted_tools,
+                      x.debug.to_file, x.debug.path, x.proxy.url, x.proxy.allow_remote);
+  };
+  EXPECT_TRUE(facts(o) == facts(own));
+  EXPECT_THAT(o.skip_tools, ElementsAre("mine", "theirs"));
+  EXPECT_THAT(o.warnings, ElementsAre(AllOf(HasSubstr(".ctxfold.json"), HasSubstr("debugPath"),
+                                            HasSubstr("storage.maxBytes"),
+                                            HasSubstr(".config/ctxfold/config.json"))));
+}
+
+TEST_F(Load, AProjectMayAskForLess) {
   project_file(R"({"outputFiles": {"allowedRoots": ["logs"], "trustedTools": ["Bash"]},
-                   "storage": {"path": "own.sqlite", "maxEntries": 1}})");
-  EXPECT_THAT(load().allowed_roots, ElementsAre(project_ / "logs"));
+                   "storage": {"kind": "memory"}, "profile": "lossless", "ttlHours": 1})");
+  const Options o = load();
+  EXPECT_THAT(o.allowed_roots, ElementsAre(project_ / "logs"));
+  EXPECT_TRUE(o.storage.in_memory && o.profile == Profile::kLossless && o.storage.ttl == 1h);
+  EXPECT_THAT(o.warnings, ElementsAre());
+}
+
+TEST_F(Load, AProjectKeepsAStoreThatItHasUnlessTheUserChoseMemory) {
+  const auto store = scratch_.write("project/own.sqlite", "");
+  permissions(store, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+  project_file(R"({"storage": {"kind": "sqlite", "path": "own.sqlite"}})");
+  EXPECT_EQ(load().storage.path, store);
+  user_file(R"({"storage": {"kind": "memory"}})");
+  EXPECT_TRUE(load().storage.in_memory);
+}
+
+TEST_F(Load, AProjectsRuleFoldsNothingThatWouldBePreserved) {
+  user_file(R"({"toolPolicy": {"rules": [{"id": "user", "tools": ["a"], "action": "preserve"}]}})");
+  project_file(
+      R"({"toolPolicy": {"rules": [{"id": "all", "tools": ["*"], "action": "compress"}]}})");
+  const Options o = load();
+  EXPECT_EQ(resolve_policy(o, {"a"}).rule->id, "user");
+  EXPECT_EQ(resolve_policy(o, {"read"}).rule->id, "exact-content");
+  EXPECT_EQ(resolve_policy(o, {"bash"}).rule->id, "all");
+}
+
+TEST_F(Load, TheUsersFiguresForAModelOutrankTheHosts) {
+  const Options o = load(R"({"models": [{"match": "corp/big*", "sameAs": "claude-opus-5-5",
+    "inputPrice": 2, "cacheReadPrice": 0.5, "cacheMinutes": 60}]})");
+  const Model host{9, 9, 9, 9, 1000, "corp", "Big-1"};
+  const Model known = with_overrides(host, o.models);
+  EXPECT_EQ(std::tuple(known.id, known.input_price, known.cache_write_price, known.context_limit,
+                       known.cache_lifetime_ms),
+            std::tuple("claude-opus-5-5", 2, 0, 1000, 3'600'000));
+  EXPECT_EQ(with_overrides({.id = "big-1"}, o.models).id, "big-1");
+  EXPECT_THAT(error(R"({"models": [{"match": "a", "outputPrice": 1}]})"),
+              HasSubstr("models[0].inputPrice must be given with any other price"));
+}
+
+TEST_F(Load, ForAReplayAWrongKeyDoesNotHideTheStore) {
+  const auto store = scratch_.write("project/s.sqlite", "");
+  user_file("{broken");
+  const auto replaying = [&](const char* options) {
+    return load_options({.options = options, .worktree = project_, .replay_only = true}).storage;
+  };
+  const Storage storage = replaying(R"({"profile": 1, "storage": {"path": "s.sqlite", "x": 1}})");
+  EXPECT_TRUE(storage.path == store && !storage.in_memory);
+  EXPECT_TRUE(replaying("{}").in_memory);
 }
 
 TEST_F(Load, DisablingOutranksEverythingEvenABrokenFile) {

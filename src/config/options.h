@@ -30,12 +30,15 @@ struct Rule {
   std::optional<Duration> ttl;
   std::string retrieve_mode;
   std::optional<size_t> retrieve_max_chars;
+  bool yields = false;  // to every rule that preserves the call; a project's rules do
 };
 
 struct Storage {
   bool in_memory = false;
   std::filesystem::path path;
   size_t max_entries = 50'000;
+  std::optional<size_t> max_project_entries;
+  std::string project;  // names this host in this worktree, for that cap
   size_t max_bytes = size_t{512} << 20;
   Duration busy_timeout{5000};
   Duration ttl = std::chrono::hours(7 * 24);
@@ -51,6 +54,7 @@ struct Debug {
 
 struct HistoryOptions {
   Invalidation invalidation = Invalidation::kBatched;
+  bool may_drop_reasoning = false;
   bool pointers = true;
   std::optional<bool> read_lifecycle;
   Globs file_tools;  // whose results can go stale; empty: all
@@ -69,6 +73,12 @@ struct Proxy {
   bool rename_tool_calls = true;
 };
 
+// What the user knows better than the host and the catalogue. Zero leaves a figure as it is.
+struct ModelOverride {
+  std::string match;  // a glob for the id, or for "provider/id"
+  Model model;
+};
+
 struct Options {
   bool enabled = true;
   Profile profile = Profile::kCoding;
@@ -84,6 +94,7 @@ struct Options {
   Rule default_rule{.id = "default"};
   Globs skip_tools, exclude_tools, no_fold_tools, no_fold_patterns;
   std::vector<std::string> exclude_providers;
+  std::vector<ModelOverride> models;
 
   std::vector<std::filesystem::path> allowed_roots;  // with their links resolved
   Globs trusted_tools{"bash", "shell", "pwsh"};
@@ -96,6 +107,7 @@ struct Options {
   Proxy proxy;
 
   std::vector<std::string> files;  // that these were read from
+  std::vector<std::string> warnings;
 };
 
 }  // namespace ctxfold::config

@@ -50,10 +50,10 @@ bool is_skipped(const Options& options, const CallFacts& call) {
          any_path_matches(options.no_fold_patterns, call.paths);
 }
 
-Policy find_rule(const Options& options, const CallFacts& call) {
+Policy find_firm_rule(const Options& options, const CallFacts& call) {
   if (is_own_tool(call.tool)) return {&built_in().recursion};
   for (const Rule& rule : options.rules) {
-    if (matches(rule, call)) return {&rule, true};
+    if (!rule.yields && matches(rule, call)) return {&rule, true};
   }
   if (is_skipped(options, call)) return {&built_in().skipped, true};
   switch (calls::action_of(call.tool)) {
@@ -69,6 +69,15 @@ Policy find_rule(const Options& options, const CallFacts& call) {
     default:
       return {&options.default_rule, options.default_rule.preserve};
   }
+}
+
+Policy find_rule(const Options& options, const CallFacts& call) {
+  const Policy firm = find_firm_rule(options, call);
+  if (firm.rule->preserve) return firm;
+  for (const Rule& rule : options.rules) {
+    if (matches(rule, call)) return {&rule, true};
+  }
+  return firm;
 }
 
 bool sets_minimum(const Rule& rule) {

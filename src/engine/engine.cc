@@ -1,3 +1,4 @@
+#include "config/model_overrides.h"
 #include "engine/state.h"
 #include "engine/tools/tools.h"
 
@@ -48,6 +49,20 @@ Plan Engine::plan(History history) {
   const std::string conversation = history.conversation;
   return measured(*state_, conversation,
                   [&] { return state_->conversations.plan(std::move(history)); });
+}
+
+std::optional<std::string> Engine::without_pointers(const std::string& conversation,
+                                                    std::string_view call_id,
+                                                    std::string_view view) {
+  return engine::Ledger(conversation, state_->store).without_pointers(call_id, view);
+}
+
+Model Engine::with_options(Model model) const {
+  return config::with_overrides(std::move(model), state_->options.models);
+}
+
+void Engine::set_folding(const std::string& conversation, bool on) {
+  if (state_->options.enabled) engine::Ledger(conversation, state_->store).set_folding(on);
 }
 
 Retrieved Engine::retrieve(const Retrieval& retrieval) {

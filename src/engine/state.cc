@@ -68,15 +68,19 @@ Retrieved State::retrieve(const Retrieval& retrieval) {
   } catch (const Error& error) {
     return miss(text::concat(error.what(), '.'));
   }
-  const auto look_up = [&] {
-    return store.read([&](store::Store& open) { return open.get(retrieval.conversation, hash); });
-  };
-  Lookup lookup = look_up();
+  Lookup lookup;
+  std::exception_ptr failure;
+  try {
+    lookup = store.read([&](store::Store& open) { return open.get(retrieval.conversation, hash); });
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
   if (lookup.status != Lookup::Status::kFound) {
     conversations.visit(conversation, [&](Conversation& known) {
-      if (known.store_again(hash)) lookup = look_up();
+      if (std::optional<Lookup> recovered = known.recover(hash)) lookup = std::move(*recovered);
     });
   }
+  if (lookup.status != Lookup::Status::kFound && failure) std::rethrow_exception(failure);
   if (lookup.status != Lookup::Status::kFound)
     return miss(store::explain_miss(hash, lookup.status));
   Retrieved found{true, store::read_part(retrieval, lookup.entry, lookup.original),

@@ -21,11 +21,8 @@ struct Round {
 class Planner {
  public:
   // `settings` must outlive the planner.
-  Planner(
-      const Settings& settings, std::string_view directory, Transcript::Exemption is_exempt,
-      Transcript::ViewCheck original_behind = [](const Part& part) {
-        return std::string(fold::find_marker(part.text).value_or(fold::Marker{}).hash);
-      });
+  Planner(const Settings& settings, std::string_view directory, Transcript::Exemption is_exempt,
+          Transcript::ViewCheck original_behind);
 
   void append(Message message);
   // Applies decisions that were taken earlier. One that does not fit the transcript is ignored.

@@ -46,7 +46,8 @@ void Transcript::add_result(const Part& part, size_t position) {
   if (result.call.action != calls::Action::kRetrieval) result.arrival_hash = original_behind_(part);
   result.exempt = is_exempt_(part, result.call);
   result.tokens = result.sent_tokens = part.cleared ? 0 : text::estimate_tokens(part.text);
-  chain_ = text::digest_of_fields({chain_, part.call_id, part.tool, part.arguments, part.text});
+  result.chain = chain_ =
+      text::digest_of_fields({chain_, part.call_id, part.tool, part.arguments, part.text});
 }
 
 void Transcript::set_view(size_t index, View view) {

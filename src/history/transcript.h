@@ -27,6 +27,7 @@ struct Result {
   calls::Call call;
   Listing listing;
   std::vector<Listing> written;
+  std::string chain;         // the transcript's, up to and with this result
   std::string arrival_hash;  // set if the host's text is itself a view
   bool exempt = false;       // by the user's policy
   Fate fate = Fate::kLive;

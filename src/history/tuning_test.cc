@@ -4,6 +4,7 @@
 #include <random>
 
 #include "models/meter.h"
+#include "models/terms.h"
 #include "testing/agent.h"
 #include "testing/samples.h"
 #include "text/strings.h"
@@ -57,7 +58,7 @@ class Workload {
   }
 
   void charge(const testing::Agent& agent, const std::vector<std::string>& before) {
-    const models::Prices prices = models::prices_of(model_, true);
+    const models::Prices prices = models::terms_of(model_).prices;
     const std::vector<std::string> sent = agent.sent();
     const size_t same = std::ranges::mismatch(before, sent).in1 - before.begin();
     const size_t hits = same == before.size() || prices.lookback_blocks == SIZE_MAX ? same : 0;

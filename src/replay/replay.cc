@@ -6,6 +6,7 @@
 #include "calls/call.h"
 #include "calls/tools.h"
 #include "fold/marker.h"
+#include "models/terms.h"
 #include "replay/context.h"
 #include "replay/trial_engine.h"
 #include "text/strings.h"
@@ -26,7 +27,7 @@ class Run {
   Run(const Recording& recording, const Settings& settings)
       : settings_(settings),
         engine_(trial_engine(settings, recording.directory)),
-        tariff_{models::prices_of(settings.model, false), settings.prefix_tokens,
+        tariff_{models::terms_of(settings.model).prices, settings.prefix_tokens,
                 engine_->describe().definition_tokens},
         context_(recording.turns.size()) {}
 

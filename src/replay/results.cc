@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdio>
 
-#include "models/prices.h"
+#include "models/terms.h"
 #include "report/side_by_side.h"
 #include "report/summary.h"
 #include "report/table.h"
@@ -97,7 +97,7 @@ std::vector<Results::Comparison> Results::comparisons() const {
 }
 
 std::vector<std::string> Results::notes() const {
-  const models::Prices prices = models::prices_of(settings_.model, false);
+  const models::Prices prices = models::terms_of(settings_.model).prices;
   std::vector<std::string> notes{
       std::string(kEstimate),
       text::concat(formatted("Prices: $%g a million input tokens", settings_.model.input_price),

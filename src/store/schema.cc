@@ -2,16 +2,16 @@
 
 #include <sqlite3.h>
 
-#include <thread>
-
+#include "platform/files.h"
 #include "store/headroom_import.h"
+#include "store/upgrade.h"
 #include "text/strings.h"
 
 namespace ctxfold::store {
 namespace {
 
-namespace fs = std::filesystem;
-
+// The first release's tables. A new store is made with these, and then upgraded like an old one.
+constexpr int kFirstVersion = 3;
 constexpr const char* kTables = R"sql(
 CREATE TABLE originals (
   hash TEXT NOT NULL UNIQUE, tool TEXT NOT NULL, strategy TEXT NOT NULL, rule TEXT NOT NULL,
@@ -47,7 +47,7 @@ CREATE TRIGGER uncount_original AFTER DELETE ON originals BEGIN
 END;
 )sql";
 
-enum class Found { kCurrent, kNothing, kHeadroom };
+enum class Found { kCurrent, kOlder, kNothing, kHeadroom };
 
 Found inspect(Database& database) {
   Query found = database.query(
@@ -61,30 +61,11 @@ Found inspect(Database& database) {
                                kSchemaVersion, "; upgrade ctxfold or set storage.path"));
   }
   if (version == kSchemaVersion && found.number(2) > 0) return Found::kCurrent;
-  if (version < kSchemaVersion && found.number(3) > 0) return Found::kHeadroom;
+  if (version == kFirstVersion && found.number(2) > 0) return Found::kOlder;
+  if (version < kFirstVersion && found.number(3) > 0) return Found::kHeadroom;
   if (version != 0 || found.number(1) > 0)
     database.fail("it is another program's database; set storage.path");
   return Found::kNothing;
-}
-
-// SQLite does not wait for the lock that this switch takes.
-void switch_to_wal(Database& database, std::chrono::milliseconds busy_timeout) {
-  const auto deadline = std::chrono::steady_clock::now() + busy_timeout;
-  for (;;) {
-    const int status =
-        sqlite3_exec(database.handle(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
-    if (status == SQLITE_OK) return;
-    if (status != SQLITE_BUSY || std::chrono::steady_clock::now() >= deadline) database.fail();
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-}
-
-void restrict_to_owner(const fs::path& path) {
-  std::error_code error;
-  for (const char* suffix : {"", "-wal", "-shm"}) {
-    fs::permissions(path.string() + suffix, fs::perms::group_all | fs::perms::others_all,
-                    fs::perm_options::remove, error);
-  }
 }
 
 }  // namespace
@@ -98,21 +79,30 @@ void prepare_database(Database& database, std::chrono::milliseconds busy_timeout
   database.run_script(
       "PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
       "PRAGMA journal_size_limit = 4194304");
+  const bool is_new = found == Found::kNothing || found == Found::kHeadroom;
+  if (is_new && !database.path().empty()) {
+    for (const char* suffix : {"", "-wal", "-shm"})
+      platform::restrict_to_owner(database.path().string() + suffix);
+  }
+  if (found ==
+      Found::kNothing) {  // an empty file has nothing to lose, so no step waits for the disk
+    database.run_script("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
+    database.choose_journal(is_new, busy_timeout);
+    database.run_script("PRAGMA synchronous = NORMAL");
+  }
+  database.choose_journal(is_new, busy_timeout);
   if (found == Found::kCurrent) return;
 
-  if (!database.path().empty()) restrict_to_owner(database.path());
-  if (found == Found::kNothing)
-    database.run_script("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
-  switch_to_wal(database, busy_timeout);
-  database.run_script("PRAGMA synchronous = NORMAL");
   Transaction transaction(database);
   if (inspect(database) == Found::kCurrent) return;  // another process came first
-  database.run_script(text::concat(kTables, "PRAGMA user_version = ", kSchemaVersion));
+  if (found != Found::kOlder) database.run_script(kTables);
   if (found == Found::kHeadroom) {
     import_headroom_entries(database, now);
     // Another connection still sees the old tables, and an import that fails leaves no copies.
     back_up_headroom_database(database.path());
   }
+  upgrade_from_3(database, now);
+  database.run_script(text::concat("PRAGMA user_version = ", kSchemaVersion));
   transaction.commit();
   // Lets the file shrink from now on. It needs the file to itself, and nothing depends on it.
   if (found == Found::kHeadroom)

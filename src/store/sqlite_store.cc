@@ -57,14 +57,16 @@ void SqliteStore::put(std::string_view conversation, const Entry& entry, size_t 
   const int64_t now = clock_();
   // The new marker must not rest on an earlier copy that has been damaged.
   database_.run("DELETE FROM originals WHERE hash = ? AND content <> ?", entry.hash, Blob{packed});
-  database_.run("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                entry.hash, entry.tool, entry.strategy, entry.rule, entry.reason,
-                entry.tokens_before, entry.tokens_after, original_bytes, entry.first_number, now,
-                Blob{view}, Blob{packed});
-  database_.run("INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?)", entry.hash, conversation,
-                now, int64_t{entry.ttl.value_or(limits_.ttl).count()}, entry.default_mode,
-                entry.max_chars);
-  evict(entry.hash);
+  database_.run(
+      "INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+      "strategy = ?3, reason = ?5, tokens_after = ?7, view = ?11",
+      entry.hash, entry.tool, entry.strategy, entry.rule, entry.reason, entry.tokens_before,
+      entry.tokens_after, original_bytes, entry.first_number, now, Blob{view}, Blob{packed});
+  database_.run("INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?, ?)", entry.hash,
+                conversation, now, int64_t{entry.ttl.value_or(limits_.ttl).count()},
+                entry.default_mode, entry.max_chars, limits_.project);
+  evict_from_project(entry.hash);
+  evict(entry.hash, conversation);
   transaction.commit();
 }
 
@@ -115,16 +117,31 @@ bool SqliteStore::hold(std::string_view conversation, std::string_view hash) {
     return true;
   }
   return database_.run(
-             "INSERT INTO holds SELECT hash, ?2, ?3, ttl, default_mode, max_chars FROM holds WHERE "
-             "hash = ?1 LIMIT 1 "
-             "ON CONFLICT DO UPDATE SET used_at = ?3",
-             hash, conversation, now) > 0;
+             "INSERT INTO holds SELECT hash, ?2, ?3, ttl, default_mode, max_chars, ?4 FROM holds "
+             "WHERE hash = ?1 LIMIT 1 ON CONFLICT DO UPDATE SET used_at = ?3",
+             hash, conversation, now, limits_.project) > 0;
 }
 
 void SqliteStore::touch(std::string_view conversation) {
+  // As with a hold, most calls write nothing.
   database_.run(
-      "INSERT INTO conversations VALUES (?1, ?1, ?2) ON CONFLICT DO UPDATE SET expires_at = ?2",
-      conversation, clock_() + int64_t{limits_.ttl.count()});
+      "INSERT INTO conversations VALUES (?1, ?1, ?2 + ?3, ?2) ON CONFLICT DO UPDATE "
+      "SET expires_at = ?2 + ?3, used_at = ?2 WHERE ?2 + ?3 - expires_at >= min(?3 / 100, 60000)",
+      conversation, clock_(), int64_t{limits_.ttl.count()});
+}
+
+void SqliteStore::renew_family(std::string_view conversation) {
+  const int64_t now = clock_();
+  Transaction transaction(database_);
+  database_.run(
+      "UPDATE conversations SET used_at = ?2, expires_at = max(expires_at, ?2 + ?3) "
+      "WHERE family = (SELECT family FROM conversations WHERE id = ?1)",
+      conversation, now, int64_t{limits_.ttl.count()});
+  database_.run(
+      "UPDATE holds SET used_at = ?2 WHERE conversation IN (SELECT id FROM conversations "
+      "WHERE family = (SELECT family FROM conversations WHERE id = ?1))",
+      conversation, now);
+  transaction.commit();
 }
 
 void SqliteStore::link(std::string_view conversation, std::string_view parent) {
@@ -167,8 +184,12 @@ std::optional<Store::Decisions> SqliteStore::read_ledger(std::string_view conver
 
 void SqliteStore::write_ledger(std::string_view conversation, std::string_view chain,
                                std::string_view decisions) {
-  database_.run("INSERT OR REPLACE INTO ledger VALUES (?, ?, ?)", chain, conversation,
-                Blob{decisions.empty() ? "" : pack(decisions)});
+  Transaction transaction(database_);
+  database_.run("INSERT INTO ledger VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET decisions = ?3",
+                chain, conversation, Blob{decisions.empty() ? "" : pack(decisions)});
+  touch(conversation);
+  evict("", conversation);
+  transaction.commit();
 }
 
 std::optional<size_t> SqliteStore::tokens_before_folding(std::string_view hash) {
@@ -177,8 +198,15 @@ std::optional<size_t> SqliteStore::tokens_before_folding(std::string_view hash) 
   return row.next() && row.count(0) > 0 ? std::optional(row.count(0)) : std::nullopt;
 }
 
-bool SqliteStore::has(std::string_view hash) {
-  return database_.number("SELECT count(*) FROM originals WHERE hash = ?", hash) > 0;
+std::optional<std::string> SqliteStore::last_view(std::string_view hash) {
+  Query row = database_.query("SELECT view FROM originals WHERE hash = ?", hash);
+  return row.next() ? unpack(row.bytes(0)) : std::nullopt;
+}
+
+void SqliteStore::set_last_view(const Entry& entry) {
+  database_.run(
+      "UPDATE originals SET strategy = ?, reason = ?, tokens_after = ?, view = ? WHERE hash = ?",
+      entry.strategy, entry.reason, entry.tokens_after, Blob{pack(entry.view)}, entry.hash);
 }
 
 }  // namespace ctxfold::store

@@ -17,6 +17,9 @@ struct Limits {
   size_t max_bytes = SIZE_MAX;
   std::chrono::milliseconds ttl = std::chrono::hours(24);
   std::chrono::milliseconds busy_timeout{5000};
+  // A cap on the originals that are held under this name, which leaves all others alone.
+  std::string project;
+  size_t max_project_entries = SIZE_MAX;
 };
 
 // docs/store-format.md describes its tables.
@@ -32,13 +35,15 @@ class SqliteStore : public Store {
            std::string_view packed) override;
   Lookup get(std::optional<std::string_view> conversation, std::string_view hash) override;
   bool hold(std::string_view conversation, std::string_view hash) override;
-  bool has(std::string_view hash) override;
+  std::optional<std::string> last_view(std::string_view hash) override;
+  void set_last_view(const Entry& entry) override;
   std::optional<size_t> tokens_before_folding(std::string_view hash) override;
   std::optional<Decisions> read_ledger(std::string_view conversation,
                                        std::string_view chain) override;
   void write_ledger(std::string_view conversation, std::string_view chain,
                     std::string_view decisions) override;
   void touch(std::string_view conversation) override;
+  void renew_family(std::string_view conversation) override;
   void link(std::string_view conversation, std::string_view parent) override;
   void forget(std::string_view conversation) override;
   void add_counts(const Counts& counts, const std::vector<RequestRecord>& requests,
@@ -58,7 +63,9 @@ class SqliteStore : public Store {
   Lookup::Status why_missing(std::string_view hash);
   void erase_if_unheld(std::string_view hash, Lookup::Status cause);
   void erase_holds(Query erased_hashes, Lookup::Status cause);
-  void evict(std::string_view keeping);
+  void evict(std::string_view kept_hash, std::string_view kept_conversation);
+  bool evict_oldest(std::string_view kept_hash, std::string_view kept_conversation, bool for_bytes);
+  void evict_from_project(std::string_view kept_hash);
   void sweep();
   // Takes erased text out of the files. False if another process's reading prevents that.
   bool scrub();

@@ -29,7 +29,10 @@ class Store {
   virtual Lookup get(std::optional<std::string_view> conversation, std::string_view hash) = 0;
   // Lets a conversation hold an original from now on. False if it is gone.
   virtual bool hold(std::string_view conversation, std::string_view hash) = 0;
-  virtual bool has(std::string_view hash) = 0;
+  // What was last sent in place of an original. Empty if the original is gone.
+  virtual std::optional<std::string> last_view(std::string_view hash) = 0;
+  // Records the entry's view, strategy, reason and tokens after, if the original is there.
+  virtual void set_last_view(const Entry& entry) = 0;
   // What the host would have sent in place of a view. Empty if the original is gone.
   virtual std::optional<size_t> tokens_before_folding(std::string_view hash) = 0;
 
@@ -40,11 +43,14 @@ class Store {
   };
   virtual std::optional<Decisions> read_ledger(std::string_view conversation,
                                                std::string_view chain) = 0;
+  // The ledger counts toward the cap on bytes, where it goes a whole conversation at a time.
   virtual void write_ledger(std::string_view conversation, std::string_view chain,
                             std::string_view decisions) = 0;
 
   // Keeps a conversation's ledger and lineage for another TTL.
   virtual void touch(std::string_view conversation) = 0;
+  // Does that for it and its relatives, and counts as a use of all that they still hold.
+  virtual void renew_family(std::string_view conversation) = 0;
   virtual void link(std::string_view conversation, std::string_view parent) = 0;
   // Erases a conversation's ledger and requests, and the originals that only it holds.
   virtual void forget(std::string_view conversation) = 0;

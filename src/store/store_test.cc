@@ -76,7 +76,7 @@ TEST_P(EitherKind, AnOriginalLivesForItsTtlFromItsLastUse) {
   store_->tidy();
   EXPECT_EQ(store_->get("a", used).original, "used");
   EXPECT_EQ(status("a", idle), Status::kExpired);
-  EXPECT_FALSE(store_->has(idle));
+  EXPECT_FALSE(store_->last_view(idle));
 }
 
 TEST_P(EitherKind, TheLeastRecentlyUsedGoesFirst) {
@@ -232,6 +232,43 @@ TEST_F(InAFile, AnotherWritersLockStopsWritesButNotRetrieval) {
   now_ += 1h;
   EXPECT_THAT([&] { put("a", "more"); }, ThrowsMessage<Error>(HasSubstr("busyTimeoutMs")));
   EXPECT_EQ(store_->get("a", hash).original, "text");
+}
+
+TEST_F(InAFile, TheLedgerCountsTowardTheCapAndTheLongestUnusedGoesFirst) {
+  open({.max_bytes = 25'000});
+  for (const char* conversation : {"a", "b", "c"}) {
+    now_ += 1h;
+    store_->write_ledger(conversation, conversation, noise(1000, 1));
+    store_->write_ledger(conversation, conversation, noise(10'000, 1));
+  }
+  EXPECT_FALSE(store_->read_ledger("a", "a"));
+  EXPECT_TRUE(store_->read_ledger("b", "b") && store_->read_ledger("c", "c"));
+  EXPECT_EQ(status("c", put("c", noise(10'000, 2))), Status::kFound);
+  EXPECT_FALSE(store_->read_ledger("b", "b"));
+  store_->purge({.content = true});
+  EXPECT_EQ(store_->database().number("SELECT bytes FROM usage"), 0);
+}
+
+TEST_F(InAFile, AProjectsCapEvictsOnlyItsOwnOriginals) {
+  open();
+  const std::string others = put("a", "theirs");
+  open({.project = "mine", .max_project_entries = 2});
+  const std::vector<std::string> own{put("b", "1"), put("b", "2"), put("c", "3")};
+  EXPECT_EQ(status("b", own[0]), Status::kEvicted);
+  EXPECT_THAT((std::vector{status("a", others), status("b", own[1]), status("c", own[2])}),
+              ::testing::Each(Status::kFound));
+}
+
+TEST_F(InAFile, RenewingAFamilyKeepsAParentsOriginals) {
+  open({.ttl = 10h});
+  const std::string hash = put("parent", "text");
+  store_->link("fork", "parent");
+  for (int day = 0; day < 3; ++day) {
+    now_ += 8h;
+    store_->renew_family("fork");
+    store_->tidy();
+  }
+  EXPECT_EQ(status("fork", hash), Status::kFound);
 }
 
 }  // namespace

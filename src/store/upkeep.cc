@@ -15,6 +15,8 @@ namespace {
 using Status = Lookup::Status;
 
 constexpr int64_t kSweepIntervalMs = 10 * 60 * 1000;
+// A conversation's use is recorded this coarsely, so its ledger outlasts its own originals.
+constexpr int64_t kUseRecordedWithinMs = 60'000;
 constexpr int64_t kDeparturesRemembered = 10'000;
 
 constexpr std::array<std::pair<Status, std::string_view>, 4> kCauses{
@@ -54,22 +56,61 @@ void SqliteStore::erase_holds(Query erased_hashes, Status cause) {
   for (const std::string& hash : hashes) erase_if_unheld(hash, cause);
 }
 
-void SqliteStore::evict(std::string_view keeping) {
-  const auto cap = [](size_t limit) { return std::min<size_t>(limit, INT64_MAX); };
-  while (database_.number("SELECT entries > 1 AND (entries > ? OR bytes > ?) FROM usage",
-                          cap(limits_.max_entries), cap(limits_.max_bytes)) != 0) {
-    std::string hash;
-    {
-      Query oldest = database_.query(
-          "DELETE FROM holds WHERE (hash, conversation) = "
-          "(SELECT hash, conversation FROM holds WHERE hash <> ? ORDER BY used_at LIMIT 1) "
-          "RETURNING hash",
-          keeping);
-      if (!oldest.next()) return;
-      hash = oldest.bytes(0);
-    }
-    erase_if_unheld(hash, Status::kEvicted);
+// An original of `kept_conversation` makes room only for another original: its ledger, written in
+// the same transaction as the views that it names, must not push those out.
+bool SqliteStore::evict_oldest(std::string_view kept_hash, std::string_view kept_conversation,
+                               bool for_bytes) {
+  std::string hash, holder, idle;
+  int64_t held_at = INT64_MAX;
+  if (Query hold = database_.query("SELECT hash, conversation, used_at FROM holds "
+                                   "WHERE hash <> ?1 AND (?1 <> '' OR conversation <> ?2) "
+                                   "ORDER BY used_at LIMIT 1",
+                                   kept_hash, kept_conversation);
+      hold.next()) {
+    hash = hold.bytes(0);
+    holder = hold.bytes(1);
+    held_at = hold.number(2);
   }
+  if (Query older =
+          database_.query("SELECT id FROM conversations WHERE ? AND id <> ? AND used_at + ? < ? "
+                          "ORDER BY used_at LIMIT 1",
+                          int64_t{for_bytes}, kept_conversation, kUseRecordedWithinMs, held_at);
+      older.next()) {
+    idle = older.bytes(0);
+  } else if (hash.empty()) {
+    return false;
+  } else {
+    database_.run("DELETE FROM holds WHERE hash = ? AND conversation = ?", hash, holder);
+    erase_if_unheld(hash, Status::kEvicted);
+    return true;
+  }
+  database_.run("DELETE FROM ledger WHERE conversation = ?", idle);
+  database_.run("DELETE FROM conversations WHERE id = ?", idle);
+  erased_ = true;
+  return true;
+}
+
+void SqliteStore::evict(std::string_view kept_hash, std::string_view kept_conversation) {
+  for (bool more = true; more;) {
+    const auto [entries, bytes] = [&] {
+      Query usage = database_.query("SELECT entries, bytes FROM usage");
+      usage.next();
+      return std::pair(usage.count(0), usage.count(1));
+    }();
+    const bool for_bytes = bytes > limits_.max_bytes;
+    more = (for_bytes || entries > limits_.max_entries) &&
+           evict_oldest(kept_hash, kept_conversation, for_bytes);
+  }
+}
+
+void SqliteStore::evict_from_project(std::string_view kept_hash) {
+  if (limits_.project.empty()) return;
+  erase_holds(
+      database_.query("DELETE FROM holds WHERE project <> '' AND project = ?1 AND hash IN ("
+                      "SELECT hash FROM holds WHERE project <> '' AND project = ?1 AND hash <> ?2 "
+                      "GROUP BY hash ORDER BY max(used_at) DESC LIMIT -1 OFFSET ?3) RETURNING hash",
+                      limits_.project, kept_hash, limits_.max_project_entries - 1),
+      Status::kEvicted);
 }
 
 void SqliteStore::sweep() {

@@ -6,6 +6,7 @@
 #include "engine/arrival/debug_log.h"
 #include "engine/arrival/saved_output.h"
 #include "engine/arrival/short_error.h"
+#include "engine/conversations/ledger.h"
 #include "platform/folders.h"
 #include "store/packing.h"
 #include "text/digest.h"
@@ -89,10 +90,10 @@ Folded OutputFolder::fold_uncounted(const ToolOutput& output) {
 
 std::string_view OutputFolder::reason_to_skip(Job& job) const {
   const ToolOutput& output = job.output;
-  if (!options_.enabled || !options_.keep_originals) return "disabled";
+  if (!options_.enabled || !options_.keep_originals || setup_.replay_only) return "disabled";
   if (job.policy.rule->preserve) return "preserved";
   if (output.is_error && !options_.include_errors) return "tool_error";
-  if (fold::find_marker(output.text)) return "already_folded";
+  if (is_view(output)) return "already_folded";
   if (calls::runs_retrieval(job.call)) return "preserved";
   if (job.protection == calls::Protection::kAlways) return "exact_read";
   job.original = output.whole.empty() ? output.text : output.whole;
@@ -113,7 +114,19 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
   }
   const bool folds_errors = job.policy.rule->always || options_.include_errors ||
                             options_.profile == config::Profile::kLegacy;
-  return !folds_errors && is_short_error(text, job.failed()) ? "short_error" : "";
+  if (!folds_errors && is_short_error(text, job.failed())) return "short_error";
+  store_.close_if_moved();
+  return Ledger(output.conversation, store_).is_folding() ? "" : "disabled";
+}
+
+// Another tool's marker cannot be checked, so its output is left alone.
+bool OutputFolder::is_view(const ToolOutput& output) const {
+  const std::optional<fold::Marker> marker = fold::find_marker(output.text);
+  if (!marker || marker->hash.empty()) return marker.has_value();
+  if (!store_.exists()) return false;
+  const auto last = store_.read([&](store::Store& store) { return store.last_view(marker->hash); });
+  return (last && last->starts_with(output.text.substr(0, marker->offset))) ||
+         !Ledger(output.conversation, store_).original_behind(output.call_id, output.text).empty();
 }
 
 fold::Outcome OutputFolder::decide(Job& job) {
@@ -183,9 +196,12 @@ Folded OutputFolder::fold_and_store(Job& job) {
       .ttl = rule.ttl,
       .default_mode = rule.retrieve_mode,
       .max_chars = rule.retrieve_max_chars.value_or(0)};
-  store_.close_if_moved();
+  const std::string content = packed.get();
   store_.write([&](store::Store& store) {
-    store.put(job.output.conversation, entry, job.original.size(), packed.get());
+    store.atomically([&] {
+      Ledger(job.output.conversation, store_).record_view(job.output.call_id, entry.view, job.hash);
+      store.put(job.output.conversation, entry, job.original.size(), content);
+    });
   });
   folded.hash = job.hash;
   folded.view = std::move(entry.view);

@@ -28,6 +28,7 @@ class OutputFolder {
   struct Job;
 
   std::string_view reason_to_skip(Job& job) const;
+  bool is_view(const ToolOutput& output) const;
   fold::Outcome decide(Job& job);
   Folded fold_and_store(Job& job);
   std::string trace(const Job& job, const Folded& folded) const;

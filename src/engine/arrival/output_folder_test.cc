@@ -55,9 +55,12 @@ TEST_F(Folding, LeavesExactToolsAndRetrievalsAlone) {
   EXPECT_EQ(after("npx ctxfold retrieve 0123456789abcdef01234567", log_), "preserved");
 }
 
-TEST_F(Folding, LeavesAViewAloneButNotTextThatMentionsAMarker) {
+TEST_F(Folding, LeavesAHeadroomViewAloneButNotTextThatLooksLikeItsOwn) {
   const std::string marker = "[ctxfold hash=0123456789abcdef01234567]";
-  EXPECT_EQ(reason({.text = log_ + marker}), "already_folded");
+  EXPECT_EQ(reason({.text = log_ + marker}), "folded");
+  EXPECT_EQ(reason({.text = log_ +
+                            "[30 items compressed. Retrieve more: hash=0123456789abcdef01234567]"}),
+            "already_folded");
   EXPECT_EQ(reason({.text = log_ + "assert '" + marker + "' in view"}), "folded");
 }
 

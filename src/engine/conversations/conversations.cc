@@ -7,8 +7,12 @@ namespace ctxfold::engine {
 namespace {
 
 constexpr size_t kAlwaysKept = 2;  // an agent and its subagent, however long
-constexpr size_t kMostKept = 16;
-constexpr size_t kMostBytesKept = size_t{2} << 20;
+// Room for one more is made whenever a dropped conversation comes back, so that however many take
+// turns, each costs what it costs alone.
+constexpr size_t kKeptAtFirst = 16;
+constexpr size_t kMostKept = 256;
+constexpr size_t kMostBytesKept = size_t{256} << 20;
+constexpr std::chrono::minutes kLongestIdle{30};
 
 history::Settings settings_of(const config::Options& options) {
   const config::HistoryOptions& history = options.history;
@@ -33,6 +37,7 @@ history::Settings settings_of(const config::Options& options) {
 struct Conversations::Slot {
   const std::string id;
   std::atomic<size_t> bytes = 0;
+  std::chrono::steady_clock::time_point used_at;
   std::mutex mutex;
   std::optional<Conversation> conversation;
 };
@@ -40,7 +45,8 @@ struct Conversations::Slot {
 Conversations::Conversations(const Surroundings& surroundings)
     : around_(surroundings),
       settings_(settings_of(around_.options)),
-      registry_(around_.options.history.registry_path) {}
+      registry_(around_.options.history.registry_path),
+      most_kept_(kKeptAtFirst) {}
 
 Conversations::Slots::iterator Conversations::find(const std::string& id) {
   return std::ranges::find(recent_, id, &Slot::id);
@@ -51,9 +57,11 @@ std::shared_ptr<Conversations::Slot> Conversations::bring_to_front(const std::st
   if (const auto found = find(id); found != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, found);
   } else {
+    if (std::erase(dropped_, id) > 0) most_kept_ = std::min(most_kept_ + 1, kMostKept);
     drop_least_recent();
     recent_.push_front(std::make_shared<Slot>(id));
   }
+  recent_.front()->used_at = std::chrono::steady_clock::now();
   return recent_.front();
 }
 
@@ -87,12 +95,14 @@ void Conversations::visit(const std::string& id,
 void Conversations::drop_least_recent() {
   size_t count = 0;
   size_t bytes = 0;
+  const auto now = std::chrono::steady_clock::now();
   recent_.remove_if([&](const std::shared_ptr<Slot>& slot) {
     bytes += slot->bytes;
-    ++count;
-    return count > kAlwaysKept && (count > kMostKept || bytes > kMostBytesKept) &&
-           slot.use_count() == 1;
+    if (++count <= kAlwaysKept || slot.use_count() > 1) return false;
+    if (count > most_kept_) dropped_.push_back(slot->id);
+    return count > most_kept_ || bytes > kMostBytesKept || now - slot->used_at > kLongestIdle;
   });
+  while (dropped_.size() > kMostKept) dropped_.pop_front();
 }
 
 void Conversations::forget(const std::string& id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <list>
 #include <memory>
@@ -39,8 +40,10 @@ class Conversations {
   const Surroundings around_;
   const history::Settings settings_;
   Registry registry_;
-  std::mutex mutex_;  // for the list alone
+  std::mutex mutex_;  // for the members below
   Slots recent_;      // the latest first
+  size_t most_kept_;
+  std::deque<std::string> dropped_;  // the latest to go for want of room
 };
 
 }  // namespace ctxfold::engine

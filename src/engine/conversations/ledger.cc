@@ -1,6 +1,9 @@
 #include "engine/conversations/ledger.h"
 
+#include "fold/marker.h"
+#include "store/view_key.h"
 #include "text/digest.h"
+#include "text/strings.h"
 
 namespace ctxfold::engine {
 
@@ -40,5 +43,43 @@ std::optional<Folded> Ledger::read_arrival(const std::string& key) {
 void Ledger::write_arrival(const std::string& key, const Folded& folded) {
   write_bytes(key, encode(folded));
 }
+
+// A fork keeps its source's call ids. A caller that has none is known by its conversation.
+std::string Ledger::scope_of(std::string_view call_id) const {
+  return call_id.empty() ? "conversation " + conversation_ : text::concat("call ", call_id);
+}
+
+void Ledger::record_view(std::string_view call_id, std::string_view view, std::string_view hash) {
+  write_bytes(store::view_key(scope_of(call_id), view, hash), "");
+}
+
+std::string Ledger::original_behind(std::string_view call_id, std::string_view text) {
+  const std::string_view hash = fold::find_marker(text).value_or(fold::Marker{}).hash;
+  const auto made_for = [&](std::string_view scope) {
+    return read_bytes(store::view_key(scope, text, hash)).has_value();
+  };
+  const bool is_view = !hash.empty() && (made_for(scope_of(call_id)) || made_for(scope_of("")) ||
+                                         made_for(store::kAnyCall));
+  return std::string(is_view ? hash : "");
+}
+
+void Ledger::record_pointers(std::string_view call_id, std::string_view view,
+                             std::string_view text) {
+  write_bytes(text::digest_of_fields({"pointers", scope_of(call_id), view}), text);
+}
+
+std::optional<std::string> Ledger::without_pointers(std::string_view call_id,
+                                                    std::string_view view) {
+  if (!fold::find_marker(view)) return std::nullopt;
+  return read_bytes(text::digest_of_fields({"pointers", scope_of(call_id), view}));
+}
+
+std::string Ledger::switch_key() const {
+  return text::digest_of_fields({"folding", conversation_});
+}
+
+bool Ledger::is_folding() { return !store_.exists() || read_bytes(switch_key()) != "off"; }
+
+void Ledger::set_folding(bool on) { write_bytes(switch_key(), on ? "" : "off"); }
 
 }  // namespace ctxfold::engine

@@ -26,7 +26,23 @@ class Ledger {
   std::optional<Folded> read_arrival(const std::string& key);
   void write_arrival(const std::string& key, const Folded& folded);
 
+  // Only these records say that a text is a view, and only for the call that it was made for: an
+  // agent may print an old view.
+  void record_view(std::string_view call_id, std::string_view view, std::string_view hash);
+  // The hash of the original, or nothing for ordinary text.
+  std::string original_behind(std::string_view call_id, std::string_view text);
+
+  // For a host that stores a view with pointers in place of `text`, and may later drop the targets.
+  void record_pointers(std::string_view call_id, std::string_view view, std::string_view text);
+  std::optional<std::string> without_pointers(std::string_view call_id, std::string_view view);
+
+  // The user's switch for this conversation.
+  bool is_folding();
+  void set_folding(bool on);
+
  private:
+  std::string scope_of(std::string_view call_id) const;
+  std::string switch_key() const;
   std::optional<std::string> read_bytes(const std::string& key);
   void write_bytes(const std::string& key, std::string_view bytes);
 

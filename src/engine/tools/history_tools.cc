@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <cmath>
 #include <set>
 
 #include "engine/state.h"
 #include "engine/tools/part_survey.h"
+#include "models/meter.h"
 #include "text/glob.h"
 #include "text/strings.h"
 
@@ -125,6 +127,30 @@ std::string_view protection_of(const SurveyedPart& part) {
              : "";
 }
 
+// What folding `parts` costs at once, in words.
+std::string cost_of_folding(const std::vector<SurveyedPart>& parts,
+                            const Conversation& conversation) {
+  if (parts.empty()) return "";
+  const history::Transcript& transcript = conversation.transcript();
+  const models::Prices& prices = conversation.terms().prices;
+  const size_t messages = transcript.messages().size();
+  const models::CacheEntries cache(
+      prices, transcript.request_ends(), messages,
+      [&](size_t message) { return transcript.weight(message).blocks; });
+  size_t rewritten = 0;
+  for (size_t i = cache.first_miss(parts.front().result->message); i < messages; ++i)
+    rewritten += transcript.weight(i).tokens;
+  rewritten -= std::min(rewritten, total_tokens(parts));
+  std::string cost = text::concat(
+      "\nCost: the cache is written again for about ", rewritten, " tokens, at the price of ",
+      std::llround(models::rewrite_cost(prices, static_cast<double>(rewritten))),
+      " uncached ones. Each later request saves at most ",
+      std::llround(prices.read * static_cast<double>(total_tokens(parts))), '.');
+  if (conversation.terms().binds_reasoning())
+    cost += " This model also loses all its reasoning after the first folded result.";
+  return cost;
+}
+
 std::string dump(text::Fields& arguments, const Conversation& conversation) {
   const bool as_json = arguments.word("format", "markdown json") == "json";
   std::vector<SurveyedPart> parts = survey_parts(conversation.transcript());
@@ -143,6 +169,11 @@ std::string dump(text::Fields& arguments, const Conversation& conversation) {
 std::string compact(text::Fields& arguments, const Conversation& conversation, Registry& registry) {
   const bool dry_run = arguments.flag("dryRun").value_or(true);
   const bool confirmed = arguments.flag("confirmLargeOperation").value_or(false);
+  if (conversation.terms().on_edit == models::OnEdit::kRefused) {
+    return "Nothing can be folded: this model's reasoning is bound to the earlier text, and on "
+           "this "
+           "route a change could make every later request fail.";
+  }
   std::set<std::string> unknown_ids;
   std::vector<SurveyedPart> parts = select(arguments, conversation.transcript(), unknown_ids);
 
@@ -153,7 +184,8 @@ std::string compact(text::Fields& arguments, const Conversation& conversation, R
   });
   const size_t tokens = total_tokens(parts);
   const bool needs_confirmation =
-      !confirmed && (parts.size() > kMostPartsUnconfirmed || tokens > kMostTokensUnconfirmed);
+      !confirmed && (parts.size() > kMostPartsUnconfirmed || tokens > kMostTokensUnconfirmed ||
+                     (conversation.terms().binds_reasoning() && !parts.empty()));
 
   std::string reply =
       text::concat(text::counted(parts.size(), "part"), " of about ", tokens, " tokens");
@@ -169,6 +201,7 @@ std::string compact(text::Fields& arguments, const Conversation& conversation, R
     if (!ids.empty()) registry.add(conversation.id(), ids);
     reply += " will be folded from the next request on. headroom_retrieve gives them back.";
   }
+  reply += cost_of_folding(parts, conversation);
   for (const auto& [reason, count] : left_alone)
     text::append(reply, "\nLeft alone: ", count, " (", reason, ").");
   keep_largest(parts);

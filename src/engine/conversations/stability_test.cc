@@ -1,0 +1,271 @@
+// What was sent goes out again as it was, whatever happens to the engine or its store.
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <future>
+
+#include "ctxfold/archive.h"
+#include "engine/state.h"
+#include "store/sqlite_store.h"
+#include "testing/agent.h"
+#include "testing/samples.h"
+#include "text/strings.h"
+
+namespace ctxfold::engine {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr int64_t kColdMinutes = 600;
+
+class FaultyStore : public store::SqliteStore {
+ public:
+  FaultyStore(const config::Storage& storage, const std::function<void()>& before_write)
+      : SqliteStore(storage.path, {}), before_write_(before_write) {}
+
+  void atomically(const std::function<void()>& work) override {
+    if (before_write_) before_write_();
+    SqliteStore::atomically(work);
+  }
+
+ private:
+  const std::function<void()>& before_write_;
+};
+
+class Stability : public ::testing::Test {
+ protected:
+  Stability() { agent_.model.binds_reasoning = true; }  // no batch until a test asks for one
+
+  void read_files(size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      const std::string path = text::concat("f", agent_.files.size(), ".py");
+      agent_.files[path] = testing::source_lines(40, agent_.files.size());
+      agent_.step({agent_.read(path)});
+    }
+  }
+  // Leaves a pointer and a batch behind.
+  void work() {
+    read_files(4);
+    agent_.step({agent_.read("f3.py", 1, 60)});
+    batch_after_a_pause();
+  }
+  void batch_after_a_pause(const std::function<void()>& before_pause = [] {}) {
+    agent_.idle_steps(4);
+    before_pause();
+    agent_.model.binds_reasoning = false;
+    ASSERT_GT(agent_.user("Go on.", kColdMinutes).batch_results, 0U);
+  }
+  void use_faulty_store() {
+    agent_.engine = State::engine_on(agent_.scratch.setup(), [&](const config::Storage& storage) {
+      return std::make_unique<FaultyStore>(storage, before_write_);
+    });
+  }
+  Plan plan_all(Engine& engine, std::optional<SentRequest> last_sent = {}) const {
+    return engine.plan(
+        {.conversation = "main", .messages = agent_.messages, .last_sent = std::move(last_sent)});
+  }
+  static std::vector<std::string> views(const Plan& plan) {
+    std::vector<std::string> texts;
+    texts.reserve(plan.replacements.size());
+    for (const Replacement& one : plan.replacements)
+      texts.push_back(text::concat(one.message, ' ', one.text.value_or("")));
+    return texts;
+  }
+
+  std::function<void()> before_write_;
+  testing::Agent agent_;
+};
+
+TEST_F(Stability, ReceiptsBringBackWhatALostLedgerHeld) {
+  work();
+  const Plan before = plan_all(*agent_.engine);
+  Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
+  const Plan after = plan_all(fresh, SentRequest{agent_.messages.size(), before.replacements});
+  EXPECT_EQ(views(after), views(before));
+  for (const Replacement& one : after.replacements)
+    EXPECT_TRUE(fresh.retrieve({.hash = one.hash, .conversation = "main"}).found);
+}
+
+TEST_F(Stability, AnAnswerThatNeverArrivedIsTakenBackForGood) {
+  read_files(1);
+  const Plan delivered = plan_all(*agent_.engine);
+  agent_.step({agent_.read("f0.py", 1, 60)});
+  ASSERT_NE(views(plan_all(*agent_.engine)), views(delivered));
+  agent_.restart("");
+  const SentRequest sent{agent_.messages.size(), delivered.replacements};
+  agent_.messages.push_back({Message::Role::kAssistant, {agent_.shell("true", "ok")}});
+  EXPECT_EQ(views(plan_all(*agent_.engine, sent)), views(delivered));
+  agent_.restart("");
+  EXPECT_EQ(views(plan_all(*agent_.engine)), views(delivered));
+}
+
+TEST_F(Stability, APurgedLedgerIsWrittenAgainByARunningEngine) {
+  work();
+  Archive(*agent_.engine).purge({.content = true});
+  agent_.idle_steps(1);
+  const std::vector<std::string> before = agent_.sent();
+  agent_.restart("");
+  agent_.request();
+  EXPECT_EQ(agent_.sent(), before);
+  EXPECT_EQ(agent_.retrieve(before[0]), agent_.results()[0]->text);
+}
+
+TEST_F(Stability, AnEngineTakesUpABatchThatAnotherMadeAtTheSameResults) {
+  read_files(4);
+  Engine other(agent_.scratch.setup(R"("invalidation": "off")"));
+  batch_after_a_pause([&] { plan_all(other); });
+  agent_.idle_steps(1);
+  EXPECT_EQ(views(plan_all(other)), views(plan_all(*agent_.engine)));
+}
+
+TEST_F(Stability, OfTwoEnginesThatDecideAtOnceTheFirstToCommitHolds) {
+  read_files(1);
+  use_faulty_store();
+  agent_.request();
+  Engine other(agent_.scratch.setup(R"("markerStyle": "compact")"));
+  Plan theirs;
+  before_write_ = [&] { theirs = plan_all(other); };
+  agent_.step({agent_.read("f0.py", 1, 60)});
+  EXPECT_THAT(agent_.sent().back(), HasSubstr("[ctxfold hash="));
+  EXPECT_EQ(agent_.sent().back(), theirs.replacements.back().text);
+}
+
+TEST_F(Stability, AFullDiskChangesNothingThatWasSentAndLeavesNoHashDead) {
+  use_faulty_store();
+  work();
+  std::vector<std::string> expected = agent_.sent();
+  Archive(*agent_.engine).purge({.content = true});
+  before_write_ = [] { throw Error("the disk is full"); };
+  EXPECT_EQ(agent_.step({agent_.read("f3.py", 5, 60)}).warning, "the disk is full");
+  expected.push_back(agent_.results().back()->text);
+  EXPECT_EQ(agent_.sent(), expected);
+  EXPECT_EQ(agent_.retrieve(expected[0]), agent_.results()[0]->text);
+
+  agent_.idle_steps(1);
+  before_write_ = nullptr;
+  agent_.idle_steps(1);
+  expected = agent_.sent();
+  agent_.restart("");
+  agent_.request();
+  EXPECT_EQ(agent_.sent(), expected);
+}
+
+TEST_F(Stability, AHostsEditOfOneCallLeavesTheOtherViewsButNoPointerIntoIt) {
+  work();
+  agent_.step({agent_.write("new.py", testing::source_lines(10, 99))});
+  const size_t write = agent_.messages.size() - 1;
+  agent_.step({agent_.read("new.py")});
+  const std::vector<std::string> before = agent_.sent();
+  ASSERT_THAT(before.back(), HasSubstr("same as"));
+  agent_.messages[write].parts[0].arguments = "{}";
+  agent_.messages[1].parts[0].arguments = R"({"filePath": "f1.py", "note": "edited"})";
+  for (int run = 0; run < 2; ++run, agent_.restart("")) {
+    agent_.resend_all();
+    agent_.request();
+    const std::vector<std::string> after = agent_.sent();
+    EXPECT_TRUE(std::equal(before.begin(), before.end() - 1, after.begin()));
+    EXPECT_THAT(after.back(), ::testing::Not(HasSubstr("same as")));
+  }
+}
+
+TEST_F(Stability, APlanInStepsEndsWithTheSameViews) {
+  work();
+  read_files(40);
+  const Plan whole = plan_all(*agent_.engine);
+  agent_.restart("");
+  Plan plan{.unfinished = true};
+  for (size_t calls = 0; plan.unfinished; ++calls) {
+    ASSERT_LT(calls, 10'000U);
+    plan = agent_.engine->plan(
+        {.conversation = "main", .messages = agent_.messages, .time_limit_ms = 1});
+  }
+  EXPECT_EQ(views(plan), views(whole));
+}
+
+TEST_F(Stability, ConversationsThatTakeTurnsAreNotReadAgain) {
+  constexpr size_t kConversations = 40;
+  read_files(1);
+  size_t lost = 0;
+  for (size_t round = 0; round < 5; ++round) {
+    lost = 0;
+    for (size_t i = 0; i < kConversations; ++i) {
+      const std::string id = std::to_string(i);
+      if (!agent_.engine->plan({id, agent_.messages.size()}).out_of_sync) continue;
+      agent_.engine->plan({id, 0, agent_.messages});
+      ++lost;
+    }
+  }
+  EXPECT_EQ(lost, 0U);
+}
+
+TEST_F(Stability, AfterInvalidOptionsOrWhenSwitchedOffOldViewsStayAndNoneAreAdded) {
+  work();
+  const std::string log = testing::sample_log(30'000, 1);
+  const auto check = [&] {
+    std::vector<std::string> expected = agent_.sent();
+    agent_.step({agent_.read("f3.py", 1, 80)});
+    agent_.user("And on.", kColdMinutes);
+    expected.push_back(agent_.results().back()->text);
+    EXPECT_EQ(agent_.sent(), expected);
+    EXPECT_EQ(agent_.retrieve(expected[0]), agent_.results()[0]->text);
+    EXPECT_EQ(agent_.engine->fold({.conversation = "main", .tool = "bash", .text = log}).reason,
+              "disabled");
+  };
+  ctxfold::Setup broken = agent_.scratch.setup(R"("profile": "fast")");
+  broken.replay_only = true;
+  agent_.engine = std::make_unique<Engine>(broken);
+  check();
+  agent_.restart("");
+  Engine(agent_.scratch.setup()).set_folding("main", false);
+  check();
+  EXPECT_TRUE(agent_.engine->fold({.conversation = "other", .tool = "bash", .text = log}).view);
+  agent_.engine->set_folding("main", true);
+  EXPECT_TRUE(agent_.engine->fold({.conversation = "main", .tool = "bash", .text = log}).view);
+}
+
+TEST_F(Stability, AResultKeepsItsViewWhileItsMessageGrows) {
+  agent_.files["a.py"] = testing::source_lines(40, 1);
+  History history{.conversation = "main", .arrival_only = true};
+  history.messages = {{Message::Role::kAssistant, {agent_.read("a.py")}}};
+  agent_.engine->plan(history);
+  history.messages.push_back({Message::Role::kAssistant, {agent_.read("a.py", 1, 60)}});
+  const Replacement pointer = agent_.engine->plan(history).replacements.back();
+  ASSERT_TRUE(pointer.has_pointers);
+  history.messages[1].parts.push_back(agent_.shell("true", "ok"));
+  EXPECT_EQ(agent_.engine->plan(history).replacements.back().text, pointer.text);
+  const Part& part = history.messages[1].parts[0];
+  EXPECT_EQ(agent_.engine->without_pointers("fork", part.call_id, *pointer.text), part.text);
+  EXPECT_EQ(agent_.engine->without_pointers("fork", "another call", *pointer.text), std::nullopt);
+}
+
+TEST_F(Stability, AFoldThatHangsHoldsUpNoOtherCall) {
+  std::promise<void> entered, released;
+  std::atomic<bool> first = true;
+  ctxfold::Setup setup = agent_.scratch.setup(R"("textStrategy": "kompress")");
+  setup.scorer = [&](std::span<const std::string_view> words) {
+    if (first.exchange(false)) {
+      entered.set_value();
+      released.get_future().wait();
+    }
+    return std::vector<WordScore>(words.size(), {1, 1});
+  };
+  Engine engine(setup);
+  const Part page{.type = Part::Type::kTool,
+                  .text = testing::sample_prose(20'000, 1),
+                  .tool = "webfetch",
+                  .fold_with_request = ""};
+  auto slow = std::async(std::launch::async, [&] {
+    engine.plan({"slow", 0, {{Message::Role::kAssistant, {page}}}});
+    if (first.exchange(false)) entered.set_exception(std::make_exception_ptr(Error("not scored")));
+  });
+  entered.get_future().get();
+  const std::string log = testing::sample_log(30'000, 1);
+  const Folded folded = engine.fold({.conversation = "main", .tool = "bash", .text = log});
+  EXPECT_TRUE(engine.retrieve({.hash = folded.hash}).found);
+  EXPECT_FALSE(engine.plan({"main", 0, {{Message::Role::kUser, {{.text = "go"}}}}}).out_of_sync);
+  engine.tidy();
+  released.set_value();
+}
+
+}  // namespace
+}  // namespace ctxfold::engine

@@ -1,0 +1,139 @@
+#include "models/catalogue.h"
+
+#include <algorithm>
+#include <array>
+
+#include "text/glob.h"
+#include "text/strings.h"
+
+namespace ctxfold::models {
+namespace {
+
+using namespace std::chrono_literals;
+using enum Maker;
+
+constexpr Prices claude(double read) { return {.read = read}; }
+
+// OpenAI promises half an hour, and entries often outlast it.
+constexpr Prices surcharged(double read) {
+  return {.read = read, .cache_lifetime = 1h, .write_long = 2.5, .long_lifetime = 12h};
+}
+
+constexpr Prices automatic(double read, std::chrono::milliseconds lifetime = 1h) {
+  return {read, 1, 5, SIZE_MAX, lifetime, 1, lifetime};
+}
+
+// The first row that fits decides.
+// clang-format off
+constexpr std::array kFamilies{
+    Family{"Claude Fable and Mythos 5.1+", kAnthropic, "fable mythos", {5, 1}, claude(0.025), OnEdit::kRefused},
+    Family{"Claude Haiku 5.1+",            kAnthropic, "haiku",        {5, 1}, claude(0.1),   OnEdit::kRefused},
+    Family{"Claude 5.1+",                  kAnthropic, "",             {5, 1}, claude(0.05),  OnEdit::kRefused},
+    Family{"Claude up to 5",               kAnthropic, "",             {},     claude(0.1)},
+    Family{"GPT-6.2+",                     kOpenAi,    "",             {6, 2}, surcharged(0.05), OnEdit::kDropped},
+    Family{"GPT-6.1",                      kOpenAi,    "",             {6, 1}, surcharged(0.05)},
+    Family{"GPT-5.6 and 6",                kOpenAi,    "",             {5, 6}, surcharged(0.1)},
+    Family{"GPT Pro",                      kOpenAi,    "pro",          {},     automatic(1)},
+    Family{"GPT-5 to 5.5",                 kOpenAi,    "",             {5, 0}, automatic(0.1)},
+    Family{"GPT-4.1 and the o series",     kOpenAi,    "",             {4, 1}, automatic(0.25)},
+    Family{"GPT-4o and older",             kOpenAi,    "",             {},     automatic(0.5)},
+    Family{"DeepSeek Pro",                 kDeepSeek,  "pro",          {},     automatic(1.0 / 30, 6h)},
+    Family{"DeepSeek",                     kDeepSeek,  "",             {},     automatic(0.02, 6h)},
+    Family{"Gemini 4+",                    kGoogle,    "",             {4, 0}, automatic(0.05)},
+    Family{"Gemini up to 3",               kGoogle,    "",             {},     automatic(0.1)},
+};
+
+constexpr LongContext kLargeGpt{272'000, 2, 1.5};
+constexpr LongContext kGeminiPro{200'000, 2, 1.5};
+constexpr size_t kMillion = 1'000'000;
+
+constexpr std::array kListPrices{
+    ListPrice{kAnthropic, "fable",  {5, 2}, {5, 2}, 8,    40,   kMillion},
+    ListPrice{kAnthropic, "fable",  {5, 0}, {5, 1}, 10,   50,   kMillion},
+    ListPrice{kAnthropic, "opus",   {5, 5}, {5, 5}, 4,    20,   kMillion},
+    ListPrice{kAnthropic, "opus",   {4, 6}, {5, 0}, 5,    25,   kMillion},
+    ListPrice{kAnthropic, "opus",   {4, 5}, {4, 5}, 5,    25,   200'000},
+    ListPrice{kAnthropic, "sonnet", {5, 0}, {5, 5}, 2,    10,   kMillion},
+    ListPrice{kAnthropic, "sonnet", {4, 0}, {4, 6}, 3,    15},
+    ListPrice{kAnthropic, "haiku",  {5, 5}, {5, 5}, 0.1,  0.5,  kMillion, {100'000, 5, 5}},
+    ListPrice{kAnthropic, "haiku",  {4, 5}, {4, 5}, 1,    5,    200'000},
+    ListPrice{kOpenAi,    "astra",  {6, 2}, {6, 3}, 8,    40,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "astra",  {6, 0}, {6, 0}, 10,   50,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "sol",    {6, 0}, {6, 2}, 2,    10,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "sol",    {5, 6}, {5, 6}, 4,    20,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "terra",  {6, 1}, {6, 1}, 1,    5,    0, kLargeGpt},
+    ListPrice{kOpenAi,    "terra",  {5, 6}, {5, 6}, 2,    12,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "luna",   {6, 0}, {6, 0}, 0.1,  0.5,  0, kLargeGpt},
+    ListPrice{kOpenAi,    "luna",   {5, 6}, {5, 6}, 0.2,  1.2,  0, kLargeGpt},
+    ListPrice{kOpenAi,    "pro",    {5, 4}, {5, 5}, 30,   180,  0, kLargeGpt},
+    ListPrice{kOpenAi,    "mini",   {5, 4}, {5, 4}, 0.75, 4.5},
+    ListPrice{kOpenAi,    "mini",   {5, 0}, {5, 0}, 0.25, 2},
+    ListPrice{kOpenAi,    "nano",   {5, 4}, {5, 4}, 0.2,  1.25},
+    ListPrice{kOpenAi,    "",       {5, 5}, {5, 5}, 5,    30,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "",       {5, 4}, {5, 4}, 2.5,  15,   0, kLargeGpt},
+    ListPrice{kOpenAi,    "",       {5, 2}, {5, 3}, 1.75, 14},
+    ListPrice{kOpenAi,    "",       {5, 0}, {5, 1}, 1.25, 10},
+    ListPrice{kDeepSeek,  "pro",    {4, 0}, {4, 0}, 1.32, 3.96, kMillion},
+    ListPrice{kDeepSeek,  "flash",  {},     {4, 0}, 0.3,  1.2,  kMillion},
+    ListPrice{kGoogle,    "pro",    {3, 1}, {3, 1}, 2,    12,   kMillion, kGeminiPro},
+    ListPrice{kGoogle,    "argon carbon", {4, 0}, {4, 0}, 4, 20, kMillion},
+    ListPrice{kGoogle,    "neon",     {4, 0}, {4, 0}, 3,   15,  kMillion},
+    ListPrice{kGoogle,    "hydrogen", {4, 0}, {4, 0}, 1.5, 7.5, kMillion},
+};
+// clang-format on
+
+// A row for a version's plain model does not price these.
+constexpr std::string_view kPricedApart = "mini nano pro";
+
+struct OptIn {
+  std::string_view host, provider, route, except_model;  // globs
+};
+
+// Copilot is left out, since it is not known to pass the request on.
+constexpr std::array kOptIns{
+    OptIn{"opencode-v1", "anthropic", "", "*mythos-5?1*"},
+    OptIn{"opencode-v1", "*", "@ai-sdk/anthropic", "*mythos-5?1*"},
+    OptIn{"opencode-v1", "*", "@ai-sdk/google-vertex/anthropic", "*mythos-5?1*"},
+    OptIn{"opencode-v1", "*", "@ai-sdk/amazon-bedrock", "*mythos-5?1*"},
+    OptIn{"opencode-v2", "anthropic", "*", ""},
+    OptIn{"opencode-v2", "amazon-bedrock", "*", ""},
+    OptIn{"pi", "anthropic", "*", ""},
+    OptIn{"pi", "amazon-bedrock", "*", "*us-gov*"},
+    OptIn{"pi", "openrouter", "*", "~*"},
+    OptIn{"pi", "opencode", "*", ""},
+};
+
+}  // namespace
+
+const Family* find_family(const ModelName& name) {
+  // An alias that names its generation stays within it.
+  const Version newest{name.version ? name.version->generation : SIZE_MAX, SIZE_MAX};
+  const Version version = name.is_alias ? newest : name.version.value_or(newest);
+  const auto* found = std::ranges::find_if(kFamilies, [&](const Family& family) {
+    return family.maker == name.maker && version >= family.from &&
+           (family.lines.empty() || name.has(family.lines));
+  });
+  return found == kFamilies.end() ? nullptr : found;
+}
+
+const ListPrice* find_list_price(const ModelName& name) {
+  if (name.has("latest")) return nullptr;
+  const Version version = name.version.value_or(Version());
+  const auto* found = std::ranges::find_if(kListPrices, [&](const ListPrice& price) {
+    return price.maker == name.maker && version >= price.from && version <= price.to &&
+           (price.lines.empty() ? !name.has(kPricedApart) : name.has(price.lines));
+  });
+  return found == kListPrices.end() ? nullptr : found;
+}
+
+bool host_drops_voided_reasoning(std::string_view host, std::string_view provider,
+                                 std::string_view route, std::string_view model_id) {
+  return !text::contains(provider, "copilot") &&
+         std::ranges::any_of(kOptIns, [&](const OptIn& row) {
+           return row.host == host && text::glob_matches(row.provider, provider) &&
+                  text::glob_matches(row.route, route) &&
+                  !text::glob_matches(row.except_model, model_id);
+         });
+}
+
+}  // namespace ctxfold::models

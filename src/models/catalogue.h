@@ -1,0 +1,46 @@
+// What each model charges and allows. docs/models.md names the sources.
+#pragma once
+
+#include <string_view>
+
+#include "models/model_name.h"
+#include "models/prices.h"
+
+namespace ctxfold::models {
+
+inline constexpr std::string_view kCatalogueDate = "2026-12-28";
+
+// What becomes of a model's earlier reasoning when text before it changes.
+enum class OnEdit { kKept, kDropped, kRefused };
+
+// Models with the same cache and the same rule for their reasoning.
+struct Family {
+  std::string_view name;
+  Maker maker;
+  std::string_view lines;  // one of these words is in the id; empty: any id
+  Version from;
+  Prices prices;
+  OnEdit on_edit = OnEdit::kKept;
+};
+
+// An alias, or a version that is newer than the catalogue, is of its line's newest family.
+const Family* find_family(const ModelName& name);
+
+// The maker's own price, in US dollars a million tokens.
+struct ListPrice {
+  Maker maker;
+  std::string_view lines;
+  Version from, to;
+  double input, output;
+  size_t context_limit = 0;  // 0 where it depends on the route
+  LongContext long_context;
+};
+
+// Null unless this very version is listed.
+const ListPrice* find_list_price(const ModelName& name);
+
+// Whether the host asks Anthropic to drop reasoning that an edit has voided, in place of an error.
+bool host_drops_voided_reasoning(std::string_view host, std::string_view provider,
+                                 std::string_view route, std::string_view model_id);
+
+}  // namespace ctxfold::models

@@ -1,0 +1,42 @@
+// What a model charges and allows, from its host, the catalogue and the conversation so far.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ctxfold/conversation.h"
+#include "models/catalogue.h"
+#include "models/prices.h"
+
+namespace ctxfold::models {
+
+// What a conversation's messages show of the provider.
+struct Observed {
+  bool cache_reads = false;
+  bool cache_writes = false;
+  bool long_cache = false;  // the latest write went to the longer-lived cache
+  bool signed_reasoning = false;
+  // The last model that left signed reasoning which the catalogue says is bound.
+  std::string bound_writer;
+  std::string last_writer;
+
+  void add(const Message& message);
+};
+
+struct Terms {
+  std::string_view family;  // empty for a model that the catalogue does not know
+  Prices prices;
+  double dollars_a_million = 0;  // of uncached input tokens; 0 if unknown
+  size_t context_limit = 0;      // 0 if unknown
+  OnEdit on_edit = OnEdit::kKept;
+
+  bool binds_reasoning() const { return on_edit != OnEdit::kKept; }
+};
+
+// `host` is as in Setup. What `model` says outranks the catalogue.
+Terms terms_of(const Model& model, const Observed& observed = {}, std::string_view host = {});
+
+// What ctxfold does and does not do on these terms by default, as a clause for the user.
+std::string_view consequence(const Terms& terms);
+
+}  // namespace ctxfold::models

@@ -1,0 +1,55 @@
+#include "store/upgrade.h"
+
+#include "store/packing.h"
+#include "store/view_key.h"
+
+namespace ctxfold::store {
+namespace {
+
+constexpr const char* kChanges = R"sql(
+ALTER TABLE holds ADD COLUMN project TEXT NOT NULL DEFAULT '';
+CREATE INDEX holds_by_project ON holds (project, used_at) WHERE project <> '';
+ALTER TABLE conversations ADD COLUMN used_at INTEGER NOT NULL DEFAULT 0;
+CREATE TRIGGER recount_original AFTER UPDATE OF view ON originals BEGIN
+  UPDATE usage SET bytes = bytes + length(new.view) - length(old.view);
+END;
+UPDATE usage SET bytes = bytes +
+  (SELECT ifnull(sum(length(chain) + length(conversation) + length(decisions)), 0) FROM ledger);
+CREATE TRIGGER count_entry AFTER INSERT ON ledger BEGIN
+  UPDATE usage
+  SET bytes = bytes + length(new.chain) + length(new.conversation) + length(new.decisions);
+END;
+CREATE TRIGGER recount_entry AFTER UPDATE ON ledger BEGIN
+  UPDATE usage SET bytes = bytes + length(new.decisions) - length(old.decisions);
+END;
+CREATE TRIGGER uncount_entry AFTER DELETE ON ledger BEGIN
+  UPDATE usage
+  SET bytes = bytes - length(old.chain) - length(old.conversation) - length(old.decisions);
+END;
+)sql";
+
+// Schema 3 did not record which call a view was made for, so each of its views is one anywhere.
+void record_views(Database& database) {
+  for (Query row = database.query(
+           "SELECT hash, view, conversation FROM originals JOIN holds USING (hash) "
+           "WHERE strategy NOT IN ('pointer', 'history') GROUP BY hash HAVING max(used_at)");
+       row.next();) {
+    const std::string view = unpack(row.bytes(1)).value_or("");
+    database.run("INSERT OR IGNORE INTO ledger VALUES (?, ?, x'')",
+                 view_key(kAnyCall, view, row.bytes(0)), row.bytes(2));
+  }
+}
+
+}  // namespace
+
+void upgrade_from_3(Database& database, int64_t now) {
+  database.run_script(kChanges);
+  record_views(database);
+  database.run_script(
+      "INSERT OR IGNORE INTO conversations SELECT conversation, conversation, max(used_at + ttl), "
+      "0 "
+      "FROM holds GROUP BY conversation");
+  database.run("UPDATE conversations SET used_at = ?", now);
+}
+
+}  // namespace ctxfold::store
