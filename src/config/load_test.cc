@@ -44,7 +44,8 @@ class Load : public ::testing::Test {
   void project_file(std::string_view text) { scratch_.write("project/.ctxfold.json", text); }
 
   Options load(const std::string& options = "{}") const {
-    return load_options({.options = options, .worktree = project_, .spill_folders = {spill_}});
+    return load_options(
+        {.options = options, .worktree = project_.string(), .spill_folders = {spill_.string()}});
   }
   std::string error(const std::string& options = "{}") const {
     try {
@@ -67,7 +68,7 @@ TEST_F(Load, DefaultsKeepOneStoreForTheUserAndTrustTheProjectAndTheHost) {
   EXPECT_THAT(load().allowed_roots, ElementsAre(project_, spill_));
   set("XDG_STATE_HOME", "relative");
   EXPECT_EQ(load().storage.path, home_ / ".local/state/ctxfold/store.sqlite");
-  set("XDG_STATE_HOME", spill_);
+  set("XDG_STATE_HOME", spill_.string());
   EXPECT_EQ(load().storage.path, spill_ / "ctxfold/store.sqlite");
 }
 
@@ -169,7 +170,8 @@ TEST_F(Load, EachSourceOutranksTheOneBefore) {
                            o.proxy.timeout_ms}),
               ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(o.rules.at(0).id + ' ' + o.rules.at(1).id, "project user");
-  EXPECT_TRUE(load_options({.worktree = project_, .use_environment = false}).rules.empty());
+  EXPECT_TRUE(
+      load_options({.worktree = project_.string(), .use_environment = false}).rules.empty());
 }
 
 TEST_F(Load, ReadsFilesAsPeopleWriteThem) {
@@ -264,7 +266,8 @@ TEST_F(Load, ForAReplayAWrongKeyDoesNotHideTheStore) {
   const auto store = scratch_.write("project/s.sqlite", "");
   user_file("{broken");
   const auto replaying = [&](const char* options) {
-    return load_options({.options = options, .worktree = project_, .replay_only = true}).storage;
+    return load_options({.options = options, .worktree = project_.string(), .replay_only = true})
+        .storage;
   };
   const Storage storage = replaying(R"({"profile": 1, "storage": {"path": "s.sqlite", "x": 1}})");
   EXPECT_TRUE(storage.path == store && !storage.in_memory);

@@ -121,7 +121,7 @@ class Doctor {
   }
 
   void check_wiring(const Host& host, const Wiring& wiring) {
-    const std::string source = wiring.source;
+    const std::string source = wiring.source.string();
     if (!wiring.folder.empty() && !fs::exists(wiring.folder / host.adapter)) {
       throw Error(text::concat(source, " names ", wiring.folder.string(), ", which has no ",
                                host.adapter, "; build it there, or run ctxfold install again"));

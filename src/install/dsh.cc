@@ -23,7 +23,8 @@ std::vector<std::string> existing_profiles() {
   std::vector<std::string> names;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(profiles_folder(), error)) {
-    if (fs::exists(entry.path() / "package.json", error)) names.push_back(entry.path().filename());
+    if (fs::exists(entry.path() / "package.json", error))
+      names.push_back(entry.path().filename().string());
   }
   std::ranges::sort(names);
   return names;
@@ -57,7 +58,7 @@ void run_plugin_command(const Order& order, const std::string& profile, const ch
   // Where dsh links itself for those who start it through npx.
   const fs::path script = profiles_folder() / "node_modules/@deepseek-ai/dsh/lib/bin.js";
   if (!platform::is_on_path("dsh") && fs::exists(script)) {
-    command[0] = script;
+    command[0] = script.string();
     command.insert(command.begin(), "node");
   }
   run_or_tell(order, std::move(command));

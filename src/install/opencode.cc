@@ -77,7 +77,7 @@ void add_wirings(bool project, const fs::path& folder, std::vector<Wiring>& foun
     for (const fs::directory_entry& entry : fs::directory_iterator(loaded, error)) {
       const fs::path& item = entry.path();
       found.push_back(identify(item.string(), loaded));
-      if (found.back().name == item) found.back().name = item.filename();
+      if (found.back().name == item) found.back().name = item.filename().string();
       if (fs::is_directory(item, error))
         found.back().caveat = "only OpenCode v2 loads a folder from there";
     }

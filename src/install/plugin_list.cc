@@ -17,9 +17,9 @@ using formats::JsonSpan;
 
 // A project's file is often shared, so a package inside the project is named relative to it.
 std::string specifier_for(const Order& order, const ConfigFile& file) {
-  std::string path = order.package;
+  std::string path = order.package.generic_string();
   if (order.project && platform::is_inside(order.package, fs::current_path())) {
-    path = order.package.lexically_relative(file.path().parent_path());
+    path = order.package.lexically_relative(file.path().parent_path()).generic_string();
     if (!path.starts_with("../")) path.insert(0, "./");
   }
   return serialize(boost::json::string(path));

@@ -102,14 +102,6 @@ void Database::choose_journal(bool is_new, std::chrono::milliseconds patience, b
   }
 }
 
-std::string Database::journal_mode() {
-  Query mode = query("PRAGMA journal_mode");
-  mode.next();
-  return std::string(mode.bytes(0));
-}
-
-std::string_view Database::library_version() { return sqlite3_libversion(); }
-
 void Database::checkpoint_if_due() {
   if (std::exchange(log_pages_, 0) >= kPagesOfLongLog) sqlite3_wal_checkpoint(connection_, nullptr);
 }

@@ -78,8 +78,6 @@ class Database {
   // It keeps that when opened locally, since the machine that serves the files sees no network.
   void choose_journal(bool is_new, std::chrono::milliseconds patience);
   void choose_journal(bool is_new, std::chrono::milliseconds patience, bool on_network);
-  std::string journal_mode();  // "wal", "delete" or "memory"
-  static std::string_view library_version();
 
   // Copies a long write-ahead log back. That waits for the disk, so a commit leaves it to this
   // call unless the log has grown far longer. After a failure, the next commit makes it due again.

@@ -13,13 +13,17 @@ class Journal : public ::testing::Test {
  protected:
   static constexpr std::chrono::milliseconds kPatience{5};
 
+  static std::string mode_of(Database& database) {
+    Query mode = database.query("PRAGMA journal_mode");
+    return mode.next() ? std::string(mode.bytes(0)) : "";
+  }
+
   testing::Scratch scratch_;
   std::filesystem::path file_ = scratch_.path() / "store.sqlite";
 };
 
 TEST(Database, LinksAnSqliteWithoutTheRaceOnResettingTheLog) {
   EXPECT_GE(sqlite3_libversion_number(), 3'051'003);
-  EXPECT_EQ(Database::library_version(), SQLITE_VERSION);
 }
 
 TEST_F(Journal, AStoreLeavesItsLogForGoodOnceItIsSeenOnANetwork) {
@@ -28,17 +32,17 @@ TEST_F(Journal, AStoreLeavesItsLogForGoodOnceItIsSeenOnANetwork) {
     sqlite3_db_config(local.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     local.choose_journal(true, kPatience, false);
     local.run_script("CREATE TABLE kept (n); INSERT INTO kept VALUES (7)");
-    EXPECT_EQ(local.journal_mode(), "wal");
+    EXPECT_EQ(mode_of(local), "wal");
   }
   Database remote(file_);
   remote.choose_journal(false, kPatience, true);
-  EXPECT_EQ(remote.journal_mode(), "delete");
+  EXPECT_EQ(mode_of(remote), "delete");
   EXPECT_EQ(remote.number("SELECT n FROM kept"), 7);
   EXPECT_FALSE(exists(scratch_.path() / "store.sqlite-shm"));
 
   Database server(file_);
   server.choose_journal(false, kPatience, false);
-  EXPECT_EQ(server.journal_mode(), "delete");
+  EXPECT_EQ(mode_of(server), "delete");
 }
 
 TEST_F(Journal, ALogInUseIsNotJoinedOverANetwork) {

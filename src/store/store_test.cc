@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "platform/files.h"
 #include "store/packing.h"
 #include "store/schema.h"
 #include "testing/scratch.h"
@@ -204,11 +205,9 @@ TEST_F(InAFile, TheLogIsCopiedBackWhenIdleOrOnceItIsFarTooLong) {
 TEST_F(InAFile, EverythingIsForTheOwnerAlone) {
   open();
   put("a", "text");
-  EXPECT_EQ(fs::status(path_.parent_path()).permissions(), fs::perms::owner_all);
-  for (const char* suffix : {"", "-wal", "-shm"}) {
-    EXPECT_EQ(fs::status(path_.string() + suffix).permissions(),
-              fs::perms::owner_read | fs::perms::owner_write);
-  }
+  EXPECT_TRUE(platform::is_private(path_.parent_path()));
+  for (const char* suffix : {"", "-wal", "-shm"})
+    EXPECT_TRUE(platform::is_private(path_.string() + suffix)) << suffix;
 }
 
 TEST_F(InAFile, ANewerSchemaOrAForeignDatabaseIsRefusedAndUntouched) {

@@ -46,7 +46,7 @@ class Scratch {
   // R"("profile": "legacy")", and `storage` further members of that option.
   Setup setup(const std::string& members = "", const std::string& storage = "") const {
     return {.options = R"({"storage": {"path": "store.sqlite", )" + storage + "}, " + members + "}",
-            .worktree = path_,
+            .worktree = path_.string(),
             .use_environment = false};
   }
 

@@ -115,7 +115,7 @@ class SavedFile : public Folding {
 TEST_F(SavedFile, IsFoldedInPlaceOfTheHostsCutAndCountedFromThat) {
   ctxfold::Setup setup = scratch_.setup();
 #ifdef _WIN32
-  setup.spill_folders = {outside_.path()};
+  setup.spill_folders = {outside_.path().string()};
 #else
   fs::create_directory_symlink(outside_.path(), scratch_.path() / "spill");
   setup.spill_folders = {scratch_.path() / "spill"};
