@@ -4,13 +4,16 @@ import { Client } from "./client.js";
 import { node } from "./node.js";
 import {
   toJson,
+  type Call,
   type Message,
   type Model,
   type ToolDefinition,
   type ToolOutput,
 } from "./protocol.js";
+import type { Scorer } from "./scorer.js";
 
-export type { JsonSchema, Message, Model, Part, ToolDefinition } from "./protocol.js";
+export type { Call, JsonSchema, Message, Model, Part, ToolDefinition, Usage } from "./protocol.js";
+export type { Scorer, WordScore } from "./scorer.js";
 
 export interface Settings {
   /** As in docs/configuration.md. They outrank the config files. */
@@ -19,6 +22,8 @@ export interface Settings {
   worktree?: string;
   /** By default, warnings go to standard error and the rest nowhere. */
   report?: (level: "info" | "warn", message: string) => void;
+  /** Rates words in place of the built-in rules, where `textStrategy` is "kompress". */
+  scorer?: Scorer;
 }
 
 export type Output = Omit<ToolOutput, "conversation">;
@@ -39,7 +44,10 @@ export interface Retrieved {
   text: string;
 }
 
-/** No method rejects over a failure of the engine: text comes back unchanged, with one warning. */
+/**
+ * No method rejects over a failure of the engine. New text comes back unchanged, what was planned
+ * before comes back as it did then, and there is one warning.
+ */
 export interface Conversation {
   /** Call it once for each tool result, and keep the text in your history. */
   fold(output: Output, userRequest?: string): Promise<FoldResult>;
@@ -48,6 +56,15 @@ export interface Conversation {
    * own list, which is not changed.
    */
   plan(history: Message[], model?: Model): Promise<Message[]>;
+  /**
+   * Call it before a tool runs. A reply is the reason to refuse the call, for the model: it would
+   * write a gap or a marker of this conversation into a file.
+   */
+  checkCall(call: Call): Promise<string | undefined>;
+  /** Switches new folds off or on, and says whether that worked. What was sent stays as it is. */
+  setFolding(on: boolean): Promise<boolean>;
+  /** Names the conversation in `ctxfold stats`, from the next plan on. */
+  setTitle(title: string): void;
   /** Answers the model's call of one of `Ctxfold.tools`. */
   callTool(name: string, args: unknown): Promise<string>;
   /** The whole original, unpaged. */
@@ -105,6 +122,9 @@ function conversationOf(client: Client | undefined, id: string): Conversation {
     },
 
     callTool,
+    checkCall: async (call) => client?.checkCall(id, call),
+    setFolding: async (on) => Boolean(await client?.setFolding(id, on)),
+    setTitle: (title) => client?.setTitle(id, title),
 
     async retrieve(hash) {
       const reply = await callTool("original", { hash });
@@ -120,7 +140,7 @@ function conversationOf(client: Client | undefined, id: string): Conversation {
 
 /** Rejects for invalid configuration, with the key and the allowed values. */
 export async function open(settings: Settings = {}): Promise<Ctxfold> {
-  const { options = {}, worktree = ".", report = warnOnConsole } = settings;
+  const { options = {}, worktree = ".", report = warnOnConsole, scorer } = settings;
   const client = await Client.open(
     {
       host: "api",
@@ -131,6 +151,7 @@ export async function open(settings: Settings = {}): Promise<Ctxfold> {
     },
     (level, message) => report(level === "warn" ? level : "info", message),
     node,
+    scorer,
   );
   return {
     active: client !== undefined,

@@ -8,6 +8,9 @@ export class Refusal extends Error {}
 /** The process ended. Unlike one that hangs, it has cost no time. */
 export class Stopped extends Error {}
 
+/** Never rejects. Undefined makes the engine leave the output as it is. */
+export type ScoreWords = (words: string[]) => Promise<unknown>;
+
 interface Waiter {
   id: number;
   frameLength: number;
@@ -24,13 +27,15 @@ export class Child {
   readonly #process: EngineProcess;
   readonly #exited: Promise<void>;
   readonly #deadlineMs: number;
+  readonly #score: ScoreWords | undefined;
   readonly #waiters: Waiter[] = [];
   readonly #deadline = new Deadline();
   #unread = "";
   #lastId = 0;
   #fault: Error | undefined;
 
-  constructor(runtime: Runtime, deadlineMs: number) {
+  constructor(runtime: Runtime, deadlineMs: number, score?: ScoreWords) {
+    this.#score = score;
     this.#deadlineMs = deadlineMs;
     let exited: () => void;
     this.#exited = new Promise((resolve) => (exited = resolve));
@@ -100,6 +105,7 @@ export class Child {
   #deliver(frame: string): void {
     const reply = parseReply(frame);
     const waiter = this.#waiters[0];
+    if (reply?.score && this.#score) return void this.#answer(this.#score, reply.score);
     const refused = typeof reply?.error === "string";
     if (!reply || !waiter || (reply.id !== waiter.id && !refused))
       return this.#fail(new Error("the engine sent a garbled frame"));
@@ -107,6 +113,17 @@ export class Child {
     this.#watch();
     if (refused) waiter.reject(new Refusal(reply.error));
     else waiter.resolve(reply as never);
+  }
+
+  /** The engine waits in the middle of a fold, so the scorer has a deadline for each chunk. */
+  async #answer(score: ScoreWords, words: string[]): Promise<void> {
+    this.#deadline.set(this.#deadlineMs, () =>
+      this.#fail(new Error(`the scorer did not answer within ${this.#deadlineMs} ms`)),
+    );
+    const scores = (await score(words)) ?? null;
+    if (this.#fault) return;
+    this.#process.send(toJson({ scores }) + "\n");
+    this.#watch();
   }
 
   #fail(fault: Error): void {
@@ -118,9 +135,15 @@ export class Child {
   }
 }
 
-function parseReply(frame: string): { id?: number; error?: string } | null {
+interface Envelope {
+  id?: number;
+  error?: string;
+  score?: string[];
+}
+
+function parseReply(frame: string): Envelope | null {
   try {
-    return JSON.parse(frame) as { id?: number; error?: string } | null;
+    return JSON.parse(frame) as Envelope | null;
   } catch {
     return null;
   }

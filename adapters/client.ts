@@ -4,7 +4,7 @@ import type { Views } from "./mirror.js";
 import { openEngine, type Opening } from "./opening.js";
 import { againIfStopped } from "./planner.js";
 import {
-  MOST_BYTES_PER_UNIT,
+  callToWire,
   toJson,
   type Call,
   type Description,
@@ -12,12 +12,16 @@ import {
   type Message,
   type Model,
   type PlanOptions,
+  type Screening,
   type Setup,
   type ToolOutput,
+  type Verdict,
 } from "./protocol.js";
 import { recall } from "./recall.js";
 import { causeOf, Reporter, type Report } from "./reporter.js";
 import type { Runtime } from "./runtime.js";
+import { scoreWords, type Scorer } from "./scorer.js";
+import { isTooSmallToFold, mayHoldMark } from "./shortcuts.js";
 import { Supervisor } from "./supervisor.js";
 
 export { causeOf, type Report };
@@ -54,10 +58,22 @@ export class Client {
    * Undefined where ctxfold is switched off, or has never had an engine. Invalid configuration is
    * reported. It is thrown too, unless conversations may be under way and `setup` lets them go on.
    */
-  static async open(setup: Setup, report: Report, runtime: Runtime): Promise<Client | undefined> {
+  static async open(
+    setup: Setup,
+    report: Report,
+    runtime: Runtime,
+    scorer?: Scorer,
+  ): Promise<Client | undefined> {
     if (runtime.variable("CTXFOLD_DISABLE") === "1") return undefined;
     const reporter = new Reporter(report);
-    const supervisor = new Supervisor({ replayIfInvalid: true, ...setup }, runtime, reporter);
+    const score =
+      scorer &&
+      ((words: string[]) =>
+        scoreWords(scorer, words).catch((error) =>
+          reporter.failed(`the scorer failed (${causeOf(error)})`),
+        ));
+    const frame = { replayIfInvalid: true, hasScorer: Boolean(scorer), ...setup };
+    const supervisor = new Supervisor(frame, runtime, reporter, score);
     try {
       const opening = await openEngine(supervisor, setup, runtime);
       if (opening) reporter.opened(opening.description);
@@ -85,32 +101,37 @@ export class Client {
     state.excluded = this.description.excludeProviders.includes(model.provider ?? "");
   }
 
-  /** Whether the result of this call must reach the model as it is. */
-  async keepsExact(conversation: string, { tool, arguments: args }: Call): Promise<boolean> {
-    if (this.#preservedTools.has(tool)) return true;
-    // The engine looks at the size only after it has found no reason to protect the result.
-    const request = { conversation, tool, arguments: toJson(args ?? {}), text: "" };
-    const reply = await this.guard(() => this.#supervisor.call("fold", request));
-    return reply?.reason !== "too_small";
+  /** Why the call must not run, for the model: it would write a gap or a marker into a file. */
+  async checkCall(conversation: string, call: Call): Promise<string | undefined> {
+    return this.guard(async () => {
+      if (!mayHoldMark(call.arguments, this.description)) return undefined;
+      const request = { conversation, ...callToWire(call) };
+      return (await againIfStopped(() => this.#supervisor.call("check", request))).refusal;
+    });
+  }
+
+  /** Switches new folds on or off for one conversation, and says whether that worked. */
+  async setFolding(conversation: string, on: boolean): Promise<boolean> {
+    const call = (): Promise<object> => this.#supervisor.call("folding", { conversation, on });
+    return (await this.guard(() => againIfStopped(call))) !== undefined;
   }
 
   /**
    * Undefined, or a result without a view, means: leave the output as it is. A script's output is
    * protected like any of the `innerCalls` that it made.
    */
-  async fold(output: ToolOutput, innerCalls: Call[] = []): Promise<Folded | undefined> {
+  async fold(output: ToolOutput, innerCalls?: Call[]): Promise<Folded | undefined> {
     const state = this.#conversations.get(output.conversation);
     if (state.excluded) return undefined;
     if (this.#preservedTools.has(output.tool)) return state.skip("preserved");
-    if (this.#isSmall(output)) return state.skip("too_small");
-    for (const call of innerCalls)
-      if (await this.keepsExact(output.conversation, call)) return undefined;
+    if (isTooSmallToFold(output, this.description)) return state.skip("too_small");
     return this.guard(async () => {
       if ((output.whole ?? output.text).length > LARGEST_OUTPUT)
         throw new Error("an output is larger than the limit of 64 MiB");
       const request = {
         ...output,
-        arguments: toJson(output.arguments ?? {}),
+        ...callToWire(output),
+        innerCalls: innerCalls?.map(callToWire),
         userRequest: state.userRequest,
       };
       const folded = await this.#supervisor.call("fold", request);
@@ -147,6 +168,12 @@ export class Client {
   lastSent(conversation: string): LastSent {
     this.#remembered ??= this.#opening.remember();
     return this.#conversations.get(conversation).last;
+  }
+
+  /** Which results such a server may have. Undefined where the engine gave no answer. */
+  screen(conversation: string, screening: Screening): Promise<Verdict[] | undefined> {
+    const request = { ...screening, model: this.#conversations.get(conversation).model };
+    return this.guard(async () => (await this.#supervisor.call("screen", request)).verdicts);
   }
 
   async callTool(conversation: string, name: string, args: unknown): Promise<string> {
@@ -221,14 +248,5 @@ export class Client {
     });
     state.planning = planned;
     return planned;
-  }
-
-  #isSmall({ text, savedFile, whole }: ToolOutput): boolean {
-    const { fewestBytes } = this.description;
-    if (savedFile || whole || text.length >= fewestBytes) return false;
-    return (
-      text.length * MOST_BYTES_PER_UNIT < fewestBytes ||
-      new TextEncoder().encode(text).length < fewestBytes
-    );
   }
 }

@@ -1,7 +1,7 @@
 import { Mirror } from "./mirror.js";
 import type { Message, Replacement, SentRequest } from "./protocol.js";
 import type { Shelf } from "./runtime.js";
-import { match, recordOf, type SentRecord } from "./sent-record.js";
+import { isRecord, match, recordOf, type SentRecord } from "./sent-record.js";
 
 /** docs/store-format.md describes the file. */
 interface Saved extends SentRecord {
@@ -68,7 +68,7 @@ export class LastSent {
   async #news(): Promise<Saved | undefined> {
     await this.#saving;
     const saved = (await this.#shelf?.read(this.#conversation)) as Saved | undefined;
-    const isSound = saved?.format === FORMAT && Array.isArray(saved.results);
+    const isSound = saved?.format === FORMAT && isRecord(saved);
     return isSound && saved.stamp !== this.#stamp ? saved : undefined;
   }
 

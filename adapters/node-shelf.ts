@@ -36,7 +36,7 @@ export class FolderShelf implements Shelf {
     const file = this.#fileOf(name);
     const draft = `${file}.${randomUUID()}`;
     try {
-      if (this.#rules.updatesOnly) await stat(file);
+      if (this.#rules.mayAdd?.() === false) await stat(file);
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
       const bytes = Buffer.from(toJson(latest()));
       await writeFile(draft, bytes, { mode: 0o600, flag: "wx" });

@@ -13,7 +13,7 @@ interface Handle {
 
 function start(listener: Listener): EngineProcess {
   const binary = findBinary();
-  const child = spawn(binary, ["stdio"], { stdio: ["pipe", "pipe", "ignore"] });
+  const child = spawn(binary, ["stdio"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
   child.on("error", ({ message }) =>
     listener.failed(`the engine at ${binary} could not be started (${message})`),
   );
@@ -29,11 +29,15 @@ function start(listener: Listener): EngineProcess {
   };
 }
 
-function descriptionFolder(): string {
-  const { XDG_STATE_HOME: state = "", HOME: home } = process.env;
-  const folder = isAbsolute(state) ? state : join(home || homedir(), ".local", "state");
-  return join(folder, "ctxfold", "hosts");
+/** As the engine finds it. */
+function stateFolder(): string {
+  const { XDG_STATE_HOME: named = "", LOCALAPPDATA: local, HOME: home } = process.env;
+  if (isAbsolute(named)) return named;
+  if (process.platform === "win32") return local || join(homedir(), "AppData", "Local");
+  return join(home || homedir(), ".local", "state");
 }
+
+const descriptionFolder = (): string => join(stateFolder(), "ctxfold", "hosts");
 
 export const node: Runtime = {
   variable: (name) => process.env[name],

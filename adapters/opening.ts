@@ -16,8 +16,10 @@ export interface Opening {
   remember(): Promise<unknown>;
 }
 
-function sentShelf(runtime: Runtime, { sent }: Description, updatesOnly: boolean) {
-  return sent && runtime.files?.shelf(sent.folder, { lifetimeMs: sent.lifetimeMs, updatesOnly });
+function sentShelf(runtime: Runtime, { sent }: Description, engine: Supervisor): Shelf | undefined {
+  // The user may have asked since for a store in memory, so no file is made without an engine's word.
+  const mayAdd = (): boolean => engine.described?.sent !== undefined;
+  return sent && runtime.files?.shelf(sent.folder, { lifetimeMs: sent.lifetimeMs, mayAdd });
 }
 
 /**
@@ -45,7 +47,7 @@ export async function openEngine(
     const isNew = given.sent && toJson(lasting) !== toJson(remembered ?? {});
     return {
       description: given,
-      sent: sentShelf(runtime, given, false),
+      sent: sentShelf(runtime, given, supervisor),
       remember: async () => isNew && shelf?.write(name, () => lasting),
     };
   }
@@ -54,8 +56,7 @@ export async function openEngine(
   if (!description?.enabled) return undefined;
   return {
     description: { ...description, invalid: given?.invalid },
-    // The user may have asked since for a store in memory, so no file is made on old authority.
-    sent: sentShelf(runtime, description, !given?.sent),
+    sent: sentShelf(runtime, description, supervisor),
     remember: () => Promise.resolve(),
   };
 }

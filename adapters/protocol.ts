@@ -12,6 +12,8 @@ export interface Setup {
   spillFolders: string[];
   /** Invalid configuration is no Refusal: conversations go on as sent, and nothing new is folded. */
   replayIfInvalid?: boolean;
+  /** Before it replies to a fold, the engine may ask `{score}` for a list of words, and wait for `{scores}`. */
+  hasScorer?: boolean;
 }
 
 export interface JsonSchema {
@@ -35,8 +37,6 @@ export interface ProxySettings {
   allowRemote: boolean;
   timeoutMs: number;
   renameToolCalls: boolean;
-  minMessageChars: number;
-  minContextTokens: number;
 }
 
 export interface Description {
@@ -44,8 +44,8 @@ export interface Description {
   enabled: boolean;
   /** Smaller outputs are never folded, so they need not be sent. */
   fewestBytes: number;
-  /** The options allow reading the files in which the host saves a shell's output. */
-  trustsShellSpills: boolean;
+  /** Every gap and marker line holds one of these, so a call without them needs no check. */
+  markOpenings: string[];
   excludeProviders: string[];
   tools: ToolDefinition[];
   proxy?: ProxySettings;
@@ -55,13 +55,19 @@ export interface Description {
   warnings?: string[];
   /** With `replayIfInvalid`: the key at fault, and its allowed values. */
   invalid?: string;
-  /** The store has not been made yet. */
+  /** There is no store on disk. */
   unused?: boolean;
 }
 
 export interface Call {
   tool: string;
   arguments?: unknown;
+}
+
+export interface WireCall {
+  tool: string;
+  /** JSON. */
+  arguments: string;
 }
 
 export interface ToolOutput extends Call {
@@ -74,6 +80,8 @@ export interface ToolOutput extends Call {
   isError?: boolean;
   /** Holds the whole output, where `text` is only a part. */
   savedFile?: string;
+  /** Or the pieces of the whole output, in order, where it lies in several files. */
+  savedParts?: ({ file: string } | { text: string })[];
   /** Or the whole output itself. */
   whole?: string;
 }
@@ -149,8 +157,6 @@ export interface Model {
 export interface PlanOptions {
   /** The host stores each result as it is first planned, so none can change afterwards. */
   arrivalOnly?: boolean;
-  /** The results have not been through `fold`, so planning does that first, once for each. */
-  foldArrivals?: boolean;
   /** This many leading messages must come back as they are given. */
   frozen?: number;
   /** For `ctxfold stats`. */
@@ -184,10 +190,23 @@ export interface Plan {
   outOfSync?: boolean;
   /** The time limit has passed. "resume" goes on with the same request. */
   unfinished?: boolean;
+  /** How many results that had been sent change now. */
+  batchResults?: number;
   log?: string;
   warning?: string;
   notice?: string;
 }
+
+/** Results that a server might compress, and the request that they are in. */
+export interface Screening {
+  contextChars: number;
+  hasSigned: boolean;
+  /** A later step of the agent follows one that is `answered`. */
+  results: (WireCall & { chars: number; isError?: boolean; answered: boolean })[];
+}
+
+/** The server may have the result now, it must stay as it is, or it is too early to say. */
+export type Verdict = "send" | "keep" | "later";
 
 /** The reply to each operation. */
 export interface Replies {
@@ -196,8 +215,15 @@ export interface Replies {
   plan: Plan;
   resume: Plan;
   tool: { text: string };
+  check: { refusal?: string };
+  screen: { verdicts: Verdict[] };
+  folding: object;
   link: object;
   forget: object;
+}
+
+export function callToWire({ tool = "", arguments: args }: Partial<Call>): WireCall {
+  return { tool, arguments: toJson(args ?? {}) };
 }
 
 /** JSON that the engine's parser accepts: half of a surrogate pair becomes U+FFFD. */

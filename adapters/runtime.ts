@@ -32,8 +32,8 @@ export interface Shelf {
 export interface ShelfRules {
   /** A value goes after it has been unused for this long. */
   lifetimeMs: number;
-  /** Only a name that is there can be written. */
-  updatesOnly?: boolean;
+  /** While this says no, only a name that is there can be written. */
+  mayAdd?(): boolean;
 }
 
 export interface Runtime {

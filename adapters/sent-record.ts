@@ -48,6 +48,13 @@ function resultsOf(messages: Message[]): { result: Part; message: number; part: 
   );
 }
 
+/** For what was read from a file. */
+export function isRecord({ results, trailing }: Partial<SentRecord>): boolean {
+  const isResult = (result?: SentRecord["results"][number]): boolean =>
+    typeof result?.key === "string" && typeof (result.view?.text ?? "") === "string";
+  return Number.isInteger(trailing) && Array.isArray(results) && results.every(isResult);
+}
+
 export function recordOf({ messages, views }: Mirror): SentRecord {
   const results = resultsOf(messages);
   return {

@@ -1,4 +1,4 @@
-import { Child, Refusal } from "./child.js";
+import { Child, Refusal, type ScoreWords } from "./child.js";
 import type { Description, Replies, Setup } from "./protocol.js";
 import type { Runtime } from "./runtime.js";
 
@@ -17,7 +17,10 @@ export interface Observer {
 
 /** Starts the engine when it is first needed, and again after a fault, with growing pauses. */
 export class Supervisor {
+  /** What the latest engine to start has said. */
+  described: Description | undefined;
   readonly #observer: Observer;
+  readonly #score: ScoreWords | undefined;
   readonly #setup: Setup;
   readonly #runtime: Runtime;
   readonly #deadlineMs: number;
@@ -27,7 +30,8 @@ export class Supervisor {
   #pausedUntil = 0;
   #lastFault: unknown = new Error("the engine has been closed");
 
-  constructor(setup: Setup, runtime: Runtime, observer: Observer) {
+  constructor(setup: Setup, runtime: Runtime, observer: Observer, score?: ScoreWords) {
+    this.#score = score;
     this.#observer = observer;
     this.#runtime = runtime;
     this.#deadlineMs = Number(runtime.variable("CTXFOLD_DEADLINE_MS")) || DEADLINE_MS;
@@ -43,7 +47,7 @@ export class Supervisor {
     let child: Child | undefined;
     try {
       child = new Child(this.#runtime, this.#deadlineMs);
-      return await child.call("open", this.#setup);
+      return (this.described = await child.call("open", this.#setup));
     } catch (error) {
       if (error instanceof Refusal) throw error;
       this.#pause(error);
@@ -81,6 +85,7 @@ export class Supervisor {
     this.#opened = child.call("open", this.#setup).then(
       (description) => {
         this.#opened = undefined;
+        this.described = description;
         this.#observer.opened(description);
       },
       (error: Error) => {
@@ -95,7 +100,7 @@ export class Supervisor {
 
   #start(): Child {
     try {
-      return new Child(this.#runtime, this.#deadlineMs);
+      return new Child(this.#runtime, this.#deadlineMs, this.#score);
     } catch (error) {
       this.#pause(error);
       throw error;

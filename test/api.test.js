@@ -1,23 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { open } from "ctxfold/api";
 import { example } from "./helpers/manual.js";
+import { openIn } from "./support/api.js";
 import { checkout, Sandbox } from "./support/sandbox.js";
 import { pack } from "./support/tarball.js";
-import { serviceLog } from "./support/workload.js";
-
-/** The engine inherits this process's environment. */
-async function openIn(t, settings = {}, env = {}) {
-  const sandbox = new Sandbox(t);
-  const before = process.env;
-  process.env = { ...sandbox.env, ...env };
-  t.after(() => (process.env = before));
-  const options = { storage: { kind: "memory" }, ...settings.options };
-  const ctxfold = await open({ ...settings, options, worktree: sandbox.project });
-  t.after(() => ctxfold.close());
-  return ctxfold;
-}
+import { hashIn, serviceLog } from "./support/workload.js";
 
 test("the manual's example compiles against the tarball's types, and runs", async (t) => {
   const sandbox = new Sandbox(t);

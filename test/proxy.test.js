@@ -117,6 +117,24 @@ test("replays answers, and asks at most every three seconds", async (t) => {
   );
 });
 
+test("on a bound model, a result that went out stays as it was, after a restart too", async (t) => {
+  const { proxyUrl, requests } = await startServer(t, shorten);
+  t.mock.timers.enable({ apis: ["Date"] });
+  const options = { proxyUrl, minContextTokens: 1 };
+  const host = await new StandInV2(t).start(options);
+  const request = (steps) => host.request(steps, { id: "claude-fable-5-2" });
+  assert.deepEqual(await request([A]), [SHORT]);
+  assert.deepEqual(await request([A, B]), [SHORT, B[2]], "too soon to ask again");
+  t.mock.timers.tick(3000);
+  assert.deepEqual(await request([A, B, run("c")]), [SHORT, B[2], SHORT]);
+  await host.start(options);
+  assert.deepEqual(await request([A, B, run("c"), run("d")]), [SHORT, B[2], SHORT, SHORT]);
+  assert.deepEqual(
+    requests.map(({ messages }) => messages.length),
+    [2, 2, 2],
+  );
+});
+
 const changed = (change) => (request) => {
   const reply = shorten(request);
   Object.assign(reply.messages[1], change);

@@ -123,6 +123,18 @@ export interface TokenMeter {
   estimateMessage(message: object): number;
 }
 
+export interface Command {
+  name: string;
+  description: string;
+  input: { hint: string };
+  handler(invocation: {
+    agent: Agent;
+    rawInput: string;
+  }): Promise<{ kind: "success" | "error"; text: string }>;
+}
+
+export type Permission = { kind: "allow" | "ask" } | { kind: "deny"; reason: string };
+
 export interface Context {
   tools: { register(tool: Tool): unknown };
   logger: { info(message: string): void };
@@ -130,7 +142,16 @@ export interface Context {
   get(
     service: "sessionTitle",
   ): { get?(session: Session): { title: string } | undefined } | undefined;
+  /** Runs `use` if and when the host has these services. */
+  inject?(
+    services: ["commands"],
+    use: (context: { commands: { register(command: Command): unknown } }) => void,
+  ): unknown;
   effect(start: () => () => Promise<void>): unknown;
+  on(
+    event: "tools/pre-execute",
+    run: (execution: Execution, next: () => Promise<Permission>) => Promise<Permission>,
+  ): unknown;
   on(
     event: "tools/post-execute",
     run: (execution: Execution, result: Result, next: () => Promise<Decision>) => Promise<Decision>,

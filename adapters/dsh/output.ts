@@ -1,14 +1,12 @@
 // The host cuts some results before the hook. Their structured values lead back to the whole.
-import { constants } from "node:fs";
-import { open } from "node:fs/promises";
 import type { ToolOutput } from "../protocol.js";
 
 /** `status` is the host's closing lines, which stay after a view as they are. */
-export type Output = Pick<ToolOutput, "text" | "whole" | "exitCode"> & { status?: string };
+export type Output = Pick<ToolOutput, "text" | "whole" | "savedParts" | "exitCode"> & {
+  status?: string;
+};
 
 export const SHELL_TOOLS = ["bash", "pwsh"];
-
-const LARGEST_SPILL = 64 * 1024 * 1024;
 
 interface Stream {
   text: string;
@@ -39,23 +37,10 @@ export function exitCodeOf(text: string): number | undefined {
   return Number(/^\[exit code: (\d+)\]$/.exec(lastLine)?.[1] ?? 0);
 }
 
-/** Read here, not by the engine, because one output can lie in two files. */
-async function readSpill(path: string): Promise<string> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const status = await file.stat();
-    if (!status.isFile() || status.size > LARGEST_SPILL)
-      throw new Error("a saved output is not a regular file of at most 64 MiB");
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(status.size), 0, status.size, 0);
-    return buffer.toString("utf8", 0, bytesRead);
-  } finally {
-    await file.close();
-  }
-}
-
-function joinStreams(out: string, error: string): string {
-  if (!error) return out;
-  return `${out}${out === "" || out.endsWith("\n") ? "" : "\n"}[stderr]\n${error}`;
+/** What the host puts between the two streams. */
+function divider(out: string, error: string): string {
+  if (!error) return "";
+  return `${out === "" || out.endsWith("\n") ? "" : "\n"}[stderr]\n`;
 }
 
 function shown({ text, truncated, spillPath = "(unavailable)" }: Stream): string {
@@ -70,22 +55,23 @@ function unfinishedOutput(text: string, soFar: unknown): Output | undefined {
 }
 
 /** Undefined for a cut output that cannot be had whole: a view would hide the way to the rest. */
-async function shellOutput(
+function shellOutput(
   text: string,
   { stdout, stderr, exitCode, output: soFar }: Value,
-  trustsSpills: boolean,
-): Promise<Output | undefined> {
+): Output | undefined {
   if (!stdout || !stderr) return unfinishedOutput(text, soFar);
-  const body = joinStreams(shown(stdout), shown(stderr));
+  const body = shown(stdout) + divider(shown(stdout), shown(stderr)) + shown(stderr);
   // Another plugin has changed the text, perhaps to hide something that the files still hold.
   if (!text.startsWith(body)) return { text, exitCode: exitCode ?? undefined };
   const output = { text: body, status: text.slice(body.length), exitCode: exitCode ?? undefined };
   const cut = [stdout, stderr].filter(({ truncated }) => truncated);
   if (cut.length === 0) return output;
-  if (!trustsSpills || cut.some(({ spillPath }) => !spillPath)) return undefined;
-  const read = async (stream: Stream): Promise<string> =>
-    stream.truncated ? readSpill(stream.spillPath!) : stream.text;
-  return { ...output, whole: joinStreams(await read(stdout), await read(stderr)) };
+  if (cut.some(({ spillPath }) => !spillPath)) return undefined;
+  const whole = (stream: Stream): { file: string } | { text: string } =>
+    stream.truncated ? { file: stream.spillPath! } : { text: stream.text };
+  // A cut stream keeps its end, so the divider is the same for the whole.
+  const between = { text: divider(stdout.text, stderr.text) };
+  return { ...output, savedParts: [whole(stdout), between, whole(stderr)] };
 }
 
 function listMatches(matches: Match[]): string {
@@ -95,14 +81,9 @@ function listMatches(matches: Match[]): string {
   return [`Found ${matches.length} matches`, ...files.values()].join("\n\n");
 }
 
-export async function outputOf(
-  tool: string,
-  text: string,
-  value: unknown,
-  trustsSpills: boolean,
-): Promise<Output | undefined> {
+export function outputOf(tool: string, text: string, value: unknown): Output | undefined {
   const fields = (typeof value === "object" ? (value ?? {}) : {}) as Value;
-  if (SHELL_TOOLS.includes(tool)) return shellOutput(text, fields, trustsSpills);
+  if (SHELL_TOOLS.includes(tool)) return shellOutput(text, fields);
   if (tool === "grep" && fields.matches && /^Found \d+ of \d+ matches\n/.test(text))
     return { text, whole: listMatches(fields.matches) };
   if (tool === "glob" && fields.paths && /\n\(Showing \d+ of \d+ paths.*\)$/.test(text))

@@ -1,4 +1,5 @@
 import type { Client, Report } from "../client.js";
+import { COMMAND, runCommand } from "../command.js";
 import { underLimit, type Limit } from "../host-limit.js";
 import type { Call, ToolDefinition } from "../protocol.js";
 import { Scripts } from "../scripts.js";
@@ -41,11 +42,10 @@ async function foldResult(
   { content, value, isError }: Result,
   innerCalls: Call[] | undefined,
 ): Promise<Block[] | undefined> {
-  const { trustsShellSpills } = client.description;
-  const output = await outputOf(call.tool, textOf(content), value, trustsShellSpills);
+  const output = outputOf(call.tool, textOf(content), value);
   if (!output) return undefined;
-  const { exitCode, status } = output;
-  const request = { ...call, ...underLimit(output, SPILL_LIMIT), exitCode, isError };
+  const { exitCode, savedParts, status } = output;
+  const request = { ...call, ...underLimit(output, SPILL_LIMIT), savedParts, exitCode, isError };
   const view = (await client.fold(request, innerCalls))?.view;
   if (view === undefined) return undefined;
   return withText(content, status ? `${view.trimEnd()}\n${status.trimStart()}` : view);
@@ -73,12 +73,40 @@ function foldResults(context: Context, clients: Clients): void {
   });
 }
 
+function checkCalls(context: Context, clients: Clients): void {
+  context.on("tools/pre-execute", async ({ agent, name: tool, arguments: args }, next) => {
+    const client = agent && (await clients.of(agent.session));
+    const reason =
+      client && (await client.checkCall(agent.session.header.id, { tool, arguments: args }));
+    return reason ? { kind: "deny", reason } : next();
+  });
+}
+
+function offerCommand(context: Context, clients: Clients): void {
+  context.inject?.(["commands"], ({ commands }) => {
+    commands.register({
+      ...COMMAND,
+      input: { hint: "on | off" },
+      async handler({ agent: { session }, rawInput }) {
+        const { done, text } = await runCommand(
+          await clients.of(session),
+          session.header.id,
+          rawInput,
+        );
+        return { kind: done ? "success" : "error", text };
+      },
+    });
+  });
+}
+
 export async function apply(context: Context, config: unknown): Promise<void> {
   const clients = new Clients(config, reporterFor(context));
   context.effect(() => () => clients.close());
   const client = await clients.inFolder();
   if (!client) return;
   for (const tool of client.description.tools) context.tools.register(toolOf(clients, tool));
+  checkCalls(context, clients);
   foldResults(context, clients);
   planSteps(context, clients);
+  offerCommand(context, clients);
 }

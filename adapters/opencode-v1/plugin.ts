@@ -45,6 +45,11 @@ export async function server(input: PluginInput, options: unknown = {}): Promise
 
   return {
     tool: toolsOf(client),
+    // A throw here refuses the call, and its message goes to the model.
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      const refusal = await client.checkCall(sessionID, { tool, arguments: args });
+      if (refusal) throw new Error(refusal);
+    },
     "tool.execute.after": hook((call, result) => results.after(call, result)),
     "chat.message": hook(async ({ sessionID }, { message, parts }) => {
       const texts = parts.flatMap((part) =>

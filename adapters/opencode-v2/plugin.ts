@@ -2,6 +2,7 @@ import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Client, type Report } from "../client.js";
 import { node } from "../node.js";
+import { COMMAND, runCommand } from "../command.js";
 import { dataFolder } from "../opencode.js";
 import { toJson, type ProxySettings, type ToolDefinition } from "../protocol.js";
 import { ProxyPlanner } from "../proxy/planner.js";
@@ -39,7 +40,7 @@ function engineMode(context: Context, client: Client): Mode {
 function proxyMode(context: Context, client: Client, settings: ProxySettings): Mode {
   const requests = new Requests(context, client);
   const server = new ProxyServer(settings);
-  const planner = new ProxyPlanner(settings, server, client);
+  const planner = new ProxyPlanner(server, client);
   return {
     tools: [RETRIEVE_TOOL],
     callTool: (_session, _name, input) => server.retrieve((input as { hash: string }).hash),
@@ -94,9 +95,25 @@ async function register(context: Context, client: Client, mode: Mode): Promise<v
       hook((request) => mode.plan(request)),
     );
   if (!results) return;
-  await tool.hook(
-    "execute.before",
-    hook((call) => results.before(call)),
+  // A throw here refuses the call, and its message goes to the model.
+  await tool.hook("execute.before", async (call) => {
+    results.before(call);
+    const refusal = await client.checkCall(call.sessionID, {
+      tool: call.tool,
+      arguments: call.input,
+    });
+    if (refusal) throw new Error(refusal);
+  });
+  await context.command?.transform((commands) =>
+    commands.add({
+      ...COMMAND,
+      // Only a failure can be shown to the user.
+      async execute({ sessionID, prompt }) {
+        const { done, text } = await runCommand(client, sessionID, prompt.text);
+        if (!done) throw new Error(text);
+        report("notice", text);
+      },
+    }),
   );
   await tool.hook(
     "execute.after",

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "serve/wire.h"
+#include "serve/wire_stdio.h"
 
 namespace ctxfold::cli {
 namespace {

@@ -1,22 +1,9 @@
 #include "config/describe.h"
 
-#include <algorithm>
-
 #include "config/policy.h"
-#include "platform/folders.h"
-#include "text/glob.h"
 
 namespace ctxfold::config {
 namespace {
-
-bool trusts_shell_spills(const Setup& setup, const Options& options) {
-  const auto is_allowed = [&](const std::string& folder) {
-    return std::ranges::any_of(options.allowed_roots,
-                               [&](const auto& root) { return platform::is_inside(folder, root); });
-  };
-  return text::any_glob_matches(options.trusted_tools, "bash") &&
-         std::ranges::any_of(setup.spill_folders, is_allowed);
-}
 
 // A round trip to a server is dear, so its thresholds are not off by default as the engine's are.
 Description::Proxy describe_proxy(const Options& options) {
@@ -33,12 +20,11 @@ Description::Proxy describe_proxy(const Options& options) {
 
 }  // namespace
 
-Description describe(const Setup& setup, const Options& options) {
+Description describe(const Options& options) {
   const Storage& storage = options.storage;
   return {
       .enabled = options.enabled,
       .fewest_bytes = options.debug.enabled ? 0 : fewest_foldable_bytes(options),
-      .trusts_shell_spills = trusts_shell_spills(setup, options),
       .exclude_providers = options.exclude_providers,
       .storage = {storage.in_memory, storage.path.string(),
                   std::min(storage.max_entries, storage.max_project_entries.value_or(SIZE_MAX)),

@@ -6,6 +6,6 @@
 namespace ctxfold::config {
 
 // All but the size of the tool definitions, which is not the configuration's to know.
-Description describe(const Setup& setup, const Options& options);
+Description describe(const Options& options);
 
 }  // namespace ctxfold::config

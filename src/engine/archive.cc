@@ -1,5 +1,6 @@
 #include "ctxfold/archive.h"
 
+#include "engine/sent_records.h"
 #include "engine/state.h"
 #include "store/retrieval.h"
 
@@ -43,6 +44,7 @@ bool Archive::share(std::string_view hash, const std::string& conversation) {
 }
 
 Purged Archive::purge(const Purge& purge) {
+  engine::erase_sent_records(state_.description.storage.sent_folder, purge);
   return state_.store.peek([&](Store& store) { return store.purge(purge); });
 }
 

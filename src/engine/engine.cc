@@ -57,6 +57,8 @@ std::optional<std::string> Engine::without_pointers(const std::string& conversat
   return engine::Ledger(conversation, state_->store).without_pointers(call_id, view);
 }
 
+bool Engine::protects(const ToolCall& call) const { return state_->folder.protects(call); }
+
 Model Engine::with_options(Model model) const {
   return config::with_overrides(std::move(model), state_->options.models);
 }

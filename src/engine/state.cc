@@ -20,8 +20,8 @@ Setup with_absolute_worktree(Setup setup) {
   return setup;
 }
 
-Description describe_with_tools(const Setup& setup, const config::Options& options) {
-  Description description = config::describe(setup, options);
+Description describe_with_tools(const config::Options& options) {
+  Description description = config::describe(options);
   for (const ToolDefinition& tool : tool_definitions(options)) {
     description.definition_tokens +=
         text::estimate_tokens(tool.name + tool.description + tool.parameters);
@@ -45,7 +45,7 @@ std::string checked_hash(std::string_view given) {
 State::State(const Setup& given, StoreOpener open)
     : setup(with_absolute_worktree(given)),
       options(config::load_options(setup)),
-      description(describe_with_tools(setup, options)),
+      description(describe_with_tools(options)),
       store(options.storage, std::move(open)),
       telemetry(setup.host, description.definition_tokens),
       folder(setup, options, store, telemetry),

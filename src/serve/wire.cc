@@ -3,14 +3,21 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <cstdint>
+#include <exception>
+#include <optional>
 
-#include "serve/line_stream.h"
+#include "serve/wire_members.h"
+#include "serve/wire_proxy.h"
 #include "serve/wire_shapes.h"
 #include "text/strings.h"
 
 namespace ctxfold::serve {
 
 namespace json = boost::json;
+using wire::flag_at;
+using wire::string_at;
+using wire::text_at;
 
 namespace {
 
@@ -30,37 +37,75 @@ std::string read_original(Engine& engine, std::string_view arguments,
 
 }  // namespace
 
+json::object WireSession::open(const json::object& request) {
+  Setup setup = wire::read_setup(request);
+  if (flag_at(request, "hasScorer")) setup.scorer = scorer_;
+  std::optional<std::string> invalid;
+  try {
+    engine_ = std::make_unique<Engine>(setup);
+  } catch (const Error& error) {
+    if (!flag_at(request, "replayIfInvalid")) throw;
+    invalid = error.what();
+    setup.replay_only = true;
+    engine_ = std::make_unique<Engine>(setup);
+  }
+  host_ = setup.host;
+  json::object description = wire::write_description(*engine_);
+  if (invalid) description["invalid"] = *invalid;
+  return description;
+}
+
+json::object WireSession::plan(const json::object& request, const std::string& conversation) {
+  unfinished_.erase(conversation);
+  const Plan plan = engine_->plan(wire::read_history(request));
+  if (plan.unfinished) unfinished_[conversation] = wire::read_history(request);
+  return wire::write_plan(plan);
+}
+
+json::object WireSession::resume(const std::string& conversation) {
+  auto waiting = unfinished_.extract(conversation);
+  if (waiting.empty()) return wire::write_plan({.out_of_sync = true});
+  const Plan plan = engine_->plan(waiting.mapped());
+  if (plan.unfinished) unfinished_.insert(std::move(waiting));
+  return wire::write_plan(plan);
+}
+
+void WireSession::count_hooks(const json::object& request, const std::string& conversation) {
+  const std::string_view op = text_at(request, "op");
+  // The outputs that the adapter let pass without asking.
+  const json::value* skipped = wire::member(request, "skipped");
+  if (op == "fold" || skipped != nullptr) hooks_.fired(Hook::kToolResult);
+  if (op == "plan") hooks_.fired(Hook::kHistory);
+  if (skipped == nullptr) return;
+  for (const std::string_view reason : {"too_small", "preserved"}) {
+    if (const size_t count = wire::count_at(skipped->as_object(), reason); count > 0)
+      engine_->count_skipped(conversation, reason, count);
+  }
+}
+
 json::object WireSession::dispatch(const json::value& frame) {
   const json::object& request = frame.as_object();
   const std::string_view op = text_at(request, "op");
-  if (op == "open") {
-    const Setup setup = read_setup(request);
-    engine_ = std::make_unique<Engine>(setup);
-    host_ = setup.host;
-    return write_description(*engine_);
-  }
+  if (op == "open") return open(request);
   if (!engine_) throw Error("the first request must be \"open\"");
-  const std::string conversation(text_at(request, "conversation"));
-  // The outputs that the adapter let pass without asking.
-  if (const json::value* skipped = request.if_contains("skipped")) {
-    for (const std::string_view reason : {"too_small", "preserved"}) {
-      const json::value* count = skipped->as_object().if_contains(reason);
-      if (count != nullptr)
-        engine_->count_skipped(conversation, reason, count->to_number<size_t>());
-    }
+  const std::string conversation = string_at(request, "conversation");
+  const std::string_view arguments = text_at(request, "arguments");
+  count_hooks(request, conversation);
+  if (op == "fold") return wire::write_folded(engine_->fold(wire::read_output(request)));
+  if (op == "plan") return plan(request, conversation);
+  if (op == "resume") return resume(conversation);
+  if (op == "screen") return wire::screen_for_proxy(*engine_, request);
+  if (op == "tool") {
+    const std::string_view name = text_at(request, "name");
+    return {{"text", name == kOriginalTool ? read_original(*engine_, arguments, conversation)
+                                           : engine_->call_tool(name, arguments, conversation)}};
   }
-  if (op == "fold" || request.contains("skipped")) hooks_.fired(Hook::kToolResult);
-  if (op == "plan") hooks_.fired(Hook::kHistory);
-  if (op == "fold") return write_folded(engine_->fold(read_output(request)));
-  if (op == "plan") return write_plan(engine_->plan(read_history(request)));
-  if (op == "tool" && text_at(request, "name") == kOriginalTool)
-    return {{"text", read_original(*engine_, text_at(request, "arguments"), conversation)}};
-  if (op == "tool")
-    return {{"text", engine_->call_tool(text_at(request, "name"), text_at(request, "arguments"),
-                                        conversation)}};
-  if (op == "link") {
-    engine_->link(conversation, std::string(text_at(request, "parent")));
+  if (op == "folding") {
+    engine_->set_folding(conversation, flag_at(request, "on"));
+  } else if (op == "link") {
+    engine_->link(conversation, string_at(request, "parent"));
   } else if (op == "forget") {
+    unfinished_.erase(conversation);
     engine_->forget(conversation);
   } else {
     throw Error(text::concat("unknown operation \"", op, '"'));
@@ -91,19 +136,6 @@ void WireSession::tidy() {
   if (!engine_) return;
   engine_->tidy();
   if (!engine_->describe().storage.in_memory) hooks_.flush(host_);
-}
-
-void serve_stdio() {
-  WireSession session;
-  LineStream stream(kLargestFrame);
-  while (const auto frame = stream.read()) {
-    const std::string reply = frame->too_long
-                                  ? R"({"error":"a frame is larger than the limit of 256 MiB"})"
-                                  : session.answer(frame->text);
-    if (!LineStream::write(reply)) return;
-    session.tidy();
-    for (bool more = true; more && !stream.has_input();) more = session.work_ahead();
-  }
 }
 
 }  // namespace ctxfold::serve

@@ -3,11 +3,17 @@
 #pragma once
 
 #include <boost/json/object.hpp>
+#include <boost/json/value.hpp>
+#include <cstddef>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "ctxfold/conversation.h"
 #include "ctxfold/ctxfold.h"
+#include "ctxfold/scorer.h"
 #include "serve/hook_log.h"
 
 namespace ctxfold::serve {
@@ -16,20 +22,27 @@ inline constexpr size_t kLargestFrame = size_t{256} << 20;
 
 class WireSession {
  public:
+  // `adapters_scorer` is used if the adapter says that it has one.
+  explicit WireSession(Scorer adapters_scorer = {}) : scorer_(std::move(adapters_scorer)) {}
+
   // Always one reply, without its newline. A failure is a reply with "error".
   std::string answer(std::string_view frame);
   void tidy();
   bool work_ahead() { return engine_ && engine_->work_ahead(); }
 
  private:
-  boost::json::object dispatch(const boost::json::value& request);
+  boost::json::object dispatch(const boost::json::value& frame);
+  boost::json::object open(const boost::json::object& request);
+  boost::json::object plan(const boost::json::object& request, const std::string& conversation);
+  boost::json::object resume(const std::string& conversation);
+  void count_hooks(const boost::json::object& request, const std::string& conversation);
 
+  Scorer scorer_;
   std::unique_ptr<Engine> engine_;
+  // By conversation. They are the largest requests, so the adapter need not send them again.
+  std::map<std::string, History> unfinished_;
   std::string host_;
   HookLog hooks_;
 };
-
-// Answers the frames of standard input on standard output, until either is closed.
-void serve_stdio();
 
 }  // namespace ctxfold::serve

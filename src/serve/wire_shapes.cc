@@ -1,36 +1,20 @@
 #include "serve/wire_shapes.h"
 
 #include <algorithm>
+#include <boost/json/array.hpp>
 #include <boost/json/parse.hpp>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <system_error>
+#include <utility>
 
-namespace ctxfold::serve {
+#include "serve/wire_members.h"
+
+namespace ctxfold::serve::wire {
 namespace {
 
 namespace json = boost::json;
-
-const json::value* member(const json::object& object, std::string_view key) {
-  const json::value* value = object.if_contains(key);
-  return value == nullptr || value->is_null() ? nullptr : value;
-}
-
-std::string string_at(const json::object& object, std::string_view key) {
-  return std::string(text_at(object, key));
-}
-
-double number_at(const json::object& object, std::string_view key) {
-  const json::value* value = member(object, key);
-  return value == nullptr ? 0 : value->to_number<double>();
-}
-
-// Hosts' counts and times can be fractions, or below zero after a subtraction.
-size_t count_at(const json::object& object, std::string_view key) {
-  return static_cast<size_t>(std::clamp(number_at(object, key), 0.0, 1e15));
-}
-
-bool flag_at(const json::object& object, std::string_view key) {
-  const json::value* value = member(object, key);
-  return value != nullptr && value->as_bool();
-}
 
 std::optional<int> exit_code_at(const json::object& object) {
   if (member(object, "exitCode") == nullptr) return std::nullopt;
@@ -49,39 +33,50 @@ Part read_part(const json::object& part) {
           .arguments = string_at(part, "arguments"),
           .exit_code = exit_code_at(part),
           .is_error = flag_at(part, "isError"),
-          .cleared = flag_at(part, "cleared")};
+          .cleared = flag_at(part, "cleared"),
+          .is_signed = flag_at(part, "isSigned")};
 }
 
 Message read_message(const json::object& object) {
   Message message{.role = text_at(object, "role") == "assistant" ? Message::Role::kAssistant
                                                                  : Message::Role::kUser,
-                  .started_ms = static_cast<int64_t>(count_at(object, "startedMs")),
-                  .ended_ms = static_cast<int64_t>(count_at(object, "endedMs"))};
-  for (const json::value& part : object.at("parts").as_array())
-    message.parts.push_back(read_part(part.as_object()));
+                  .parts = list_at(object, "parts", read_part),
+                  .started_ms = milliseconds_at(object, "startedMs"),
+                  .ended_ms = milliseconds_at(object, "endedMs"),
+                  .model = string_at(object, "model")};
   if (const json::value* usage = member(object, "usage")) {
     const json::object& tokens = usage->as_object();
     message.usage = {count_at(tokens, "input"), count_at(tokens, "cacheRead"),
-                     count_at(tokens, "cacheWrite"), count_at(tokens, "output")};
+                     count_at(tokens, "cacheWrite"), count_at(tokens, "output"),
+                     count_at(tokens, "cacheWriteLong")};
   }
   return message;
+}
+
+Replacement read_replacement(const json::object& object) {
+  Replacement replacement{.message = count_at(object, "message"),
+                          .part = count_at(object, "part"),
+                          .receipt = string_at(object, "receipt")};
+  if (member(object, "text") != nullptr) replacement.text = string_at(object, "text");
+  return replacement;
+}
+
+ToolOutput::Piece read_piece(const json::object& piece) {
+  return {.text = string_at(piece, "text"), .file = string_at(piece, "file")};
+}
+
+json::array write_texts(const std::vector<std::string>& texts) {
+  return json::array(texts.begin(), texts.end());
 }
 
 json::object write_proxy(const Description::Proxy& proxy) {
   return {{"url", proxy.url},
           {"allowRemote", proxy.allow_remote},
           {"timeoutMs", proxy.timeout_ms},
-          {"renameToolCalls", proxy.rename_tool_calls},
-          {"minMessageChars", proxy.min_message_chars},
-          {"minContextTokens", proxy.min_context_tokens}};
+          {"renameToolCalls", proxy.rename_tool_calls}};
 }
 
 }  // namespace
-
-std::string_view text_at(const json::object& object, std::string_view key) {
-  const json::value* value = member(object, key);
-  return value == nullptr ? "" : std::string_view(value->as_string());
-}
 
 Setup read_setup(const json::object& request) {
   Setup setup{.options = string_at(request, "options"),
@@ -94,35 +89,61 @@ Setup read_setup(const json::object& request) {
   return setup;
 }
 
+ToolCall read_call(const json::object& call) {
+  return {string_at(call, "tool"), string_at(call, "arguments")};
+}
+
 ToolOutput read_output(const json::object& request) {
-  return {.conversation = string_at(request, "conversation"),
-          .call_id = string_at(request, "callId"),
-          .tool = string_at(request, "tool"),
-          .arguments = string_at(request, "arguments"),
-          .text = text_at(request, "text"),
-          .user_request = string_at(request, "userRequest"),
-          .exit_code = exit_code_at(request),
-          .is_error = flag_at(request, "isError"),
-          .saved_file = string_at(request, "savedFile"),
-          .whole = text_at(request, "whole")};
+  ToolOutput output{.conversation = string_at(request, "conversation"),
+                    .call_id = string_at(request, "callId"),
+                    .tool = string_at(request, "tool"),
+                    .arguments = string_at(request, "arguments"),
+                    .text = text_at(request, "text"),
+                    .user_request = string_at(request, "userRequest"),
+                    .exit_code = exit_code_at(request),
+                    .is_error = flag_at(request, "isError"),
+                    .saved_file = string_at(request, "savedFile"),
+                    .whole = text_at(request, "whole")};
+  output.saved_parts = list_at(request, "savedParts", read_piece);
+  output.inner_calls = list_at(request, "innerCalls", read_call);
+  return output;
+}
+
+Model read_model(const json::object& request) {
+  const json::value* value = member(request, "model");
+  if (value == nullptr) return {};
+  const json::object& model = value->as_object();
+  return {.input_price = number_at(model, "inputPrice"),
+          .output_price = number_at(model, "outputPrice"),
+          .cache_read_price = number_at(model, "cacheReadPrice"),
+          .cache_write_price = number_at(model, "cacheWritePrice"),
+          .context_limit = count_at(model, "contextLimit"),
+          .provider = string_at(model, "provider"),
+          .id = string_at(model, "id"),
+          .route = string_at(model, "route"),
+          .cache_lifetime_ms = milliseconds_at(model, "cacheLifetimeMs"),
+          .keeps_warm_ms = milliseconds_at(model, "keepsWarmMs")};
 }
 
 History read_history(const json::object& request) {
+  if (member(request, "messages") == nullptr) throw Error("a plan needs \"messages\"");
   History history{.conversation = string_at(request, "conversation"),
                   .kept = count_at(request, "kept"),
-                  .frozen = count_at(request, "frozen")};
-  for (const json::value& message : request.at("messages").as_array())
-    history.messages.push_back(read_message(message.as_object()));
-  if (const json::value* value = member(request, "model")) {
-    const json::object& model = value->as_object();
-    history.model = {number_at(model, "inputPrice"),     number_at(model, "outputPrice"),
-                     number_at(model, "cacheReadPrice"), number_at(model, "cacheWritePrice"),
-                     count_at(model, "contextLimit"),    string_at(model, "provider")};
+                  .messages = list_at(request, "messages", read_message),
+                  .model = read_model(request),
+                  .frozen = count_at(request, "frozen"),
+                  .arrival_only = flag_at(request, "arrivalOnly"),
+                  .time_limit_ms = milliseconds_at(request, "timeLimitMs"),
+                  .title = string_at(request, "title")};
+  if (const json::value* value = member(request, "lastSent")) {
+    const json::object& sent = value->as_object();
+    history.last_sent = {count_at(sent, "messages"),
+                         list_at(sent, "replacements", read_replacement)};
   }
   return history;
 }
 
-json::object write_description(Engine& engine) {
+json::object write_description(const Engine& engine) {
   const Description& options = engine.describe();
   json::array tools;
   for (const ToolDefinition& tool : engine.tools()) {
@@ -133,11 +154,16 @@ json::object write_description(Engine& engine) {
   json::object description{{"version", CTXFOLD_VERSION},
                            {"enabled", options.enabled},
                            {"fewestBytes", options.fewest_bytes},
-                           {"trustsShellSpills", options.trusts_shell_spills},
-                           {"excludeProviders", json::array(options.exclude_providers.begin(),
-                                                            options.exclude_providers.end())},
+                           {"markOpenings", json::array()},
+                           {"excludeProviders", write_texts(options.exclude_providers)},
+                           {"warnings", write_texts(options.warnings)},
                            {"tools", std::move(tools)}};
   if (!options.proxy.url.empty()) description["proxy"] = write_proxy(options.proxy);
+  const Description::Storage& storage = options.storage;
+  if (!storage.in_memory)
+    description["sent"] = {{"folder", storage.sent_folder}, {"lifetimeMs", storage.ttl_ms}};
+  std::error_code error;
+  description["unused"] = !std::filesystem::exists(storage.path, error);
   return description;
 }
 
@@ -160,14 +186,19 @@ json::object write_plan(const Plan& plan) {
   for (const Replacement& replacement : plan.replacements) {
     json::object entry{{"message", replacement.message}, {"part", replacement.part}};
     if (replacement.text) entry["text"] = *replacement.text;
+    if (!replacement.receipt.empty()) entry["receipt"] = replacement.receipt;
+    if (replacement.has_pointers) entry["hasPointers"] = true;
     replacements.push_back(std::move(entry));
   }
   json::object reply;
   reply["replacements"] = std::move(replacements);
   if (plan.out_of_sync) reply["outOfSync"] = true;
+  if (plan.unfinished) reply["unfinished"] = true;
+  if (plan.batch_results > 0) reply["batchResults"] = plan.batch_results;
+  if (!plan.notice.empty()) reply["notice"] = plan.notice;
   if (!plan.log.empty()) reply["log"] = plan.log;
   if (!plan.warning.empty()) reply["warning"] = plan.warning;
   return reply;
 }
 
-}  // namespace ctxfold::serve
+}  // namespace ctxfold::serve::wire

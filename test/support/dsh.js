@@ -84,6 +84,8 @@ export class Dsh extends Host {
 
   shellCall = (command) => ["bash", { command, description: "Run a command" }];
   readCall = (file_path) => ["read", { file_path }];
+  writeCall = (file_path, content) => ["write", { file_path, content }];
+  editCall = (file_path, old_string, new_string) => ["edit", { file_path, old_string, new_string }];
   subagentCall = (prompt) => [
     "subagent",
     { description: "Help", prompt, run_in_background: false },
@@ -109,6 +111,11 @@ export class DshWeb extends Dsh {
       return result.value;
     };
     const sessionId = session ?? (await call("session.create", { cwd: this.project })).sessionId;
+    this.command = async (name, input) => {
+      const args = { agentId: sessionId, line: `/${name} ${input}`, images: [] };
+      const { result } = await call("commands/execute", { args });
+      if (result.kind !== "success") throw new Error(result.text);
+    };
     const started = this.model.nextAgent();
     await call("session.prompt", { sessionId, mode: "queue", content: [{ type: "text", text }] });
     const agent = await started;

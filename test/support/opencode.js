@@ -101,6 +101,8 @@ export class OpenCodeV1 extends OpenCode {
   // Tool calls, as [name, arguments], in this host's spelling.
   shellCall = (command) => ["bash", { command }];
   readCall = (filePath) => ["read", { filePath }];
+  writeCall = (filePath, content) => ["write", { filePath, content }];
+  editCall = (filePath, oldString, newString) => ["edit", { filePath, oldString, newString }];
   subagentCall = (prompt) => ["task", { description: "Help", prompt, subagent_type: "general" }];
 }
 
@@ -138,11 +140,29 @@ export class OpenCodeV2 extends OpenCode {
     this.flags = ["--server", address];
   }
 
+  /** Runs a command in the server's latest session, as the user would. */
+  async command(name, text) {
+    const headers = {
+      authorization: `Basic ${btoa(`opencode:${this.env.OPENCODE_SERVER_PASSWORD}`)}`,
+      "content-type": "application/json",
+    };
+    const api = async (path, body) => {
+      const request = body && { method: "POST", body: JSON.stringify(body) };
+      const response = await fetch(`${this.flags[1]}/api/${path}`, { headers, ...request });
+      if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+      return response;
+    };
+    const [{ id }] = (await (await api("session")).json()).data;
+    await api(`session/${id}/command`, { name, text });
+  }
+
   log() {
     return this.read(join(this.home, ".local/share/opencode/log/opencode.log"));
   }
 
   shellCall = (command) => ["shell", { command }];
   readCall = (path) => ["read", { path }];
+  writeCall = (path, content) => ["write", { path, content }];
+  editCall = (path, oldString, newString) => ["edit", { path, oldString, newString }];
   subagentCall = (prompt) => ["subagent", { description: "Help", prompt, agent: "general" }];
 }

@@ -80,6 +80,8 @@ export class StandInV1 extends StandIn {
 
 export class StandInV2 extends StandIn {
   tools = new Map();
+  /** The host's list. */
+  models = [];
   #hooks = new Map();
 
   constructor(t) {
@@ -88,6 +90,7 @@ export class StandInV2 extends StandIn {
   }
 
   async start(options) {
+    await this.stop?.();
     const hook = async (name, run) => this.#hooks.set(name, run);
     const add = (tool) => this.tools.set(tool.name, tool);
     this.stop = await plugin.setup({
@@ -95,7 +98,7 @@ export class StandInV2 extends StandIn {
       location: { directory: this.project, project: { directory: this.project } },
       tool: { hook, transform: async (edit) => edit({ add }) },
       session: { hook, get: async () => ({}), context: async () => [] },
-      model: { list: async () => ({ data: [] }) },
+      model: { list: async () => ({ data: this.models }) },
       event: { subscribe: () => [] },
     });
     return this;
@@ -110,7 +113,7 @@ export class StandInV2 extends StandIn {
   }
 
   /** What a request would hold after these steps, each a `[tool, input, output]`. */
-  async request(steps, { hook = "context", providerID = "mock" } = {}) {
+  async request(steps, { hook = "context", providerID = "mock", id = "m1" } = {}) {
     const results = steps.map(([name, , value], i) => {
       const result = typeof value === "string" ? { type: "text", value } : structuredClone(value);
       return { type: "tool-result", id: `step_${i}`, name, result };
@@ -120,7 +123,7 @@ export class StandInV2 extends StandIn {
       { role: "tool", content: [results[i]] },
     ]);
     messages.unshift({ role: "user", content: [{ type: "text", text: "A private request" }] });
-    await this.#hooks.get(hook)({ sessionID: SESSION, model: { id: "m1", providerID }, messages });
+    await this.#hooks.get(hook)({ sessionID: SESSION, model: { id, providerID }, messages });
     return results.map(({ result }) => result.value);
   }
 

@@ -1,5 +1,6 @@
 #include "engine/arrival/output_folder.h"
 
+#include <algorithm>
 #include <future>
 
 #include "calls/protection.h"
@@ -7,7 +8,6 @@
 #include "engine/arrival/saved_output.h"
 #include "engine/arrival/short_error.h"
 #include "engine/conversations/ledger.h"
-#include "platform/folders.h"
 #include "store/packing.h"
 #include "text/digest.h"
 #include "text/strings.h"
@@ -88,6 +88,16 @@ Folded OutputFolder::fold_uncounted(const ToolOutput& output) {
   return folded;
 }
 
+bool OutputFolder::protects(const ToolCall& call) const {
+  if (!options_.enabled || !options_.keep_originals || setup_.replay_only) return true;
+  const calls::Call described =
+      calls::describe_call(call.tool, call.arguments, setup_.worktree, {});
+  return config::resolve_policy(options_, {call.tool, described.command, described.paths})
+             .rule->preserve ||
+         calls::runs_retrieval(described) ||
+         calls::protection_of(described, "") != calls::Protection::kNone;
+}
+
 std::string_view OutputFolder::reason_to_skip(Job& job) const {
   const ToolOutput& output = job.output;
   if (!options_.enabled || !options_.keep_originals || setup_.replay_only) return "disabled";
@@ -96,10 +106,11 @@ std::string_view OutputFolder::reason_to_skip(Job& job) const {
   if (is_view(output)) return "already_folded";
   if (calls::runs_retrieval(job.call)) return "preserved";
   if (job.protection == calls::Protection::kAlways) return "exact_read";
+  if (std::ranges::any_of(output.inner_calls, [&](const ToolCall& call) { return protects(call); }))
+    return "preserved";
   job.original = output.whole.empty() ? output.text : output.whole;
-  if (!output.saved_file.empty()) {
-    job.saved = read_saved_output(platform::resolve_path(output.saved_file, setup_.worktree),
-                                  output.tool, options_);
+  if (!output.saved_file.empty() || !output.saved_parts.empty()) {
+    job.saved = read_saved_output(output, setup_.worktree, options_);
     if (!job.saved.refusal.empty()) return job.saved.refusal;
     job.original = job.saved.text;
   }

@@ -23,6 +23,8 @@ class OutputFolder {
   Folded fold(const ToolOutput& output);
   // For a text that stays in the request, so that its fold is not counted as a saving.
   Folded fold_uncounted(const ToolOutput& output);
+  // Whether a result of this call would stay as it is, whatever its size.
+  bool protects(const ToolCall& call) const;
 
  private:
   struct Job;

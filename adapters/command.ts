@@ -1,0 +1,23 @@
+// The user's command "/ctxfold", for hosts whose commands do not reach the model.
+import type { Client } from "./client.js";
+
+export const COMMAND = {
+  name: "ctxfold",
+  description: "Switch folding on or off for this conversation",
+};
+
+/** `input` is what the user typed after the name. */
+export async function runCommand(
+  client: Client | undefined,
+  conversation: string,
+  input: string,
+): Promise<{ done: boolean; text: string }> {
+  const choice = input.trim().toLowerCase();
+  if (choice !== "on" && choice !== "off")
+    return { done: false, text: 'ctxfold: say "/ctxfold on" or "/ctxfold off".' };
+  const done = Boolean(await client?.setFolding(conversation, choice === "on"));
+  const outcome = done
+    ? `folding is ${choice} for this conversation. What was sent stays as it is`
+    : "folding could not be switched, since the engine is not working";
+  return { done, text: `ctxfold: ${outcome}.` };
+}

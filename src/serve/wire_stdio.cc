@@ -1,0 +1,78 @@
+#include "serve/wire_stdio.h"
+
+#include <boost/json/array.hpp>
+#include <boost/json/object.hpp>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ctxfold/ctxfold.h"
+#include "ctxfold/scorer.h"
+#include "serve/line_stream.h"
+#include "serve/wire.h"
+
+namespace ctxfold::serve {
+namespace {
+
+// An adapter's frames, among which come the answers of its scorer.
+class AdapterLink {
+ public:
+  // The frame stays valid until the next read or question.
+  std::optional<LineStream::Line> read() {
+    if (waiting_.empty()) return stream_.read();
+    current_ = std::move(waiting_.front());
+    waiting_.pop_front();
+    return current_ ? LineStream::Line{*current_} : LineStream::Line{.too_long = true};
+  }
+
+  bool has_input() const { return !waiting_.empty() || stream_.has_input(); }
+
+  // Requests that the adapter sent before it saw the question wait for their turn.
+  std::vector<WordScore> ask_for_scores(std::span<const std::string_view> words) {
+    const boost::json::object question{{"score", boost::json::array(words.begin(), words.end())}};
+    if (LineStream::write(serialize(question))) {
+      while (const auto line = stream_.read()) {
+        if (line->text.starts_with(R"({"scores":)")) return read_scores(line->text);
+        waiting_.push_back(line->too_long ? std::nullopt : std::optional<std::string>(line->text));
+      }
+    }
+    throw Error("the adapter has gone");
+  }
+
+ private:
+  static std::vector<WordScore> read_scores(std::string_view line) {
+    const boost::json::value answer = boost::json::parse(line);
+    std::vector<WordScore> scores;
+    for (const boost::json::value& pair : answer.at("scores").as_array())
+      scores.push_back({pair.at(0).to_number<double>(), pair.at(1).to_number<double>()});
+    return scores;
+  }
+
+  LineStream stream_{kLargestFrame};
+  std::deque<std::optional<std::string>> waiting_;  // empty for a frame that was too long
+  std::optional<std::string> current_;
+};
+
+}  // namespace
+
+void serve_stdio() {
+  AdapterLink link;
+  WireSession session(
+      [&](std::span<const std::string_view> words) { return link.ask_for_scores(words); });
+  while (const auto frame = link.read()) {
+    const std::string reply = frame->too_long
+                                  ? R"({"error":"a frame is larger than the limit of 256 MiB"})"
+                                  : session.answer(frame->text);
+    if (!LineStream::write(reply)) return;
+    session.tidy();
+    for (bool more = true; more && !link.has_input();) more = session.work_ahead();
+  }
+}
+
+}  // namespace ctxfold::serve
