@@ -1,0 +1,243 @@
+// Whatever happens to the engine, what was sent goes out as it was. faults.test.js mixes the faults.
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { StandInV1 } from "./support/stand-ins.js";
+import { BOUND, readCall, V1Session } from "./support/v1-session.js";
+import { hashIn, serviceLog, sourceFile } from "./support/workload.js";
+
+const read = (n) => readCall(`/project/part${n}.c`, sourceFile(n));
+const isPointer = (text) => text.length < sourceFile(0).length / 10;
+const stateOf = (host) => join(host.home, ".local/state/ctxfold");
+
+function recordsOf(host) {
+  const paths = existsSync(stateOf(host)) ? readdirSync(stateOf(host), { recursive: true }) : [];
+  return paths.filter((path) => /-sent\/./.test(path)).map((path) => join(stateOf(host), path));
+}
+
+/** Returns the last request. */
+async function play(host, session, ...calls) {
+  let sent;
+  for (const call of calls) {
+    await session.step(host, call);
+    sent = await session.request(host);
+  }
+  return sent;
+}
+
+/** A conversation whose second result went out as a pointer. */
+async function underWay(t, { options, model = BOUND } = {}) {
+  const host = new StandInV1(t);
+  const engines = host.watchEngines();
+  await host.start(options);
+  const session = new V1Session("ses_1", model);
+  const sent = await play(host, session, read(0), read(0), read(1));
+  assert.ok(isPointer(sent[1]));
+  const binary = host.env.CTXFOLD_BINARY;
+  return {
+    host,
+    session,
+    sent,
+    engine: () => engines().at(-1),
+    loseEngine() {
+      host.env.CTXFOLD_BINARY = join(host.root, "absent");
+      process.kill(engines().at(-1), "SIGKILL");
+    },
+    restoreEngine: () => (host.env.CTXFOLD_BINARY = binary),
+  };
+}
+
+test("without its engine a repeat goes out whole, and stays so once the engine is back", async (t) => {
+  const { host, session, sent, loseEngine, restoreEngine } = await underWay(t);
+  loseEngine();
+  const during = await play(host, session, read(1));
+  assert.deepEqual(during, [...sent, session.states[3].output]);
+  restoreEngine();
+  await host.start();
+  assert.deepEqual(await session.request(host), during);
+  const after = await play(host, session, read(0));
+  assert.deepEqual(after.slice(0, -1), during);
+  assert.ok(isPointer(after.at(-1)));
+});
+
+test("a stall of the host is not held against the engine", async (t) => {
+  const { host, session, engine } = await underWay(t);
+  t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
+  const sound = engine();
+  process.kill(sound, "SIGSTOP");
+  const request = session.request(host);
+  for (let stall = 0; stall < 20; stall++) {
+    await new Promise(setImmediate);
+    t.mock.timers.tick(60_000);
+  }
+  process.kill(sound, "SIGCONT");
+  await request;
+  t.mock.timers.reset();
+  assert.deepEqual([engine(), host.warnings], [sound, []]);
+});
+
+const RESTARTS = {
+  "no engine": [/no engine at/, undefined, ({ loseEngine }) => loseEngine()],
+  "an invalid option": [/profile must be one of coding, legacy, lossless/, { profile: "fast" }],
+  "a broken project file": [/invalid JSON/, {}, ({ host }) => host.write(".ctxfold.json", "{ x")],
+};
+
+for (const [name, [cause, options, prepare]] of Object.entries(RESTARTS)) {
+  test(`a restart with ${name} keeps the bytes and the tools, and says why`, async (t) => {
+    const scene = await underWay(t, { options: { extraTools: ["headroom_compress"] } });
+    const { host, session, sent } = scene;
+    const tools = Object.keys(host.hooks.tool);
+    prepare?.(scene);
+    await host.start(options);
+    assert.match(host.warnings.join("\n"), cause);
+    assert.deepEqual(Object.keys(host.hooks.tool), tools);
+    const log = ["bash", { command: "./run" }, serviceLog(400)];
+    assert.deepEqual(await play(host, session, log), [...sent, log[2]]);
+    assert.equal(host.warnings.filter((warning) => cause.test(warning)).length, 1);
+  });
+}
+
+test("with an invalid option, hashes still lead to their originals", async (t) => {
+  const { host, session, sent } = await underWay(t);
+  await host.start({ profile: "fast" });
+  assert.match(await session.retrieve(host, hashIn(sent[1])), /offsets\[159\]/);
+});
+
+test("a store that is lost changes no byte and leaves no hash dead", async (t) => {
+  const { host, session, sent } = await underWay(t);
+  await host.stop();
+  for (const name of readdirSync(stateOf(host)).filter((name) =>
+    /sqlite3?(-wal|-shm)?$/.test(name),
+  ))
+    rmSync(join(stateOf(host), name));
+  await host.start();
+  assert.deepEqual(await session.request(host), sent);
+  assert.match(await session.retrieve(host, hashIn(sent[1])), /offsets\[159\]/);
+});
+
+test("an engine with its store in memory dies, and no byte changes or reaches the disk", async (t) => {
+  const { host, session, sent, engine } = await underWay(t, {
+    options: { storage: { kind: "memory" } },
+  });
+  process.kill(engine(), "SIGKILL");
+  assert.deepEqual(await session.request(host), sent);
+  assert.match(await session.retrieve(host, hashIn(sent[1])), /offsets\[159\]/);
+  await host.stop();
+  assert.equal(existsSync(stateOf(host)), false);
+});
+
+const LOSSES = {
+  clears: (session) => (session.states[0].time.compacted = 1),
+  drops: (session) => session.messages.splice(1, 1),
+};
+
+for (const [name, lose] of Object.entries(LOSSES)) {
+  test(`no pointer dangles if the host ${name} its target while there is no engine`, async (t) => {
+    const { host, session, loseEngine } = await underWay(t);
+    loseEngine();
+    lose(session);
+    assert.deepEqual(
+      await session.request(host),
+      session.states.map(({ output }) => output),
+    );
+  });
+}
+
+test("a pointer into a call's arguments goes when the host empties them", async (t) => {
+  const { host, session } = await underWay(t);
+  const input = { filePath: "/project/part5.c", content: sourceFile(5) };
+  const sent = await play(host, session, ["write", input, "Wrote file successfully."], read(5));
+  assert.ok(isPointer(sent.at(-1)));
+  input.content = "";
+  assert.match((await session.request(host)).at(-1), /offsets\[1159\]/);
+});
+
+test("a plan that outlasts the deadline is made in steps", async (t) => {
+  const host = new StandInV1(t);
+  const session = new V1Session("ses_1");
+  for (let n = 0; n < 150; n++) await session.step({ hooks: {} }, read(n));
+  await host.start();
+  const whole = await session.request(host);
+  assert.ok(whole.filter((text) => text.includes("hash=")).length > 100);
+  await host.start({ storage: { kind: "memory" } });
+  // The engine alone gets the short limit, so that a busy machine cannot fail the test.
+  const filter = `sed -u 's/"timeLimitMs":[0-9]*/"timeLimitMs":1/' | tee '${host.root}/frames'`;
+  const engine = new URL("../build/ctxfold", import.meta.url).pathname;
+  host.env.CTXFOLD_BINARY = host.write("engine", `#!/bin/sh\n${filter} | '${engine}' "$@"\n`, {
+    mode: 0o755,
+  });
+  const inSteps = await session.request(host);
+  assert.ok(inSteps.filter((text) => text.includes("hash=")).length > 100);
+  assert.match(host.read("../frames"), /"op":"resume"/);
+  assert.deepEqual(host.warnings, []);
+});
+
+test("the record of a request is owner-only, and holds no result that went out whole", async (t) => {
+  const { host } = await underWay(t);
+  await host.stop();
+  const [record] = recordsOf(host);
+  assert.deepEqual(
+    [record, join(record, "..")].map((path) => statSync(path).mode & 0o777),
+    [0o600, 0o700],
+  );
+  assert.doesNotMatch(host.read(record), /offsets\[100\]/);
+});
+
+const ERASURES = {
+  "its conversation": ({ host, session }) => session.delete(host),
+  "purge HASH": ({ host, sent }) => host.ctxfold("purge", hashIn(sent[1])),
+  "purge --conversation": ({ host }) => host.ctxfold("purge", "--conversation", "ses_1"),
+  "purge --all": ({ host }) => host.ctxfold("purge", "--all"),
+};
+
+for (const [name, erase] of Object.entries(ERASURES)) {
+  test(`the record of a request goes with ${name}`, async (t) => {
+    const scene = await underWay(t);
+    const { host } = scene;
+    await play(host, new V1Session("ses_2"), read(7), read(7));
+    await host.start();
+    assert.equal(recordsOf(host).length, 2);
+    await erase(scene);
+    const left = recordsOf(host).map((path) => JSON.parse(host.read(path)).conversation);
+    assert.deepEqual(left, name === "purge --all" ? [] : ["ses_2"]);
+  });
+}
+
+test("records expire like originals, and only the latest 256 are kept", async (t) => {
+  const { host, session } = await underWay(t);
+  await host.stop();
+  const folder = join(recordsOf(host)[0], "..");
+  const age = (name, days) => {
+    const seconds = Date.now() / 1000 - days * 86_400;
+    utimesSync(host.write(join(folder, name), "{}"), seconds, seconds);
+  };
+  const saveAgain = async () => {
+    await host.start();
+    await session.request(host);
+    await host.stop();
+  };
+  age("expired.json", 8);
+  await saveAgain();
+  assert.equal(recordsOf(host).length, 1);
+  for (let n = 0; n < 300; n++) age(`${n}.json`, 1 + n / 1000);
+  await saveAgain();
+  assert.equal(recordsOf(host).length, 256);
+  assert.deepEqual(
+    [254, 255].map((n) => existsSync(join(folder, `${n}.json`))),
+    [true, false],
+  );
+});
+
+for (const [name, damage] of Object.entries({
+  "cut short": '{"format":1,"res',
+  "of another shape": '{"format":1,"stamp":"a","results":[null]}',
+})) {
+  test(`a record that is ${name} leaves the ledger to speak`, async (t) => {
+    const { host, session, sent } = await underWay(t);
+    await host.stop();
+    host.write(recordsOf(host)[0], damage);
+    await host.start();
+    assert.deepEqual([await session.request(host), host.warnings], [sent, []]);
+  });
+}
