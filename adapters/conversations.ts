@@ -63,7 +63,7 @@ export class Conversations {
   async #drop(id: string): Promise<void> {
     const conversation = this.#entries.get(id);
     await conversation?.planning;
-    await conversation?.last.saved();
+    await conversation?.last.save();
     this.#entries.delete(id);
   }
 }

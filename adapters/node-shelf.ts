@@ -1,17 +1,31 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { constants } from "node:fs";
+import {
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+  utimes,
+  writeFile,
+} from "node:fs/promises";
 import { join } from "node:path";
 import { toJson } from "./protocol.js";
+import { recall } from "./recall.js";
 import type { Shelf, ShelfRules } from "./runtime.js";
 
 const MOST_FILES = 256;
 const MOST_BYTES = 64 * 1024 * 1024;
 const TIDY_EVERY_MS = 10 * 60_000;
 
-/** A folder with one owner-only file a name. Several processes may share it. */
+/** A folder with one owner-only file a name, and one line a value. Several processes may share it. */
 export class FolderShelf implements Shelf {
   readonly #folder: string;
   readonly #rules: ShelfRules;
+  /** How long each file was when this process had last written to it. */
+  readonly #left = new Map<string, { size?: number }>();
   #tidiedAt = -Infinity;
   #bytesSinceTidy = 0;
 
@@ -20,39 +34,62 @@ export class FolderShelf implements Shelf {
     this.#rules = rules;
   }
 
-  async read(name: string): Promise<unknown> {
+  async read(name: string): Promise<unknown[]> {
     const file = this.#fileOf(name);
     try {
-      const value = JSON.parse(await readFile(file, "utf8")) as unknown;
+      // What follows the last newline is a write that was cut short.
+      const lines = (await readFile(file, "utf8")).split("\n").slice(0, -1);
       const now = new Date();
       await utimes(file, now, now).catch(() => undefined);
-      return value;
+      return lines.map((line) => JSON.parse(line) as unknown);
     } catch {
-      return undefined;
+      return [];
     }
   }
 
-  async write(name: string, latest: () => object): Promise<boolean> {
+  async write(name: string, value: object): Promise<boolean> {
     const file = this.#fileOf(name);
     const draft = `${file}.${randomUUID()}`;
+    const line = lineOf(value);
     try {
       if (this.#rules.mayAdd?.() === false) await stat(file);
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      const bytes = Buffer.from(toJson(latest()));
-      await writeFile(draft, bytes, { mode: 0o600, flag: "wx" });
+      await writeFile(draft, line, { mode: 0o600, flag: "wx" });
       await rename(draft, file);
-      this.#bytesSinceTidy += bytes.length;
     } catch {
       await erase(draft);
       return false;
     }
-    if (Date.now() - this.#tidiedAt > TIDY_EVERY_MS || this.#bytesSinceTidy > MOST_BYTES / 4)
-      await this.#tidy();
+    await this.#wrote(name, 0, line.length);
+    return true;
+  }
+
+  async append(name: string, value: object): Promise<boolean> {
+    const line = lineOf(value);
+    const size = this.#left.get(name)?.size;
+    let file;
+    try {
+      file = await open(this.#fileOf(name), constants.O_WRONLY | constants.O_APPEND);
+      if ((await file.stat()).size !== size) return false;
+      await file.appendFile(line);
+    } catch {
+      return false;
+    } finally {
+      await file?.close().catch(() => undefined);
+    }
+    await this.#wrote(name, size, line.length);
     return true;
   }
 
   remove(name: string): Promise<void> {
     return erase(this.#fileOf(name));
+  }
+
+  async #wrote(name: string, offset: number, bytes: number): Promise<void> {
+    recall<{ size?: number }>(this.#left, name, () => ({})).size = offset + bytes;
+    this.#bytesSinceTidy += bytes;
+    if (Date.now() - this.#tidiedAt > TIDY_EVERY_MS || this.#bytesSinceTidy > MOST_BYTES / 4)
+      await this.#tidy();
   }
 
   /** Erases the files that have expired, and the least recently used beyond the caps. */
@@ -79,8 +116,12 @@ export class FolderShelf implements Shelf {
   /** Any text can be a name. */
   #fileOf(name: string): string {
     const digest = createHash("sha256").update(name).digest("hex");
-    return join(this.#folder, `${digest.slice(0, 32)}.json`);
+    return join(this.#folder, `${digest.slice(0, 32)}.jsonl`);
   }
+}
+
+function lineOf(value: object): Buffer {
+  return Buffer.from(`${toJson(value)}\n`);
 }
 
 function erase(file: string): Promise<void> {

@@ -34,9 +34,9 @@ export async function openEngine(
   const { files } = runtime;
   const shelf = files?.shelf(files.descriptionFolder(), { lifetimeMs: REMEMBERED_MS });
   const name = `${setup.host} ${setup.worktree}`;
-  const [given, remembered] = await Promise.all([
+  const [given, [remembered] = []] = await Promise.all([
     supervisor.describe(),
-    shelf?.read(name) as Promise<Description | undefined> | undefined,
+    shelf?.read(name) as Promise<Description[]> | undefined,
   ]);
   if (given?.invalid && given.unused && !remembered) throw new Refusal(given.invalid);
 
@@ -48,7 +48,7 @@ export async function openEngine(
     return {
       description: given,
       sent: sentShelf(runtime, given, supervisor),
-      remember: async () => isNew && shelf?.write(name, () => lasting),
+      remember: async () => isNew && shelf?.write(name, lasting),
     };
   }
 

@@ -68,7 +68,7 @@ export class Planner {
     const { messages, parent } = request;
     const sent = (await this.#lastSent(request)) ?? (await parent?.().recall(messages));
     this.#last.note(messages, 0, sent?.replacements ?? [], false);
-    await this.#last.saved();
+    await this.#last.save();
   }
 
   async #lastSent({ messages, logged }: Request): Promise<SentRequest | undefined> {

@@ -20,12 +20,14 @@ export interface EngineProcess {
   kill(): void;
 }
 
-/** JSON values by name, which outlast the host. No method rejects. */
+/** Lists of JSON values by name, which outlast the host. No method rejects. */
 export interface Shelf {
-  /** Undefined if there is none. Reading renews its lifetime. */
-  read(name: string): Promise<unknown>;
-  /** Says whether it succeeded. It asks for the value late, so that no hook waits for the work. */
-  write(name: string, latest: () => object): Promise<boolean>;
+  /** Empty if there is none. Reading renews its lifetime. */
+  read(name: string): Promise<unknown[]>;
+  /** Makes the list this one value, and says whether that worked. */
+  write(name: string, value: object): Promise<boolean>;
+  /** Fails unless the list is as this shelf left it. */
+  append(name: string, value: object): Promise<boolean>;
   remove(name: string): Promise<void>;
 }
 

@@ -49,16 +49,17 @@ function resultsOf(messages: Message[]): { result: Part; message: number; part: 
 }
 
 /** For what was read from a file. */
-export function isRecord({ results, trailing }: Partial<SentRecord>): boolean {
+export function isRecord(record: Partial<SentRecord> | null): boolean {
+  const { results, trailing } = record ?? {};
   const isResult = (result?: SentRecord["results"][number]): boolean =>
     typeof result?.key === "string" && typeof (result.view?.text ?? "") === "string";
   return Number.isInteger(trailing) && Array.isArray(results) && results.every(isResult);
 }
 
-export function recordOf({ messages, views }: Mirror): SentRecord {
+export function recordOf({ messages, views }: Mirror, skipped = 0): SentRecord {
   const results = resultsOf(messages);
   return {
-    results: results.map(({ result, message, part }) => ({
+    results: results.slice(skipped).map(({ result, message, part }) => ({
       ...fingerprintOf(result),
       view: views[message]?.[part],
     })),

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { until } from "./support/host.js";
 import { StandInV1 } from "./support/stand-ins.js";
 import { BOUND, readCall, V1Session } from "./support/v1-session.js";
 import { hashIn, serviceLog, sourceFile } from "./support/workload.js";
@@ -13,7 +14,9 @@ const stateOf = (host) => join(host.home, ".local/state/ctxfold");
 
 function recordsOf(host) {
   const paths = existsSync(stateOf(host)) ? readdirSync(stateOf(host), { recursive: true }) : [];
-  return paths.filter((path) => /-sent\/./.test(path)).map((path) => join(stateOf(host), path));
+  return paths
+    .filter((path) => /-sent\/.*\.jsonl$/.test(path))
+    .map((path) => join(stateOf(host), path));
 }
 
 /** Returns the last request. */
@@ -184,6 +187,23 @@ test("the record of a request is owner-only, and holds no result that went out w
   assert.doesNotMatch(host.read(record), /offsets\[100\]/);
 });
 
+test("the record grows by what each request adds, and a line that was cut short is left out", async (t) => {
+  const { host, session, loseEngine } = await underWay(t);
+  const saved = async (lines) => {
+    await until(() => recordsOf(host).some((path) => host.read(path).split("\n").length > lines));
+    return host.read(recordsOf(host)[0]);
+  };
+  const before = await saved(1);
+  const sent = await play(host, session, read(1));
+  const after = await saved(before.split("\n").length);
+  assert.ok(after.startsWith(before) && isPointer(sent.at(-1)));
+  loseEngine();
+  await host.stop();
+  host.write(recordsOf(host)[0], `${after}{"stamp":"a","res`);
+  await host.start();
+  assert.deepEqual(await session.request(host), sent);
+});
+
 const ERASURES = {
   "its conversation": ({ host, session }) => session.delete(host),
   "purge HASH": ({ host, sent }) => host.ctxfold("purge", hashIn(sent[1])),
@@ -199,7 +219,9 @@ for (const [name, erase] of Object.entries(ERASURES)) {
     await host.start();
     assert.equal(recordsOf(host).length, 2);
     await erase(scene);
-    const left = recordsOf(host).map((path) => JSON.parse(host.read(path)).conversation);
+    const left = recordsOf(host).map(
+      (path) => JSON.parse(host.read(path).split("\n")[0]).conversation,
+    );
     assert.deepEqual(left, name === "purge --all" ? [] : ["ses_2"]);
   });
 }
@@ -217,21 +239,21 @@ test("records expire like originals, and only the latest 256 are kept", async (t
     await session.request(host);
     await host.stop();
   };
-  age("expired.json", 8);
+  age("expired.jsonl", 8);
   await saveAgain();
   assert.equal(recordsOf(host).length, 1);
-  for (let n = 0; n < 300; n++) age(`${n}.json`, 1 + n / 1000);
+  for (let n = 0; n < 300; n++) age(`${n}.jsonl`, 1 + n / 1000);
   await saveAgain();
   assert.equal(recordsOf(host).length, 256);
   assert.deepEqual(
-    [254, 255].map((n) => existsSync(join(folder, `${n}.json`))),
+    [254, 255].map((n) => existsSync(join(folder, `${n}.jsonl`))),
     [true, false],
   );
 });
 
 for (const [name, damage] of Object.entries({
   "cut short": '{"format":1,"res',
-  "of another shape": '{"format":1,"stamp":"a","results":[null]}',
+  "of another shape": '{"format":1,"stamp":"a","results":[null]}\n',
 })) {
   test(`a record that is ${name} leaves the ledger to speak`, async (t) => {
     const { host, session, sent } = await underWay(t);

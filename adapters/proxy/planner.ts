@@ -106,5 +106,5 @@ async function save(last: LastSent, messages: Message[], views: Views): Promise<
     }),
   );
   last.note(messages, kept, changes, true);
-  await last.saved();
+  await last.save();
 }

@@ -7,6 +7,7 @@ import { Engines } from "./engines.js";
 
 /** Where a busy machine makes a sound engine miss it, that is just one more fault. */
 const DEADLINE_MS = 250;
+const WRITE_DELAY_MS = 55;
 const LONGEST_PAUSE_MS = 60_000;
 
 const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
@@ -68,14 +69,10 @@ export class Machine {
   }
 
   /** Call it after each request. Lasting faults end by chance. */
-  async passTime() {
+  passTime() {
     this.diedInCall = false;
     if (this.#diskTrouble > 0 && --this.#diskTrouble === 1) rmSync(this.#ballast);
     if (this.#random(2) === 0) this.#mendEngine();
-    // A model takes seconds to answer, in which the adapter's writes end.
-    const isWriting = () =>
-      process.getActiveResourcesInfo().some((name) => /FSReq|Close/.test(name));
-    while (isWriting()) await sleep(1);
   }
 
   /** Ends every fault, and leaves one patient window. */
@@ -128,6 +125,11 @@ export class Machine {
   }
 
   async #switchWindow() {
+    // A user takes seconds to turn to another window, in which the adapter's writes end.
+    await sleep(WRITE_DELAY_MS);
+    const isWriting = () =>
+      process.getActiveResourcesInfo().some((name) => /FSReq|Close/.test(name));
+    while (isWriting()) await sleep(1);
     [this.window, this.#other] = [this.#other, this.window];
     if (!this.window) await this.restart();
   }

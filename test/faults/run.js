@@ -62,7 +62,7 @@ async function converse(name, story) {
   const tools = toolsOf(machine.window);
   const hashes = new Set();
   let before = await session.request(machine.window);
-  await machine.passTime();
+  machine.passTime();
   await machine.restart();
   for (let step = 0; step < STEPS; step++) {
     if (random(8) === 0) {
@@ -83,7 +83,7 @@ async function converse(name, story) {
     for (const [, hash] of sent.join("\n").matchAll(/hash=(\w{24})\]/g)) hashes.add(hash);
     before = sent;
     seen.requests++;
-    await machine.passTime();
+    machine.passTime();
   }
   await machine.recover();
   await checkHashes(session, agent, hashes);
