@@ -3,7 +3,7 @@ BUILD ?= build
 CMAKE = cmake -S . -G Ninja --log-level=WARNING
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h')
 
-.PHONY: all build demo test test-engine test-hosts test-slow build-sanitized test-sanitized bench \
+.PHONY: all build demo test test-engine test-hosts test-slow test-faults build-sanitized test-sanitized bench \
   fuzz lint format clean
 
 all: build
@@ -38,6 +38,12 @@ test-slow: build
 	@scripts/system-packages.sh test
 	@scripts/install-hosts.sh
 	node --test --test-reporter=spec --test-concurrency=1 test/slow/*.test.js
+
+# The random faults, kills and calls of docs/reliability.md, at full length.
+test-faults: build
+	@scripts/system-packages.sh test
+	CTXFOLD_FAULTS=10000 CTXFOLD_KILLS=1000 CTXFOLD_CALLS=100000 node --test --test-reporter=spec \
+	  --test-concurrency=1 test/faults.test.js test/reliability.test.js test/memory.test.js test/cli.test.js
 
 # The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 build-sanitized: node_modules/.installed
