@@ -1,9 +1,11 @@
 // Recorded conversations of every host, from their bytes to the end of a replay.
+#include <utility>
+
 #include "fuzzer.h"
 #include "home.h"
-#include "replay/files.h"
-#include "replay/formats.h"
+#include "replay/hosts/formats.h"
 #include "replay/replay.h"
+#include "replay/sources/records.h"
 
 namespace ctxfold::fuzz {
 namespace {
@@ -82,6 +84,18 @@ std::vector<std::string> seeds() {
 "metadata":{"ctxfold":{"hash":"a","tokensBefore":900}}}}]},
 {"type":"compaction","status":"completed","summary":"So far."},{"type":"assistant"}]})",
 
+      R"({"type":"session","id":"s"}
+{"type":"message","id":"1","parentId":null,"message":{"role":"assistant","model":"m","content":[
+{"type":"toolCall","id":"a","name":"bash"}],"usage":{"input":9,"cacheWrite":90,"cost":{"input":1}}}}
+{"type":"message","id":"2","parentId":"1","message":{"role":"toolResult","toolCallId":"a"}}
+{"type":"compaction","id":"3","parentId":"2","firstKeptEntryId":"1","usage":{"input":5}}
+{"type":"context_edit","id":"4","parentId":"3","targetId":"2","replacement":null}
+{"type":"message","parentId":"1","message":{"role":"assistant","usage":{"cacheRead":99}}})",
+
+      R"({"type":"step_start","sessionID":"s","part":{}}
+{"type":"tool_use","sessionID":"s","part":{"tool":"bash","state":{"output":"a"}}}
+{"type":"step_finish","sessionID":"s","part":{"cost":1,"tokens":{"input":9,"cache":{"read":1}}}})",
+
       R"([{"role":"assistant","tool_calls":[{"id":"a","function":{"name":"read"}}]},
 {"role":"tool","tool_call_id":"a","content":"a"},{"role":"assistant","content":"Done."}])"};
 }
@@ -89,7 +103,9 @@ std::vector<std::string> seeds() {
 void check(std::string_view input) {
   std::vector<replay::Recording> recordings;
   try {
-    recordings = replay::read_recordings(replay::parse_values(std::string(input)).values);
+    replay::RecordStream stream([&] { return std::exchange(input, {}); });
+    replay::read_recordings([&] { return stream.next(); },
+                            [&](replay::Recording one) { recordings.push_back(std::move(one)); });
   } catch (const Error&) {
     return;  // any other exception is a finding
   }

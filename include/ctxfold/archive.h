@@ -91,6 +91,10 @@ struct StoreHealth {
   std::string journal_mode;
 };
 
+// The hash in the marker that ends a view, as a part of `text`. Empty if it ends in none. Any
+// output can imitate a marker, so this does not prove that the text is a view.
+std::string_view marked_hash(std::string_view text);
+
 // Calls may come from any thread, and may throw Error. A store that does not exist reads as empty,
 // and is not created. A hash may be in either case, with the "hash=" of its marker.
 class Archive {
@@ -104,7 +108,9 @@ class Archive {
   StoreTotals totals();
   // Days are YYYY-MM-DD, in the user's time zone.
   Counts counts(std::string_view first_day);
-  std::vector<RequestRecord> requests(std::string_view first_day);  // oldest first
+  std::vector<RequestRecord> requests(std::string_view first_day);             // oldest first
+  std::vector<ConversationFigures> conversations(std::string_view first_day);  // latest first
+  std::vector<SeenModel> models();                                             // latest first
 
   // Lets a conversation retrieve another's original. False if there is no such original.
   bool share(std::string_view hash, const std::string& conversation);

@@ -1,4 +1,4 @@
-// What the store remembers of the engine's work: names and numbers, never content.
+// What the store remembers of the engine's work: names and numbers.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace ctxfold {
 
@@ -31,11 +32,37 @@ struct Figures {
   int64_t bill_without = 0;
   int64_t reported_input = 0;  // by the provider, cached or not
   int64_t reported_cached = 0;
+  int64_t estimated_requests = 0;  // for which the provider's usage is not known
+  int64_t output_bill = 0;         // the same on both sides
 
+  // Where prices are known: how much of `bill_without` that is, and the bills in billionths of a
+  // US dollar.
+  int64_t priced_bill = 0;
+  int64_t cost_with = 0;
+  int64_t cost_without = 0;
+  int64_t output_cost = 0;
+
+  // The parts of `bill_with`.
+  int64_t prefix_bill = 0;
+  int64_t results_bill = 0;
+  int64_t inputs_bill = 0;
+  int64_t agent_bill = 0;  // its reasoning and text
+  int64_t user_bill = 0;   // prompts, and what the host adds to them
+  int64_t own_bill = 0;    // ctxfold's tools
+  int64_t missed_bill = 0;
+  int64_t side_bill = 0;  // requests that add no step, such as for a summary
+
+  // Tokens by which requests outgrew the ones before, and by which estimates of that were off.
+  int64_t growth = 0;
+  int64_t growth_error = 0;
+
+  bool is_priced() const { return priced_bill > 0 && priced_bill == bill_without; }
   Figures& operator+=(const Figures& more);
+  Figures& operator-=(const Figures& less);
 };
 
-// The names under which figures are stored and printed.
+// The names under which figures are stored. JSON prints the first ones as they are.
+inline constexpr size_t kPrintedFigures = 19;
 inline constexpr auto kFigureNames = std::to_array<std::pair<std::string_view, int64_t Figures::*>>(
     {{"folds", &Figures::folds},
      {"tokensBefore", &Figures::tokens_before},
@@ -55,7 +82,23 @@ inline constexpr auto kFigureNames = std::to_array<std::pair<std::string_view, i
      {"inputBillWith", &Figures::bill_with},
      {"inputBillWithout", &Figures::bill_without},
      {"reportedInputTokens", &Figures::reported_input},
-     {"reportedCachedTokens", &Figures::reported_cached}});
+     {"reportedCachedTokens", &Figures::reported_cached},
+     {"estimatedRequests", &Figures::estimated_requests},
+     {"outputBill", &Figures::output_bill},
+     {"pricedBill", &Figures::priced_bill},
+     {"costWith", &Figures::cost_with},
+     {"costWithout", &Figures::cost_without},
+     {"outputCost", &Figures::output_cost},
+     {"prefixBill", &Figures::prefix_bill},
+     {"resultsBill", &Figures::results_bill},
+     {"inputsBill", &Figures::inputs_bill},
+     {"agentBill", &Figures::agent_bill},
+     {"userBill", &Figures::user_bill},
+     {"ownBill", &Figures::own_bill},
+     {"missedBill", &Figures::missed_bill},
+     {"sideBill", &Figures::side_bill},
+     {"growth", &Figures::growth},
+     {"growthError", &Figures::growth_error}});
 
 inline constexpr size_t kLongestCountName = 80;
 
@@ -70,6 +113,38 @@ inline Figures& Figures::operator+=(const Figures& more) {
   for (const auto& [name, figure] : kFigureNames) this->*figure += more.*figure;
   return *this;
 }
+
+inline Figures& Figures::operator-=(const Figures& less) {
+  for (const auto& [name, figure] : kFigureNames) this->*figure -= less.*figure;
+  return *this;
+}
+
+inline Figures total(const Counts& counts) {
+  Figures sum;
+  for (const auto& [key, figures] : counts) sum += figures;
+  return sum;
+}
+
+struct ConversationFigures {
+  std::string id;
+  std::string title;  // the one piece of content here; empty once it has expired
+  std::string host;
+  std::string last_day;
+  std::vector<std::string> models;
+  Figures figures;
+};
+
+// A model that a host has planned requests for.
+struct SeenModel {
+  // Whether ctxfold may change results that were sent, or why not.
+  enum class Reach { kHistory, kBoundReasoning, kHostKeepsResults, kBatchesOff };
+
+  std::string host;
+  std::string model;  // empty if the host names none
+  Reach reach = Reach::kHistory;
+  bool is_priced = false;
+  int64_t at = 0;  // Unix time in milliseconds, of its last request
+};
 
 struct RequestRecord {
   int64_t at = 0;  // Unix time in milliseconds

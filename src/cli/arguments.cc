@@ -33,6 +33,11 @@ void Arguments::number(const std::string& name, double& value, const std::string
   app_.add_option(name, value, help)->check(CLI::NonNegativeNumber)->capture_default_str();
 }
 
+void Arguments::number(const std::string& name, std::optional<double>& value,
+                       const std::string& help) {
+  app_.add_option(name, value, help)->check(CLI::NonNegativeNumber);
+}
+
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(name, value, help);
 }

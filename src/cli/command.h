@@ -30,6 +30,7 @@ class Arguments {
   void count(const std::string& name, std::optional<size_t>& value, size_t least,
              const std::string& help);
   void number(const std::string& name, double& value, const std::string& help);
+  void number(const std::string& name, std::optional<double>& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
   // Adds --options, which every command that opens an engine takes.
   void setup(Setup& setup);

@@ -1,9 +1,14 @@
+#include <algorithm>
 #include <boost/json/array.hpp>
+#include <map>
+#include <span>
 
 #include "cli/command.h"
 #include "ctxfold/archive.h"
 #include "platform/clock.h"
+#include "report/bill.h"
 #include "report/json_text.h"
+#include "report/models_seen.h"
 #include "report/page.h"
 #include "report/summary.h"
 #include "report/table.h"
@@ -15,27 +20,20 @@ namespace {
 
 namespace json = boost::json;
 using report::grouped;
-using report::percent_text;
 
 constexpr size_t kUsualDays = 30;
 
 std::string headline(const Figures& sums) {
-  std::string text;
+  std::string text = "No host has shown ctxfold its requests, so there is no bill to estimate.\n";
   if (sums.bill_without > 0) {
-    report::Table table("lrrr", {"", "Without", "With ctxfold", "Saved"});
-    const auto compare = [&](const char* name, int64_t without, int64_t with) {
-      table.add({name, grouped(without), grouped(with),
-                 percent_text(report::saved_percent(without, with))});
-    };
-    compare("Input bill", sums.bill_without, sums.bill_with);
-    compare("Tokens sent", sums.sent_without, sums.sent_with);
-    table.add({"Requests", grouped(sums.requests), grouped(sums.requests + sums.extra_turns)});
-    table.add({"Cache rewrites", grouped(sums.rewrites_without), grouped(sums.rewrites_with)});
-    text = table.text() +
-           "\nThe bill is an estimate, in uncached input tokens. It is net of markers, tool "
-           "definitions,\nretrievals and cache rewrites.\n";
-  } else {
-    text = "No host has shown ctxfold its requests, so there is no bill to estimate.\n";
+    text = text::concat("ctxfold has saved ", report::saving_text(sums), ".\n\n",
+                        report::comparison_table(sums).text(),
+                        "\nThe bill with ctxfold is the provider's own usage; for ",
+                        grouped(sums.estimated_requests), " of ", grouped(sums.requests),
+                        " requests none was reported, and it is an estimate.\n"
+                        "The saving is an estimate, net of markers, tool definitions, retrievals "
+                        "and cache rewrites.\n",
+                        report::money_note(sums), '\n');
   }
   text::append(text, "Folds: ", grouped(sums.folds), ", from ", grouped(sums.tokens_before),
                " tokens to ", grouped(sums.tokens_after),
@@ -45,18 +43,80 @@ std::string headline(const Figures& sums) {
   return text;
 }
 
-json::array describe_conversations(const std::vector<RequestRecord>& requests) {
+std::string conversations_text(std::span<const ConversationFigures> conversations) {
+  constexpr size_t kMostRows = 15;
+  constexpr size_t kWidest = 40;
+  report::Table table("llllrrrr", {"Conversation", "Last used", "Host", "Model", "Requests",
+                                   "Whole bill", "Saved", "Of input bill"});
+  for (const ConversationFigures& one :
+       conversations.first(std::min(conversations.size(), kMostRows))) {
+    std::string models;
+    for (const std::string& model : one.models)
+      text::append(models, models.empty() ? "" : ", ", model);
+    const report::Bill whole = report::Bill::whole(one.figures);
+    table.add({text::abbreviate(one.title.empty() ? one.id : one.title, kWidest), one.last_day,
+               one.host, models.empty() ? "-" : text::abbreviate(models, kWidest),
+               grouped(one.figures.requests), whole.text(whole.with),
+               report::saved_money_text(one.figures),
+               report::percent_text(report::Bill::input(one.figures).saved())});
+  }
+  if (conversations.size() <= kMostRows) return table.text();
+  return text::concat(table.text(), "--json has ", conversations.size() - kMostRows, " more.\n");
+}
+
+std::string models_text(std::span<const SeenModel> models) {
+  std::string text;
+  for (const SeenModel& seen : models) {
+    text::append(text,
+                 report::printable(text::concat(
+                     seen.model.empty() ? "An unnamed model" : seen.model, " in ", seen.host)),
+                 ": ", report::what_ctxfold_does(seen), '\n');
+  }
+  return text;
+}
+
+json::array describe_conversations(std::span<const ConversationFigures> conversations) {
+  json::array rows;
+  for (const ConversationFigures& one : conversations) {
+    json::object row{{"name", one.id},
+                     {"title", one.title},
+                     {"host", one.host},
+                     {"models", json::array(one.models.begin(), one.models.end())},
+                     {"lastDay", one.last_day}};
+    const json::object figures = report::describe(one.figures);
+    row.insert(figures.begin(), figures.end());
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+json::array describe_models(std::span<const SeenModel> models) {
+  json::array rows;
+  for (const SeenModel& seen : models) {
+    rows.push_back(json::object{{"model", seen.model},
+                                {"host", seen.host},
+                                {"batches", seen.reach == SeenModel::Reach::kHistory},
+                                {"priced", seen.is_priced},
+                                {"explanation", report::what_ctxfold_does(seen)}});
+  }
+  return rows;
+}
+
+json::array describe_charts(const std::vector<RequestRecord>& requests,
+                            std::span<const ConversationFigures> conversations) {
   std::map<std::string, std::vector<RequestRecord>> by_conversation;
   for (const RequestRecord& request : requests)
     by_conversation[request.conversation].push_back(request);
-  json::array conversations;
-  for (const auto& [name, own] : by_conversation) {
-    conversations.push_back(json::object{
-        {"name", text::concat(platform::local_time(own.front().at, "%Y-%m-%d %H:%M"), ", ",
-                              own.front().host, ", ", text::abbreviate(name, 40))},
-        {"series", report::describe_series(own)}});
+  std::map<std::string, ConversationFigures> facts;
+  for (const ConversationFigures& one : conversations) facts[one.id] = one;
+  json::array charts;
+  for (const auto& [id, own] : by_conversation) {
+    charts.push_back(
+        report::describe_chart(text::concat(platform::local_time(own.front().at, "%Y-%m-%d %H:%M"),
+                                            ", ", own.front().host, ", ", text::abbreviate(id, 40)),
+                               facts[id].title, facts[id].figures, own));
   }
-  return conversations;
+  return charts;
 }
 
 class Stats final : public Command {
@@ -71,35 +131,45 @@ class Stats final : public Command {
   int run() override {
     Engine engine(setup_);
     Archive archive(engine);
-    const Description::Storage& storage = engine.describe().storage;
-    const std::string place =
-        storage.in_memory ? "memory, where nothing outlives its process" : storage.path;
     const std::string since =
         platform::local_time(platform::days_ago(days_.value_or(kUsualDays) - 1));
     const Counts counts = archive.counts(since);
+    const std::vector<ConversationFigures> conversations = archive.conversations(since);
+    std::vector<SeenModel> models = archive.models();
+    std::erase_if(models,
+                  [&](const SeenModel& seen) { return platform::local_time(seen.at) < since; });
     const StoreTotals stored = archive.totals();
+    const Description::Storage& storage = engine.describe().storage;
+    const std::string place =
+        storage.in_memory ? "memory, where nothing outlives its process" : storage.path;
 
     json::object description = report::describe(counts);
+    description["byConversation"] = describe_conversations(conversations);
+    description["models"] = describe_models(models);
     description["since"] = since;
     description["store"] = {{"path", place},
                             {"originals", stored.entries},
                             {"originalBytes", stored.original_bytes},
                             {"storedBytes", stored.stored_bytes}};
-    if (json_) {
-      print(report::json_text(description) + '\n');
+    std::string text = text::concat(text::counted(stored.entries, "original"), " of ",
+                                    report::size_text(stored.original_bytes), ", packed to ",
+                                    report::size_text(stored.stored_bytes), " in ", place, '\n');
+    if (counts.empty()) {
+      text::append(text, "Nothing has been counted since ", since, ".\n");
     } else {
-      print(text::concat(text::counted(stored.entries, "original"), " of ",
-                         report::size_text(stored.original_bytes), ", packed to ",
-                         report::size_text(stored.stored_bytes), " in ", place, '\n'));
-      print(counts.empty()
-                ? text::concat("Nothing has been counted since ", since, ".\n")
-                : text::concat("\nSince ", since, ":\n\n", headline(report::total(counts)),
-                               report::breakdown_text(counts)));
+      text::append(text, "\nSince ", since, ":\n");
+      for (const std::string& section :
+           {headline(total(counts)), models_text(models), conversations_text(conversations),
+            report::bills_text(counts, &CountKey::day, "Day"),
+            report::bills_text(counts, &CountKey::host, "Host")})
+        text::append(text, section.empty() ? "" : "\n", section);
+      text += report::breakdown_text(counts);
     }
+    print(json_ ? report::json_text(description) + '\n' : text);
     if (page_.empty()) return 0;
     description.erase("store");
     description["kind"] = "stats";
-    description["charted"] = describe_conversations(archive.requests(since));
+    description["charted"] = describe_charts(archive.requests(since), conversations);
     report::write_page(page_, description);
     return 0;
   }

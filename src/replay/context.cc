@@ -69,14 +69,13 @@ void Context::follow_host(const Turn& turn) {
   for (const size_t entry : order_) show(entry);
 }
 
-void Context::take_news(History& history, bool all) {
-  history.kept = all ? 0 : known_;
-  history.messages.clear();
-  meter_.truncate(history.kept);
+History Context::take_news(bool all) {
+  History history{.kept = all ? 0 : known_};
+  meter_.history().truncate(history.kept);
   for (size_t position = history.kept; position < order_.size(); ++position) {
     const Entry& entry = entries_[order_[position]];
     history.messages.push_back(entry.message);
-    meter_.append(entry.message, [&](const Part& part) {
+    meter_.history().append(entry.message, [&](const Part& part) {
       return entry.results[static_cast<size_t>(&part - entry.message.parts.data())].tokens_unfolded;
     });
     // The plan names every replacement that still stands in these messages.
@@ -85,6 +84,7 @@ void Context::take_news(History& history, bool all) {
     }
   }
   known_ = order_.size();
+  return history;
 }
 
 void Context::apply(const Replacement& replacement) {
@@ -95,7 +95,7 @@ void Context::apply(const Replacement& replacement) {
   entry.results[part].planned = replacement.text;
   hindsight_.show(entry.sent(part));
   if (replacement.text) hindsight_.hide({number, part}, entry.original(part));
-  meter_.replace(replacement);
+  meter_.history().replace(replacement);
 }
 
 }  // namespace ctxfold::replay

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/telemetry/request_meter.h"
+#include "models/request_meter.h"
 #include "replay/hindsight.h"
 #include "replay/recording.h"
 
@@ -16,7 +16,6 @@ struct Result {
   std::optional<size_t> tokens_unfolded;
   std::optional<std::string> planned;  // sent in place of what the host keeps
   std::string strategy;                // of the last change
-  size_t tokens_after = 0;             // that change
 };
 
 struct Entry {
@@ -30,12 +29,13 @@ struct Entry {
 // Entries have the numbers of their turns; those that a replay adds come after all of these.
 class Context {
  public:
-  explicit Context(size_t turns) : entries_(turns), added_before_(turns) {}
+  Context(size_t turns, models::Side really_sent)
+      : entries_(turns), added_before_(turns), meter_(really_sent) {}
 
   Entry& operator[](size_t entry) { return entries_[entry]; }
   size_t entry_at(size_t position) const { return order_[position]; }
   Hindsight& hindsight() { return hindsight_; }
-  engine::RequestMeter& meter() { return meter_; }
+  models::RequestMeter& meter() { return meter_; }
 
   void append(size_t turn, Entry entry);
   // A step that only ctxfold's side has. It stays for as long as `turn` does.
@@ -43,9 +43,8 @@ class Context {
   // Does what the host did to its history before this turn.
   void follow_host(const Turn& turn);
 
-  // Puts into `history`, and on the meter, the messages that are new or changed since the last
-  // call.
-  void take_news(History& history, bool all);
+  // Puts on the meter, and returns, the messages that are new or changed since the last call.
+  History take_news(bool all);
   void apply(const Replacement& replacement);
 
  private:
@@ -55,9 +54,9 @@ class Context {
   std::vector<Entry> entries_;
   std::vector<std::optional<size_t>> added_before_;
   std::vector<size_t> order_;
-  size_t known_ = 0;  // leading messages that the engine has as they are
+  size_t known_ = 0;  // leading messages that the meter has as they are
   Hindsight hindsight_;
-  engine::RequestMeter meter_;
+  models::RequestMeter meter_;
 };
 
 }  // namespace ctxfold::replay

@@ -1,143 +1,203 @@
 #include "replay/replay.h"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "calls/call.h"
 #include "calls/tools.h"
-#include "fold/marker.h"
-#include "models/terms.h"
+#include "models/counting.h"
+#include "models/meter.h"
 #include "replay/context.h"
-#include "replay/trial_engine.h"
+#include "replay/retrievals.h"
+#include "replay/sources/places.h"
 #include "text/strings.h"
 #include "text/tokens.h"
-#include "text/utf8.h"
 
 namespace ctxfold::replay {
 namespace {
 
+using models::kWith, models::kWithout;
+
 constexpr const char* kConversation = "replay";
 constexpr size_t kFoldsKept = 12;
 constexpr ptrdiff_t kFoldsKeptOfAStrategy = 5;
-// As much as a retrieval returns by default. A query often returns less, so this errs against us.
-constexpr size_t kRetrievedBytes = 12'000;
+
+bool knows_sizes_of_views(const Recording& recording) {
+  return std::ranges::any_of(recording.turns, [](const Turn& turn) {
+    return std::ranges::any_of(
+        turn.origins, [](const auto& entry) { return entry.second.tokens_unfolded.has_value(); });
+  });
+}
+
+// What the provider would have reported for the request with ctxfold.
+Usage usage_with_ctxfold(const models::MeteredRequest& request, const Usage& last_reported,
+                         const models::Prices& prices) {
+  const models::Charge& charge = request.charge[kWith];
+  const auto missed = static_cast<size_t>(charge.tokens - charge.cached_tokens);
+  const bool writes =
+      models::input_tokens(last_reported) > 0 ? last_reported.cache_write > 0 : prices.write > 1;
+  const size_t written = writes ? missed - std::min(missed, request.reported.input) : 0;
+  return {missed - written, static_cast<size_t>(charge.cached_tokens), written,
+          request.reported.output, last_reported.cache_write_long > 0 ? written : 0};
+}
 
 class Run {
  public:
-  Run(const Recording& recording, const Settings& settings)
-      : settings_(settings),
+  Run(const Recording& recording, const Settings& settings, Limits limits)
+      : recording_(recording),
+        settings_(settings),
+        is_unlimited_(limits == Limits::kNone),
+        reach_(recording.ran_with_ctxfold && !knows_sizes_of_views(recording) ? HostReach::kNothing
+               : is_unlimited_                                                ? HostReach::kHistory
+                                                                              : recording.reach),
+        was_folded_(recording.ran_with_ctxfold && reach_ != HostReach::kNothing),
         engine_(trial_engine(settings, recording.directory)),
-        tariff_{models::terms_of(settings.model).prices, settings.prefix_tokens,
-                engine_->describe().definition_tokens},
-        context_(recording.turns.size()) {}
+        context_(recording.turns.size(), was_folded_ ? kWith : kWithout) {}
 
-  void play(size_t number, Turn turn) {
-    context_.follow_host(turn);
-    Message& message = turn.message;
-    if (settings_.ignore_pauses) message.started_ms = message.ended_ms = 0;
-    if (message.role == Message::Role::kUser) {
-      user_request_.clear();
-      for (const Part& part : message.parts) user_request_ += part.text;
-    } else if (!turn.inherited) {
-      message.usage = request(message.started_ms);
-      if (Entry retrievals = retrievals_for(message); !retrievals.results.empty()) {
-        context_.add_before(number, std::move(retrievals));
-        message.usage = request(message.started_ms);
-      }
-      charge_output(message);
+  Outcome play() && {
+    for (size_t number = 0; number < recording_.turns.size(); ++number)
+      play_turn(number, recording_.turns[number]);
+    for (const SideRequest& request : recording_.side_requests) {
+      const Usage usage = usage_under(settings_, request.usage);
+      if (models::input_tokens(usage) == 0) continue;
+      const Counts counts = models::count_side_request(pricing(request.model).tariff, usage);
+      add(request.model, counts);
+      outcome_.requests.back().bill_with += total(counts).bill_with;
+      outcome_.requests.back().bill_without += total(counts).bill_without;
     }
-    context_.append(number, arrive(number, std::move(turn)));
+    outcome_.caveats.already_folded = recording_.ran_with_ctxfold && !was_folded_ ? 1 : 0;
+    return std::move(outcome_);
   }
-
-  Outcome outcome;
 
  private:
-  Usage request(int64_t at_ms) {
-    Plan plan = plan_history(false);
-    if (plan.out_of_sync) plan = plan_history(true);
-    if (!plan.warning.empty()) throw Error(plan.warning);
-    for (const Replacement& replacement : plan.replacements) context_.apply(replacement);
-
-    const engine::MeteredRequest metered = context_.meter().send(tariff_, at_ms);
-    const bool batch = plan.batch_results > 0;
-    for (const engine::Change& change : metered.changes) {
-      Entry& entry = context_[context_.entry_at(change.message)];
-      // One that the host has only moved was counted before.
-      if (entry.results[change.part].tokens_after == change.tokens_after) continue;
-      count_fold(entry, change.part, change.strategy(), change.tokens_before, change.tokens_after);
-    }
-    count_request(outcome.counts, {}, metered, batch);
-    outcome.requests.push_back(record_of(metered, batch));
-    const size_t missed = metered.with.tokens - metered.with.cached_tokens;
-    const size_t written = tariff_.prices.write > 1 ? missed : 0;
-    return {missed - written, metered.with.cached_tokens, written};
-  }
-
-  Plan plan_history(bool all) {
-    History history{.conversation = kConversation, .model = settings_.model};
-    context_.take_news(history, all);
-    return settings_.arrival_only ? Plan() : engine_->plan(std::move(history));
-  }
-
-  // The step in which the agent would have fetched what `step` needs and the request lacks.
-  Entry retrievals_for(const Message& step) {
-    Entry added{{Message::Role::kAssistant, {}, step.started_ms, step.started_ms, step.usage}};
-    Hindsight& hindsight = context_.hindsight();
-    for (const Need need : needs_of(step)) {
-      const std::optional<Hindsight::Hiding> hidden = hindsight.find_hidden(need);
-      if (!hidden) continue;
-      const auto [number, part] = hidden->result;
-      const Entry& source = context_[number];
-      const std::string_view original = source.original(part);
-      const std::string_view around = text::first_bytes(
-          text::last_bytes(original, original.size() - hidden->offset + kRetrievedBytes / 2),
-          kRetrievedBytes);
-      const std::string_view hash =
-          fold::find_marker(source.sent(part)).value_or(fold::Marker{}).hash;
-      added.message.parts.push_back({.type = Part::Type::kTool,
-                                     .text = std::string(around),
-                                     .call_id = text::concat("retrieval_", ++retrievals_),
-                                     .tool = "headroom_retrieve",
-                                     .arguments = text::concat(R"({"hash":")", hash, "\"}")});
-      hindsight.show(around);  // it may meet the next needs too
-      figures_of(source, part) += {
-          .retrievals = 1, .retrieved_tokens = static_cast<int64_t>(text::estimate_tokens(around))};
-    }
-    for (const Part& part : added.message.parts) hindsight.withdraw(part.text);
-    added.results.resize(added.message.parts.size());
+  const Pricing& pricing(const std::string& model) {
+    if (const auto known = pricings_.find(model); known != pricings_.end()) return known->second;
+    Pricing& added = pricings_[model] = pricing_of(recording_, model, settings_, *engine_);
+    if (is_unlimited_) added.model.binds_reasoning = false;
+    if (reach_ == HostReach::kNothing) added.tariff.definition_tokens = 0;
+    outcome_.binds_reasoning = outcome_.binds_reasoning || added.binds_reasoning;
+    if (added.is_assumed) outcome_.caveats.assumed_prices = 1;
     return added;
   }
 
-  void charge_output(const Message& step) {
-    size_t tokens = 0;
-    for (const Part& part : step.parts)
-      tokens += text::estimate_tokens(part.type == Part::Type::kTool ? part.arguments : part.text);
-    outcome.output_bill += std::llround(tariff_.prices.output * static_cast<double>(tokens));
-  }
-
-  Entry arrive(size_t number, Turn turn) {
-    Entry entry{std::move(turn.message)};
+  void play_turn(size_t number, Turn turn) {
+    context_.follow_host(turn);
+    Message& message = turn.message;
+    // These calls were really made, so they belong to both sides unless the saving is known too.
+    for (Part& part : message.parts) {
+      if (!was_folded_ && calls::is_own_tool(part.tool)) part.tool = models::kOwnSource;
+    }
+    if (message.role == Message::Role::kAssistant) play_step(number, message, turn.inherited);
+    if (message.role == Message::Role::kUser && !turn.is_note) {
+      user_request_.clear();
+      for (const Part& part : message.parts) user_request_ += part.text;
+    }
+    if (settings_.ignore_pauses) message.started_ms = message.ended_ms = 0;
+    Entry entry{std::move(message)};
     entry.results.resize(entry.message.parts.size());
     for (size_t index = 0; index < entry.results.size(); ++index) {
       Part& part = entry.message.parts[index];
       if (part.type != Part::Type::kTool) continue;
       if (part.call_id.empty()) part.call_id = text::concat("call_", number, '_', index);
-      fold_result(entry, index, turn.origins[index]);
+      if (reach_ != HostReach::kNothing) fold_result(entry, index, turn.origins[index]);
     }
-    return entry;
+    context_.append(number, std::move(entry));
+  }
+
+  // Makes the request that this step answers, and gives the step its usage with ctxfold.
+  void play_step(size_t number, Message& step, bool is_inherited) {
+    const bool paused =
+        models::is_cold(pricing(step.model).tariff.prices, last_step_ms_, step.started_ms);
+    step.usage = usage_under(settings_, step.usage, paused ? models::input_tokens(last_usage_) : 0);
+    last_step_ms_ = step.started_ms;
+    if (models::input_tokens(step.usage) > 0) last_usage_ = step.usage;
+    if (is_inherited) return;
+    step.usage = request(step);
+    if (reach_ == HostReach::kNothing || was_folded_) return;
+    Retrievals retrievals = retrievals_for(step, context_);
+    if (retrievals.sources.empty()) return;
+    Message& retrieving = retrievals.step.message;
+    for (size_t call = 0; call < retrievals.sources.size(); ++call) {
+      const auto [entry, part] = retrievals.sources[call];
+      figures_of(context_[entry], part) +=
+          {.retrievals = 1,
+           .retrieved_tokens =
+               static_cast<int64_t>(text::estimate_tokens(retrieving.parts[call].text))};
+    }
+    retrieving.usage = step.usage;
+    const size_t output = std::exchange(retrieving.usage.output, 0);
+    if (settings_.ignore_pauses) retrieving.started_ms = retrieving.ended_ms = 0;
+    context_.add_before(number, std::move(retrievals.step));
+    step.usage = request({.started_ms = step.started_ms, .model = step.model});
+    step.usage.output = output;
+  }
+
+  Usage request(const Message& reply) {
+    const Pricing& priced = pricing(reply.model);
+    const Plan plan = plan_history(priced.model);
+    for (const Replacement& replacement : plan.replacements) context_.apply(replacement);
+    models::RequestMeter& meter = context_.meter();
+    if (!meter.has_begun()) meter.resume(priced.tariff);
+    models::MeteredRequest metered =
+        meter.settle(priced.tariff, settings_.ignore_pauses ? 0 : reply.started_ms, reply);
+    for (const models::Change& change : metered.changes) {
+      count_fold(context_[context_.entry_at(change.message)], change.part, change.strategy(),
+                 change.tokens_before, change.tokens_after);
+    }
+    add(reply.model, models::count_request(metered));
+    outcome_.requests.push_back(models::record_of(metered));
+    return usage_with_ctxfold(metered, last_usage_, priced.tariff.prices);
+  }
+
+  Plan plan_history(const Model& model) {
+    for (const bool all : {false, true}) {
+      History history = context_.take_news(all);
+      if (reach_ == HostReach::kNothing || settings_.arrival_only) break;
+      history.conversation = kConversation;
+      history.model = model;
+      history.arrival_only = reach_ == HostReach::kArrivals;
+      if (history.arrival_only && !all) plan_each_arrival(history);
+      Plan plan = engine_->plan(std::move(history));
+      if (!plan.warning.empty()) throw Error(plan.warning);
+      if (!plan.out_of_sync) return plan;
+    }
+    return {};
+  }
+
+  // The adapter plans each result as it arrives. It cannot yet be sure that the step's earlier ones
+  // will be sent, so it gives those as cleared.
+  void plan_each_arrival(const History& news) {
+    const auto step = std::ranges::find(news.messages, Message::Role::kAssistant, &Message::role);
+    if (step == news.messages.end() ||
+        std::ranges::count(step->parts, Part::Type::kTool, &Part::type) < 2)
+      return;
+    History partial = news;
+    partial.messages.resize(static_cast<size_t>(step - news.messages.begin()) + 1);
+    std::vector<Part>& parts = partial.messages.back().parts;
+    parts.clear();
+    for (const Part& part : step->parts) {
+      if (parts.emplace_back(part).type != Part::Type::kTool) continue;
+      engine_->plan(partial);
+      parts.back().cleared = true;
+    }
+  }
+
+  void add(const std::string& model, const Counts& counts) {
+    for (const auto& [key, figures] : counts) outcome_.counts[key] += figures;
+    outcome_.by_model[model] += total(counts);
   }
 
   void fold_result(Entry& entry, size_t index, const Origin& origin) {
     Part& part = entry.message.parts[index];
     Result& result = entry.results[index];
-    if (fold::find_marker(part.text)) {
+    if (was_folded_) {
       result.tokens_unfolded = origin.tokens_unfolded;
-      ++(origin.tokens_unfolded ? outcome.caveats.folded_and_sized
-                                : outcome.caveats.folded_unsized);
+      outcome_.caveats.folded_and_sized += origin.tokens_unfolded ? 1 : 0;
       return;
     }
     const bool saved = is_saved_output(origin.saved_file);
-    if (origin.cut && !saved) ++outcome.caveats.cut_and_lost;
+    if (origin.cut && !saved) ++outcome_.caveats.cut_and_lost;
+    if (origin.is_left_alone_unless_saved && !saved) return;
     Folded folded = engine_->fold({.conversation = kConversation,
                                    .call_id = part.call_id,
                                    .tool = part.tool,
@@ -153,10 +213,10 @@ class Run {
     count_fold(entry, index, folded.strategy, folded.tokens_before, folded.tokens_after);
   }
 
-  store::Figures& figures_of(const Entry& entry, size_t index) {
+  Figures& figures_of(const Entry& entry, size_t index) {
     const std::string& tool = entry.message.parts[index].tool;
-    return outcome
-        .counts[{.tool = calls::is_own_tool(tool) ? std::string(engine::kOwnSource) : tool,
+    return outcome_
+        .counts[{.tool = calls::is_own_tool(tool) ? std::string(models::kOwnSource) : tool,
                  .strategy = entry.results[index].strategy}];
   }
 
@@ -164,30 +224,30 @@ class Run {
                   size_t after) {
     const Part& part = entry.message.parts[index];
     entry.results[index].strategy = strategy;
-    entry.results[index].tokens_after = after;
-    figures_of(entry, index) += engine::fold_figures(before, after);
-    keep_if_large(outcome.largest_folds,
+    figures_of(entry, index) += models::fold_figures(before, after);
+    keep_if_large(outcome_.largest_folds,
                   {part.tool, calls::describe_call(part.tool, part.arguments, "/").subject,
                    std::string(strategy), before, after, entry.original(index), entry.sent(index)});
   }
 
+  const Recording& recording_;
   const Settings& settings_;
+  bool is_unlimited_;
+  HostReach reach_;
+  bool was_folded_;  // by ctxfold, whose saving the recording shows
   std::unique_ptr<Engine> engine_;
-  engine::Tariff tariff_;
+  std::map<std::string, Pricing> pricings_;
   Context context_;
   std::string user_request_;
-  size_t retrievals_ = 0;
+  Usage last_usage_;
+  int64_t last_step_ms_ = 0;
+  Outcome outcome_;
 };
 
 }  // namespace
 
-Outcome replay(Recording recording, const Settings& settings) {
-  Run run(recording, settings);
-  run.outcome.format = recording.format;
-  run.outcome.caveats.fixed_histories = recording.fixed_history && !settings.arrival_only ? 1 : 0;
-  for (size_t turn = 0; turn < recording.turns.size(); ++turn)
-    run.play(turn, std::move(recording.turns[turn]));
-  return std::move(run.outcome);
+Outcome replay(const Recording& recording, const Settings& settings, Limits limits) {
+  return Run(recording, settings, limits).play();
 }
 
 void keep_if_large(std::vector<Fold>& largest, Fold fold) {

@@ -5,7 +5,6 @@
 #include "ctxfold/archive.h"
 #include "replay/hindsight.h"
 #include "report/side_by_side.h"
-#include "report/summary.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
 #include "testing/views.h"
@@ -32,7 +31,7 @@ class Replay : public ::testing::Test {
     for (size_t i = 0; i < count; ++i) call("bash", R"({"command":"true"})", "ok", at_ms);
   }
   Outcome run() const { return replay(recorder_.recording, settings_); }
-  store::Figures sums() const { return report::total(run().counts); }
+  Figures sums() const { return total(run().counts); }
 
   const std::string log_ = testing::lines(900, [](size_t i) {
     return text::concat("2026-03-01T10:00:00Z INFO served job_", 1000 + i, " in ", i % 90, " ms");
@@ -43,7 +42,7 @@ class Replay : public ::testing::Test {
 
 TEST_F(Replay, WithNothingToFoldTheDefinitionsAreALoss) {
   small_steps(10);
-  const store::Figures figures = sums();
+  const Figures figures = sums();
   EXPECT_EQ(figures.requests, 10);
   EXPECT_GT(figures.bill_with, figures.bill_without);
   settings_.options = R"({"enabled": false})";
@@ -53,13 +52,13 @@ TEST_F(Replay, WithNothingToFoldTheDefinitionsAreALoss) {
 TEST_F(Replay, ChargesOneExtraTurnForWhatAViewHidAndAStepUsed) {
   call("bash", R"({"command":"serve"})", log_);
   call("bash", R"({"command":"inspect job_9999"})", "ok");
-  const store::Figures guessed = sums();
+  const Figures guessed = sums();
   EXPECT_EQ(guessed.retrievals, 0);
   EXPECT_LT(guessed.bill_with, guessed.bill_without / 2);
 
   recorder_.recording.turns.back().message.parts[0].arguments =
       R"({"command":"inspect job_1450 job_1451"})";
-  const store::Figures needed = sums();
+  const Figures needed = sums();
   EXPECT_EQ(needed.retrievals, 1);
   EXPECT_EQ(needed.extra_turns, 1);
   EXPECT_GT(needed.bill_with, guessed.bill_with + needed.retrieved_tokens);
@@ -72,7 +71,7 @@ TEST_F(Replay, ChargesNothingForWhatTheHostItselfDropped) {
   recorder_.edit({log});
   call("bash", R"({"command":"inspect job_1450"})", "ok");
   const Outcome outcome = run();
-  EXPECT_EQ(report::total(outcome.counts).retrievals, 0);
+  EXPECT_EQ(total(outcome.counts).retrievals, 0);
   EXPECT_LT(outcome.requests[2].context_without, outcome.requests[1].context_without / 2);
 }
 
@@ -87,16 +86,17 @@ TEST_F(Replay, APauseEmptiesTheCacheUnlessIgnored) {
 TEST_F(Replay, AResultFoldedAtTheTimeCountsOnlyIfItsSizeIsKnown) {
   const Place view = call("bash", "{}", testing::shown(log_));
   small_steps(1);
-  EXPECT_EQ(run().caveats.folded_unsized, 1);
-  EXPECT_GT(sums().sent_with, sums().sent_without);
+  recorder_.recording.ran_with_ctxfold = true;
+  EXPECT_EQ(run().caveats.already_folded, 1);
+  EXPECT_EQ(sums().sent_with, sums().sent_without);
   recorder_.origin(view).tokens_unfolded = 20'000;
   EXPECT_GT(run().requests[1].context_without, 26'000);
 }
 
 TEST_F(Replay, ReadsNoFileThatARecordingNamesOutsideTheHostsFolder) {
   const testing::Scratch scratch;
-  recorder_.recording.directory = scratch.path();
-  recorder_.origin(call("bash", "{}", log_)) = {true, scratch.write("private", "private\n" + log_)};
+  recorder_.recording.directory = scratch.path().string();
+  recorder_.origin(call("bash", "{}", log_)) = {true, scratch.write("private", "private\n" + log_).string()};
   const Outcome outcome = run();
   EXPECT_EQ(outcome.caveats.cut_and_lost, 1);
   EXPECT_EQ(outcome.largest_folds.at(0).view.find("private"), std::string::npos);
@@ -109,21 +109,19 @@ TEST_F(Replay, AgreesWithTheLiveCountsOfTheSameConversation) {
     call("read", text::concat(R"({"filePath":"/p/)", testing::word(i % 50), "\"}"),
          testing::sample_python(9000, i % 50));
   }
-  settings_.model.context_limit = 100'000;
-  const store::Figures replayed = sums();
+  settings_.context_limit = 100'000;
+  const Figures replayed = sums();
   ASSERT_GT(replayed.batches, 0);
   ASSERT_EQ(replayed.extra_turns, 0);
 
   const testing::Scratch scratch;
   {
     Engine engine(scratch.setup());
-    History history{.conversation = "c", .model = settings_.model};
-    const Outcome outcome = run();
+    History history{.conversation = "c", .model = {3, 15, 0.3, 3.75, 100'000}};
     for (Turn& turn : recorder_.recording.turns) {
       Part& part = turn.message.parts[0];
       if (part.type == Part::Type::kTool) {
         engine.plan(history);
-        turn.message.usage.input = outcome.requests[history.messages.size() - 1].context_with;
         part.text = engine.fold({"c", "", part.tool, part.arguments, part.text, "go"})
                         .view.value_or(part.text);
       }
@@ -131,9 +129,9 @@ TEST_F(Replay, AgreesWithTheLiveCountsOfTheSameConversation) {
     }
   }
   Engine reader(scratch.setup());
-  const store::Figures live = report::total(Archive(reader).counts(""));
-  for (const auto& [name, figure] : store::kFigureNames) {
-    if (!name.starts_with("reported")) {
+  const Figures live = total(Archive(reader).counts(""));
+  for (const auto& [name, figure] : kFigureNames) {
+    if (!name.starts_with("output")) {
       EXPECT_EQ(live.*figure, replayed.*figure) << name;
     }
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/json/array.hpp>
 #include <boost/json/value.hpp>
-#include <cmath>
 
+#include "report/bill.h"
 #include "report/table.h"
 #include "text/strings.h"
 
@@ -12,8 +12,6 @@ namespace ctxfold::report {
 namespace {
 
 namespace json = boost::json;
-using store::CountKey;
-using store::Figures;
 using Group = std::pair<std::string, Figures>;
 
 std::optional<double> share(int64_t part, int64_t whole) {
@@ -25,7 +23,7 @@ int64_t net_tokens(const Figures& figures) {
 }
 
 // Days are in order of time, and the others by weight.
-std::vector<Group> groups(const store::Counts& counts, std::string CountKey::* name) {
+std::vector<Group> groups(const Counts& counts, std::string CountKey::* name) {
   std::map<std::string, Figures> sums;
   for (const auto& [key, figures] : counts) {
     if (!(key.*name).empty()) sums[key.*name] += figures;
@@ -39,20 +37,7 @@ std::vector<Group> groups(const store::Counts& counts, std::string CountKey::* n
   return ordered;
 }
 
-std::string bills_text(const store::Counts& counts, std::string CountKey::* name,
-                       const std::string& heading) {
-  Table table("lrrrrrrr", {heading, "Requests", "Folds", "Retrievals", "Batches",
-                           "Net tokens folded", "Bill saved", "Cache hits"});
-  for (const auto& [label, sums] : groups(counts, name)) {
-    table.add({label, grouped(sums.requests), grouped(sums.folds), grouped(sums.retrievals),
-               grouped(sums.batches), grouped(net_tokens(sums)),
-               percent_text(saved_percent(sums.bill_without, sums.bill_with)),
-               percent_text(share(sums.reported_cached, sums.reported_input))});
-  }
-  return table.text();
-}
-
-std::string tools_text(const store::Counts& counts) {
+std::string tools_text(const Counts& counts) {
   Table table("lrrrrr",
               {"Tool", "Sent without", "Sent with", "Folds", "Retrievals", "Net tokens folded"});
   constexpr size_t kMostRows = 12;
@@ -69,7 +54,7 @@ std::string tools_text(const store::Counts& counts) {
   return table.text();
 }
 
-std::string strategies_text(const store::Counts& counts) {
+std::string strategies_text(const Counts& counts) {
   Table table("lrrrrrr", {"Strategy", "Folds", "Tokens before", "Tokens after", "Retrievals",
                           "Retrieval rate", "Net tokens folded"});
   for (const auto& [label, sums] : groups(counts, &CountKey::strategy)) {
@@ -82,39 +67,53 @@ std::string strategies_text(const store::Counts& counts) {
 
 }  // namespace
 
-std::optional<double> percent(double part, double whole) {
-  if (whole == 0) return std::nullopt;
-  return std::round(1000 * part / whole) / 10 + 0.0;  // the sum turns -0 into 0
+std::string bills_text(const Counts& counts, std::string CountKey::* name,
+                       const std::string& heading) {
+  Table table("lrrrrrrrr", {heading, "Requests", "Folds", "Retrievals", "Batches",
+                            "Net tokens folded", "Saved", "Of input bill", "Cache hits"});
+  for (const auto& [label, sums] : groups(counts, name)) {
+    table.add({label, grouped(sums.requests), grouped(sums.folds), grouped(sums.retrievals),
+               grouped(sums.batches), grouped(net_tokens(sums)), saved_money_text(sums),
+               percent_text(Bill::input(sums).saved()),
+               percent_text(share(sums.reported_cached, sums.reported_input))});
+  }
+  return table.text();
 }
 
-std::optional<double> saved_percent(int64_t without, int64_t with) {
-  return share(without - with, without);
-}
-
-json::value or_null(std::optional<double> number) {
-  return number ? json::value(*number) : json::value();
-}
-
-Figures total(const store::Counts& counts) {
-  Figures sum;
-  for (const auto& [key, figures] : counts) sum += figures;
-  return sum;
+json::object describe_briefly(const Figures& figures) {
+  return {{"inputBillSavedPct", or_null(Bill::input(figures).saved())},
+          {"inputBillWith", figures.bill_with},
+          {"inputBillWithout", figures.bill_without},
+          {"wholeBillSavedPct", or_null(Bill::whole(figures).saved())},
+          {"wholeBillWith", figures.bill_with + figures.output_bill},
+          {"wholeBillWithout", figures.bill_without + figures.output_bill},
+          {"dollars", describe_dollars(figures)},
+          {"tokensSentWith", figures.sent_with},
+          {"tokensSentWithout", figures.sent_without},
+          {"requests", figures.requests},
+          {"estimatedRequests", figures.estimated_requests},
+          {"extraTurns", figures.extra_turns},
+          {"batches", figures.batches}};
 }
 
 json::object describe(const Figures& figures) {
-  json::object description{
-      {"inputBillSavedPct", or_null(saved_percent(figures.bill_without, figures.bill_with))},
-      {"tokensSentSavedPct", or_null(saved_percent(figures.sent_without, figures.sent_with))},
-      {"extraTurnsPct", or_null(share(figures.extra_turns, figures.requests))},
-      {"retrievalRatePct", or_null(share(figures.retrievals, figures.folds))},
-      {"cacheHitPct", or_null(share(figures.reported_cached, figures.reported_input))},
-      {"netTokensFolded", net_tokens(figures)}};
-  for (const auto& [name, figure] : store::kFigureNames) description[name] = figures.*figure;
+  json::object description = describe_briefly(figures);
+  description.insert(
+      {{"tokensSentSavedPct", or_null(saved_percent(figures.sent_without, figures.sent_with))},
+       {"extraTurnsPct", or_null(share(figures.extra_turns, figures.requests))},
+       {"retrievalRatePct", or_null(share(figures.retrievals, figures.folds))},
+       {"cacheHitPct", or_null(share(figures.reported_cached, figures.reported_input))},
+       {"netTokensFolded", net_tokens(figures)}});
+  for (const auto& [name, figure] : std::span(kFigureNames).first(kPrintedFigures))
+    description[name] = figures.*figure;
   return description;
 }
 
-json::object describe(const store::Counts& counts) {
-  json::object description = describe(total(counts));
+json::object describe(const Counts& counts) {
+  const Figures all = total(counts);
+  json::object description = describe(all);
+  description["growthErrorPct"] = or_null(share(all.growth_error, all.growth));
+  description["billByPart"] = describe_parts(all);
   for (const auto& [list, name] : {std::pair{"byDay", &CountKey::day},
                                    {"byHost", &CountKey::host},
                                    {"byTool", &CountKey::tool},
@@ -131,9 +130,10 @@ json::object describe(const store::Counts& counts) {
   return description;
 }
 
-json::object describe_series(std::span<const store::RequestRecord> requests) {
+json::object describe_chart(std::string_view name, std::string_view title, const Figures& sums,
+                            std::span<const RequestRecord> requests) {
   json::array context_with, context_without, bill_with, bill_without, batches, retrievals;
-  for (const store::RequestRecord& request : requests) {
+  for (const RequestRecord& request : requests) {
     if (request.extra_turn && !bill_with.empty()) {
       context_with.back() = request.context_with;
       bill_with.back().get_int64() += request.bill_with;
@@ -146,16 +146,26 @@ json::object describe_series(std::span<const store::RequestRecord> requests) {
     }
     if (request.batch) batches.emplace_back(bill_with.size() - 1);
   }
-  return {{"contextWith", std::move(context_with)}, {"contextWithout", std::move(context_without)},
-          {"billWith", std::move(bill_with)},       {"billWithout", std::move(bill_without)},
-          {"batches", std::move(batches)},          {"retrievals", std::move(retrievals)}};
+  const double dollars_per_million =
+      sums.is_priced()
+          ? static_cast<double>(sums.cost_without) / static_cast<double>(sums.priced_bill) / 1000
+          : 0;
+  return {{"name", name},
+          {"title", title},
+          {"dollarsPerMillion", dollars_per_million},
+          {"series",
+           {{"contextWith", std::move(context_with)},
+            {"contextWithout", std::move(context_without)},
+            {"billWith", std::move(bill_with)},
+            {"billWithout", std::move(bill_without)},
+            {"batches", std::move(batches)},
+            {"retrievals", std::move(retrievals)}}}};
 }
 
-std::string breakdown_text(const store::Counts& counts) {
+std::string breakdown_text(const Counts& counts) {
   std::string text;
   for (const std::string& table :
-       {bills_text(counts, &CountKey::day, "Day"), bills_text(counts, &CountKey::host, "Host"),
-        tools_text(counts), strategies_text(counts)}) {
+       {parts_text(total(counts)), tools_text(counts), strategies_text(counts)}) {
     if (!table.empty()) text += '\n' + table;
   }
   return text;

@@ -2,30 +2,28 @@
 #pragma once
 
 #include <boost/json/object.hpp>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
-#include "store/counts.h"
+#include "ctxfold/figures.h"
 
 namespace ctxfold::report {
 
-// To one decimal. Empty if `whole` is 0.
-std::optional<double> percent(double part, double whole);
-// Negative where ctxfold costs more.
-std::optional<double> saved_percent(int64_t without, int64_t with);
-boost::json::value or_null(std::optional<double> number);
-
-store::Figures total(const store::Counts& counts);
-
+// The bills and the requests.
+boost::json::object describe_briefly(const Figures& figures);
 // Every figure, and the rates that follow from them.
-boost::json::object describe(const store::Figures& figures);
-// The total, with the lists "byDay", "byHost", "byTool" and "byStrategy".
-boost::json::object describe(const store::Counts& counts);
+boost::json::object describe(const Figures& figures);
+// The total, with the lists "billByPart", "byDay", "byHost", "byTool" and "byStrategy".
+boost::json::object describe(const Counts& counts);
 // One conversation's requests as columns. An extra turn is merged into the request before it.
-boost::json::object describe_series(std::span<const store::RequestRecord> requests);
+boost::json::object describe_chart(std::string_view name, std::string_view title,
+                                   const Figures& sums, std::span<const RequestRecord> requests);
 
-// The same lists as tables, each after a blank line.
-std::string breakdown_text(const store::Counts& counts);
+// A table with a row for each day or each host.
+std::string bills_text(const Counts& counts, std::string CountKey::* name,
+                       const std::string& heading);
+// The parts of the bill, the tools and the strategies as tables, each after a blank line.
+std::string breakdown_text(const Counts& counts);
 
 }  // namespace ctxfold::report

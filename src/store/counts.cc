@@ -1,4 +1,8 @@
+#include "store/counts.h"
+
 #include <algorithm>
+#include <array>
+#include <tuple>
 
 #include "platform/clock.h"
 #include "store/lock_wait.h"
@@ -11,31 +15,76 @@ constexpr int64_t kKeptMs = int64_t{400} * 24 * 3600 * 1000;
 constexpr int64_t kRequestsKept = 10'000;
 constexpr int64_t kRequestsDroppedAtOnce = 500;  // so that most writes touch only the last page
 
-}  // namespace
+constexpr auto kReachNames = std::to_array<std::pair<std::string_view, SeenModel::Reach>>(
+    {{"history", SeenModel::Reach::kHistory},
+     {"bound", SeenModel::Reach::kBoundReasoning},
+     {"host", SeenModel::Reach::kHostKeepsResults},
+     {"options", SeenModel::Reach::kBatchesOff}});
 
-void SqliteStore::add_counts(const Counts& counts, const std::vector<RequestRecord>& requests,
-                             std::chrono::milliseconds patience) {
-  const LockWait wait(database_, std::min(patience, limits_.busy_timeout), limits_.busy_timeout);
-  Transaction transaction(database_);
-  for (const auto& [key, figures] : counts) {
+// A name that only a later release knows is passed over.
+void add_named(Figures& figures, std::string_view name, int64_t value) {
+  const auto* named =
+      std::ranges::find(kFigureNames, name, &decltype(kFigureNames)::value_type::first);
+  if (named != kFigureNames.end()) figures.*named->second += value;
+}
+
+// `sql` takes the four parts of a key, a figure's name and its value.
+void add_figures(Database& database, const char* sql, const auto& rows) {
+  for (const auto& [key, figures] : rows) {
+    const auto& [first, second, third, fourth] = key;
     for (const auto& [name, figure] : kFigureNames) {
-      if (figures.*figure == 0) continue;
-      database_.run(
-          "INSERT INTO counts VALUES (?, ?, ?, ?, ?, ?6) "
-          "ON CONFLICT DO UPDATE SET value = value + ?6",
-          key.day, key.host, key.tool, key.strategy, name, figures.*figure);
+      if (figures.*figure != 0)
+        database.run(sql, first, second, third, fourth, name, figures.*figure);
     }
   }
-  database_.run("DELETE FROM counts WHERE day < ?", platform::local_time(clock_() - kKeptMs));
-  for (const RequestRecord& request : requests) {
-    database_.run("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", request.at,
-                  request.host, request.conversation, request.context_with, request.context_without,
-                  request.bill_with, request.bill_without, int64_t{request.batch},
-                  int64_t{request.extra_turn});
+}
+
+void add_request(Database& database, const NewCounts::Request& request) {
+  const RequestRecord& record = request.record;
+  const auto run = [&](const char* sql) {
+    database.run(sql, record.at, record.host, record.conversation, record.context_with,
+                 record.context_without, record.bill_with, record.bill_without,
+                 int64_t{record.batch}, int64_t{record.extra_turn});
+  };
+  if (request.corrects) {
+    return run(
+        "UPDATE requests SET (context_with, context_without, bill_with, bill_without, batch, "
+        "extra_turn) = (?4, ?5, ?6, ?7, ?8, ?9) WHERE rowid = (SELECT rowid FROM requests "
+        "WHERE at = ?1 AND host = ?2 AND conversation = ?3 ORDER BY rowid DESC LIMIT 1)");
   }
-  if (!requests.empty()) {
-    database_.run("DELETE FROM requests WHERE rowid <= (last_insert_rowid() - ?1) / ?2 * ?2",
-                  kRequestsKept, kRequestsDroppedAtOnce);
+  run("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  database.run("DELETE FROM requests WHERE rowid <= (last_insert_rowid() - ?1) / ?2 * ?2",
+               kRequestsKept, kRequestsDroppedAtOnce);
+}
+
+}  // namespace
+
+void SqliteStore::add_counts(const NewCounts& news, std::chrono::milliseconds patience) {
+  const LockWait wait(database_, std::min(patience, limits_.busy_timeout), limits_.busy_timeout);
+  const int64_t now = clock_();
+  Transaction transaction(database_);
+  add_figures(database_,
+              "INSERT INTO counts VALUES (?, ?, ?, ?, ?, ?6) "
+              "ON CONFLICT DO UPDATE SET value = value + ?6",
+              news.counts);
+  add_figures(database_,
+              "INSERT INTO conversation_counts VALUES (?, ?, ?, ?, ?, ?6) "
+              "ON CONFLICT DO UPDATE SET value = value + ?6",
+              news.conversations);
+  // Only the first table is in order of days, so the second is searched only when a day has gone.
+  const std::string oldest = platform::local_time(now - kKeptMs);
+  if (database_.run("DELETE FROM counts WHERE day < ?", oldest) > 0)
+    database_.run("DELETE FROM conversation_counts WHERE day < ?", oldest);
+  for (const NewCounts::Request& request : news.requests) add_request(database_, request);
+  for (const auto& [id, seen] : news.models) {
+    const auto* reach =
+        std::ranges::find(kReachNames, seen.reach, &decltype(kReachNames)::value_type::second);
+    database_.run("REPLACE INTO models_seen VALUES (?, ?, ?, ?, ?)", seen.host, seen.model,
+                  reach->first, int64_t{seen.is_priced}, seen.at);
+  }
+  for (const auto& [conversation, title] : news.titles) {
+    database_.run("REPLACE INTO titles VALUES (?, ?, ?)", conversation, title,
+                  now + int64_t{limits_.ttl.count()});
   }
   transaction.commit();
 }
@@ -45,12 +94,9 @@ Counts SqliteStore::read_counts(std::string_view first_day) {
   Query row = database_.query(
       "SELECT day, host, tool, strategy, name, value FROM counts WHERE day >= ?", first_day);
   while (row.next()) {
-    const auto* named =
-        std::ranges::find(kFigureNames, row.bytes(4), &decltype(kFigureNames)::value_type::first);
-    if (named == kFigureNames.end()) continue;  // a later release's
     const CountKey key{std::string(row.bytes(0)), std::string(row.bytes(1)),
                        std::string(row.bytes(2)), std::string(row.bytes(3))};
-    counts[key].*named->second = row.number(5);
+    add_named(counts[key], row.bytes(4), row.number(5));
   }
   return counts;
 }
@@ -68,6 +114,55 @@ std::vector<RequestRecord> SqliteStore::read_requests(std::string_view first_day
                         row.number(7) != 0, row.number(8) != 0});
   }
   return requests;
+}
+
+Figures SqliteStore::read_conversation(std::string_view conversation) {
+  Figures figures;
+  Query row = database_.query("SELECT name, value FROM conversation_counts WHERE conversation = ?",
+                              conversation);
+  while (row.next()) add_named(figures, row.bytes(0), row.number(1));
+  return figures;
+}
+
+std::vector<ConversationFigures> SqliteStore::read_conversations(std::string_view first_day) {
+  std::vector<ConversationFigures> conversations;
+  Query row = database_.query(
+      "SELECT c.conversation, day, host, model, name, value, title FROM conversation_counts c "
+      "LEFT JOIN titles t ON t.conversation = c.conversation AND expires_at >= ? "
+      "WHERE day >= ? ORDER BY c.conversation, day",
+      clock_(), first_day);
+  while (row.next()) {
+    if (conversations.empty() || conversations.back().id != row.bytes(0))
+      conversations.push_back(
+          {.id = std::string(row.bytes(0)), .title = std::string(row.bytes(6))});
+    ConversationFigures& one = conversations.back();
+    one.last_day = row.bytes(1);
+    add_named(one.figures, row.bytes(4), row.number(5));
+    if (row.bytes(4) != "requests") continue;
+    one.host = row.bytes(2);
+    if (!row.bytes(3).empty() && std::ranges::count(one.models, row.bytes(3)) == 0)
+      one.models.emplace_back(row.bytes(3));
+  }
+  std::erase_if(conversations,
+                [](const ConversationFigures& one) { return one.figures.requests == 0; });
+  std::ranges::stable_sort(conversations, std::greater(), [](const ConversationFigures& one) {
+    return std::tie(one.last_day, one.figures.bill_without);
+  });
+  return conversations;
+}
+
+std::vector<SeenModel> SqliteStore::read_models() {
+  std::vector<SeenModel> models;
+  Query row = database_.query(
+      "SELECT host, model, reach, priced, seen_at FROM models_seen ORDER BY seen_at DESC");
+  while (row.next()) {
+    const auto* reach =
+        std::ranges::find(kReachNames, row.bytes(2), &decltype(kReachNames)::value_type::first);
+    if (reach == kReachNames.end()) continue;
+    models.push_back({std::string(row.bytes(0)), std::string(row.bytes(1)), reach->second,
+                      row.number(3) != 0, row.number(4)});
+  }
+  return models;
 }
 
 }  // namespace ctxfold::store

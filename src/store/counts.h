@@ -1,10 +1,32 @@
 #pragma once
 
+#include <compare>
+#include <map>
+#include <string>
+#include <vector>
+
 #include "ctxfold/figures.h"
 
 namespace ctxfold::store {
 
-using ctxfold::CountKey, ctxfold::Counts, ctxfold::Figures, ctxfold::RequestRecord;
-using ctxfold::kFigureNames, ctxfold::kLongestCountName;
+// What one write adds to the counts. Figures may be negative, to correct an estimate.
+struct NewCounts {
+  struct ConversationKey {
+    std::string conversation, day, host, model;
+    auto operator<=>(const ConversationKey&) const = default;
+  };
+  struct Request {
+    RequestRecord record;
+    bool corrects = false;  // the last one of its conversation with the same time
+  };
+
+  Counts counts;
+  std::map<ConversationKey, Figures> conversations;
+  std::vector<Request> requests;
+  std::map<std::string, SeenModel> models;
+  // These are content. They last as long as an unused original does, and go with their
+  // conversation.
+  std::map<std::string, std::string> titles;
+};
 
 }  // namespace ctxfold::store

@@ -43,7 +43,7 @@ Purged SqliteStore::purge(const Purge& purge) {
   if (purge.content) {
     database_.run_script(
         "INSERT OR IGNORE INTO erased SELECT hash FROM originals;"
-        "DELETE FROM ledger; DELETE FROM conversations");
+        "DELETE FROM ledger; DELETE FROM conversations; DELETE FROM titles");
   }
   database_.run_script(
       "DELETE FROM ledger WHERE conversation IN "
@@ -52,7 +52,11 @@ Purged SqliteStore::purge(const Purge& purge) {
       "DELETE FROM originals WHERE hash IN erased;"
       "INSERT OR REPLACE INTO departed SELECT hash, 'deleted' FROM erased;"
       "DROP TABLE erased");
-  if (purge.counts) database_.run_script("DELETE FROM counts; DELETE FROM requests");
+  if (purge.counts) {
+    database_.run_script(
+        "DELETE FROM counts; DELETE FROM conversation_counts; DELETE FROM requests;"
+        "DELETE FROM titles; DELETE FROM models_seen");
+  }
   transaction.commit();
   return {static_cast<size_t>(std::max<int64_t>(before - entries(), 0)), scrub()};
 }

@@ -163,6 +163,8 @@ void SqliteStore::forget(std::string_view conversation) {
   database_.run("DELETE FROM ledger WHERE conversation = ?", conversation);
   database_.run("DELETE FROM conversations WHERE id = ?", conversation);
   database_.run("DELETE FROM requests WHERE conversation = ?", conversation);
+  database_.run("DELETE FROM conversation_counts WHERE conversation = ?", conversation);
+  database_.run("DELETE FROM titles WHERE conversation = ?", conversation);
   transaction.commit();
   erased_ = true;
   erased_ = !scrub();

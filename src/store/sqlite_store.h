@@ -46,10 +46,12 @@ class SqliteStore : public Store {
   void renew_family(std::string_view conversation) override;
   void link(std::string_view conversation, std::string_view parent) override;
   void forget(std::string_view conversation) override;
-  void add_counts(const Counts& counts, const std::vector<RequestRecord>& requests,
-                  std::chrono::milliseconds patience) override;
+  void add_counts(const NewCounts& news, std::chrono::milliseconds patience) override;
+  Figures read_conversation(std::string_view conversation) override;
   Counts read_counts(std::string_view first_day) override;
   std::vector<RequestRecord> read_requests(std::string_view first_day) override;
+  std::vector<ConversationFigures> read_conversations(std::string_view first_day) override;
+  std::vector<SeenModel> read_models() override;
   std::vector<ListedOriginal> list(const OriginalFilter& filter) override;
   StoreTotals totals(std::optional<std::string_view> conversation) override;
   Purged purge(const Purge& purge) override;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ctxfold/archive.h"
+#include "store/counts.h"
 
 namespace ctxfold::store {
 
@@ -56,12 +57,15 @@ class Store {
   virtual void forget(std::string_view conversation) = 0;
 
   // Adds to what is there, and drops the oldest. Waits at most `patience` for another writer.
-  virtual void add_counts(const Counts& counts, const std::vector<RequestRecord>& requests,
-                          std::chrono::milliseconds patience) = 0;
+  virtual void add_counts(const NewCounts& news, std::chrono::milliseconds patience) = 0;
+  // The sums of all its days.
+  virtual Figures read_conversation(std::string_view conversation) = 0;
 
   // These are described at Archive.
   virtual Counts read_counts(std::string_view first_day) = 0;
   virtual std::vector<RequestRecord> read_requests(std::string_view first_day) = 0;
+  virtual std::vector<ConversationFigures> read_conversations(std::string_view first_day) = 0;
+  virtual std::vector<SeenModel> read_models() = 0;
   virtual std::vector<ListedOriginal> list(const OriginalFilter& filter) = 0;
   virtual StoreTotals totals(std::optional<std::string_view> conversation) = 0;
   virtual Purged purge(const Purge& purge) = 0;

@@ -26,6 +26,15 @@ CREATE TRIGGER uncount_entry AFTER DELETE ON ledger BEGIN
   UPDATE usage
   SET bytes = bytes - length(old.chain) - length(old.conversation) - length(old.decisions);
 END;
+CREATE TABLE conversation_counts (
+  conversation TEXT NOT NULL, day TEXT NOT NULL, host TEXT NOT NULL, model TEXT NOT NULL,
+  name TEXT NOT NULL, value INTEGER NOT NULL,
+  PRIMARY KEY (conversation, day, host, model, name)) WITHOUT ROWID;
+CREATE TABLE titles (
+  conversation TEXT PRIMARY KEY, title TEXT NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE models_seen (
+  host TEXT NOT NULL, model TEXT NOT NULL, reach TEXT NOT NULL, priced INTEGER NOT NULL,
+  seen_at INTEGER NOT NULL, PRIMARY KEY (host, model)) WITHOUT ROWID;
 )sql";
 
 // Schema 3 did not record which call a view was made for, so each of its views is one anywhere.

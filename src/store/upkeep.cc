@@ -127,6 +127,7 @@ void SqliteStore::sweep() {
   if (database_.run("DELETE FROM conversations WHERE expires_at <= ?", now) > 0) {
     database_.run("DELETE FROM ledger WHERE conversation NOT IN (SELECT id FROM conversations)");
   }
+  if (database_.run("DELETE FROM titles WHERE expires_at < ?", now) > 0) erased_ = true;
   database_.run("UPDATE usage SET swept_at = ?", now);
   transaction.commit();
 }

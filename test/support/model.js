@@ -81,7 +81,7 @@ class Agent {
 }
 
 /** Chat completions. signing.js has the other protocol. */
-const CHAT = {
+export const CHAT = {
   admit: () => true,
 
   reply({ response }, { content, calls }, { prompt, cached }) {

@@ -58,6 +58,20 @@ std::string log_line(const history::Round& round, config::LogLevel level) {
                       round.changes.size() - round.batch_results, " new");
 }
 
+Figures stored_figures(StoreHandle& store, const std::string& conversation) {
+  Figures stored;
+  ignoring_failure([&] {
+    if (store.exists())
+      stored = store.read([&](store::Store& open) { return open.read_conversation(conversation); });
+  });
+  return stored;
+}
+
+bool allows_edits(const models::Terms& terms, const config::Options& options) {
+  return terms.on_edit == models::OnEdit::kKept ||
+         (terms.on_edit == models::OnEdit::kDropped && options.history.may_drop_reasoning);
+}
+
 }  // namespace
 
 // Leaves in `history` every message from the first on.
@@ -115,9 +129,7 @@ history::Moment Conversation::moment_of(const History& history,
                             observed_, around_.setup.host);
   const bool is_on = transcript().results().empty() || ledger_.is_folding();
   const bool decides = is_on && !around_.setup.replay_only;
-  const bool model_allows_edits =
-      terms_.on_edit == models::OnEdit::kKept ||
-      (terms_.on_edit == models::OnEdit::kDropped && around_.options.history.may_drop_reasoning);
+  const bool model_allows_edits = allows_edits(terms_, around_.options);
   history::Moment moment{.prices = terms_.prices,
                          .frozen_messages = history.frozen,
                          .last_step_is_unsent = decides,
@@ -183,9 +195,12 @@ Plan Conversation::plan(History history, const std::set<std::string>& chosen_par
 
 Plan Conversation::plan_history(History history, const std::set<std::string>& chosen_parts,
                                 const Deadline& deadline, bool with_receipts) {
-  Telemetry::Request request{history, [&store = around_.store, id = id_](const Part& result) {
-                               return tokens_unfolded(store, id, result);
-                             }};
+  Telemetry::Request request{
+      history,
+      [&store = around_.store, id = id_](const Part& result) {
+        return tokens_unfolded(store, id, result);
+      },
+      [&store = around_.store, id = id_] { return stored_figures(store, id); }};
   if (!follow(history, deadline)) return {.unfinished = true};
   originals_.keep_alive(transcript(), news_.first_result, history.arrival_only);
 
@@ -200,13 +215,15 @@ Plan Conversation::plan_history(History history, const std::set<std::string>& ch
   news_ = {.first_result = transcript().results().size()};
 
   const size_t saved = transcript().saved_tokens();
-  request.event = {.folded_results = round.changes.size(),
-                   .saved_tokens = saved - std::min(saved, saved_before),
-                   .rewritten_tokens = round.rewritten_tokens,
-                   .batch = round.batch_results > 0,
-                   .prices = terms_.prices};
+  request.event = {
+      .folded_results = round.changes.size(),
+      .saved_tokens = saved - std::min(saved, saved_before),
+      .rewritten_tokens = round.rewritten_tokens,
+      .batch = round.batch_results > 0,
+      .terms = terms_,
+      .batches_allowed = allows_edits(terms_, around_.options) && settings_.batches};
   request.plan = plan;
-  around_.telemetry.requested(std::move(request));
+  plan.notice = around_.telemetry.requested(std::move(request));
   return plan;
 }
 

@@ -1,11 +1,13 @@
 // Counts on their way to the store. They gather in memory, so that no reply waits for them.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
-#include "engine/telemetry/request_meter.h"
+#include "ctxfold/figures.h"
 #include "store/counts.h"
 #include "store/store.h"
 
@@ -19,13 +21,17 @@ class CountBuffer {
 
   explicit CountBuffer(std::string host = "") : host_(std::move(host)) {}
 
-  void add(std::string_view tool, std::string_view strategy, const store::Figures& figures,
-           int64_t now);
-  void add(const std::string& conversation, const MeteredRequest& request, bool batch, int64_t now);
+  void add(const std::string& conversation, std::string_view tool, std::string_view strategy,
+           const Figures& figures, int64_t now);
+  // One that `corrects` takes the place of the conversation's last request.
+  void add_request(RequestRecord record, bool corrects, const std::string& model,
+                   const Counts& counts);
+  void note_model(SeenModel seen);
+  void note_title(const std::string& conversation, std::string_view title);
   void forget(const std::string& conversation);
 
-  bool empty() const { return counts_.empty(); }
-  bool has_requests() const { return !requests_.empty(); }
+  bool empty() const { return news_.counts.empty(); }
+  bool has_requests() const { return !news_.requests.empty(); }
 
   // A process can be killed without warning, and loses what it has not written. So a write is due
   // once an interval on average but in bursts, as a step's folds and request come; and at once
@@ -35,11 +41,11 @@ class CountBuffer {
   void write(store::Store& store, int64_t now, std::chrono::milliseconds patience = {});
 
  private:
-  store::CountKey key(int64_t now);
+  void add(const std::string& conversation, const std::string& model, CountKey key,
+           const Figures& figures, int64_t now);
 
   std::string host_;
-  store::Counts counts_;
-  std::vector<store::RequestRecord> requests_;
+  store::NewCounts news_;
   std::string day_;
   int64_t day_checked_in_minute_ = -1;
   bool urgent_ = false;

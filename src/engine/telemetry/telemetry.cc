@@ -2,12 +2,20 @@
 
 #include <algorithm>
 #include <utility>
+#include "models/counting.h"
 #include "platform/clock.h"
 
 namespace ctxfold::engine {
 namespace {
 
 constexpr size_t kMostAccounts = 256;
+
+SeenModel::Reach reach_of(const PlannedRequest& request) {
+  if (request.history.arrival_only) return SeenModel::Reach::kHostKeepsResults;
+  if (request.event.batches_allowed) return SeenModel::Reach::kHistory;
+  return request.event.terms.binds_reasoning() ? SeenModel::Reach::kBoundReasoning
+                                               : SeenModel::Reach::kBatchesOff;
+}
 
 }  // namespace
 
@@ -28,8 +36,9 @@ void Telemetry::folded(const ToolOutput& output, const Folded& folded) {
     counters.saved_tokens +=
         folded.tokens_before - std::min(folded.tokens_before, folded.tokens_after);
   });
-  unwritten_.add(output.tool, folded.strategy,
-                 fold_figures(folded.tokens_before, folded.tokens_after), platform::system_time());
+  unwritten_.add(output.conversation, output.tool, folded.strategy,
+                 models::fold_figures(folded.tokens_before, folded.tokens_after),
+                 platform::system_time());
 }
 
 void Telemetry::skipped(const std::string& conversation, std::string_view reason, size_t outputs) {
@@ -41,7 +50,7 @@ void Telemetry::skipped(const std::string& conversation, std::string_view reason
 void Telemetry::failed(const std::string& conversation) {
   const std::scoped_lock lock(mutex_);
   count(conversation, [](Counters& counters) { ++counters.errors; });
-  unwritten_.add("", "", {.errors = 1}, platform::system_time());
+  unwritten_.add(conversation, "", "", {.errors = 1}, platform::system_time());
 }
 
 void Telemetry::retrieved(const std::string& conversation, std::string_view tool,
@@ -51,7 +60,7 @@ void Telemetry::retrieved(const std::string& conversation, std::string_view tool
     ++counters.retrievals[std::string(mode)];
     counters.retrieved_tokens[std::string(mode)] += tokens;
   });
-  unwritten_.add(tool, strategy,
+  unwritten_.add(conversation, tool, strategy,
                  {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)},
                  platform::system_time());
 }
@@ -59,7 +68,7 @@ void Telemetry::retrieved(const std::string& conversation, std::string_view tool
 void Telemetry::missed(const std::string& conversation) {
   const std::scoped_lock lock(mutex_);
   count(conversation, [](Counters& counters) { ++counters.misses; });
-  unwritten_.add("", "", {.misses = 1}, platform::system_time());
+  unwritten_.add(conversation, "", "", {.misses = 1}, platform::system_time());
 }
 
 void Telemetry::forget(const std::string& conversation) {
@@ -72,10 +81,10 @@ void Telemetry::forget(const std::string& conversation) {
 bool Telemetry::can_follow(const History& history) {
   const std::scoped_lock lock(mutex_);
   settle();
-  return history.kept <= account(history.conversation).meter.size();
+  return history.kept <= account(history.conversation).bill.known_messages();
 }
 
-void Telemetry::requested(Request request) {
+std::string Telemetry::requested(Request request) {
   const std::scoped_lock lock(mutex_);
   settle();
   const RequestEvent& event = unsettled_.emplace(std::move(request)).event;
@@ -86,18 +95,8 @@ void Telemetry::requested(Request request) {
     counters.batches += event.batch ? 1 : 0;
     counters.rewritten_tokens += event.rewritten_tokens;
   });
-}
-
-void Telemetry::note_usage(Account& own, int64_t now) {
-  const Usage& usage = own.usage;
-  const size_t reported = usage.input + usage.cache_read + usage.cache_write;
-  if (reported == 0 || !own.meter.has_new_step()) return;
-  unwritten_.add("", "",
-                 {.reported_input = static_cast<int64_t>(reported),
-                  .reported_cached = static_cast<int64_t>(usage.cache_read)},
-                 now);
-  // What the provider counted beyond the messages is on both bills.
-  if (own.counted_tokens) own.prefix_tokens = reported - std::min(reported, *own.counted_tokens);
+  // The only host that keeps its results shows the notice in a status line.
+  return account(conversation).bill.notice(unsettled_->plan, unsettled_->history.arrival_only);
 }
 
 // Counts alone never create a store, and a run that has only passed outputs on leaves it shut.
@@ -121,48 +120,21 @@ void Telemetry::write_all(StoreHandle& store) {
 }
 
 void Telemetry::settle() {
-  const std::optional<Request> request = std::exchange(unsettled_, std::nullopt);
-  if (request) meter(*request);
-}
-
-void Telemetry::meter(const Request& told) {
-  const std::string& conversation = told.history.conversation;
-  const RequestEvent& event = told.event;
-  const Plan& plan = told.plan;
-  Account& own = account(conversation);
-  own.meter.truncate(told.history.kept);
-  for (const Message& message : told.history.messages) {
-    own.meter.append(message, told.unfolded);
-    if (message.role == Message::Role::kAssistant) own.usage = message.usage;
-  }
+  std::optional<Request> request = std::exchange(unsettled_, std::nullopt);
+  if (!request) return;
+  const std::string conversation = request->history.conversation;
   const int64_t now = platform::system_time();
-  for (const Replacement& replacement : plan.replacements) own.meter.replace(replacement);
-  const bool resumed = !own.counted_tokens && own.meter.resume();
-  note_usage(own, now);
-  MeteredRequest request =
-      own.meter.send({event.prices, own.prefix_tokens, definition_tokens_}, now);
-  own.counted_tokens = request.with.tokens - own.prefix_tokens;
-
-  if (resumed && event.batch) {
-    // The meter took this batch for an old one, so the planner's own figures have to do.
-    request.with.rewritten_tokens = std::min(event.rewritten_tokens, request.with.cached_tokens);
-    request.with.bill += (event.prices.write - event.prices.read) *
-                         static_cast<double>(request.with.rewritten_tokens);
-    unwritten_.add("", "history",
-                   {.folds = static_cast<int64_t>(plan.batch_results),
-                    .tokens_before = static_cast<int64_t>(plan.batch_tokens)},
-                   now);
-  }
-  // Old decisions look new where the host has moved messages.
-  if (event.folded_results == 0) request.changes.clear();
-  for (const Change& change : request.changes) {
-    unwritten_.add(change.tool, change.strategy(),
-                   fold_figures(change.tokens_before, change.tokens_after), now);
-  }
-  unwritten_.add(conversation, request, event.batch, now);
+  unwritten_.note_title(conversation, request->history.title);
+  unwritten_.note_model({.model = request->history.model.id,
+                         .reach = reach_of(*request),
+                         .is_priced = request->event.terms.dollars_a_million > 0,
+                         .at = now});
+  ConversationBill& bill = account(conversation).bill;
+  if (!bill.has_begun()) bill.begin(request->stored_figures(), definition_tokens_);
+  const Figures added = bill.follow(std::move(*request), now, unwritten_);
   count(conversation, [&](Counters& counters) {
-    counters.bill_without += request.without.bill;
-    counters.net_bill_saved += request.without.bill - request.with.bill;
+    counters.bill_without += static_cast<double>(added.bill_without);
+    counters.net_bill_saved += static_cast<double>(added.bill_without - added.bill_with);
   });
 }
 

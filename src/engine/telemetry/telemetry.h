@@ -1,4 +1,4 @@
-// Counts of what the engine did. Events carry names, counts and durations, and never content.
+// Counts of what the engine did. They hold names, numbers and durations, and no content but titles.
 #pragma once
 
 #include <chrono>
@@ -10,9 +10,8 @@
 
 #include "ctxfold/ctxfold.h"
 #include "engine/store_handle.h"
+#include "engine/telemetry/conversation_bill.h"
 #include "engine/telemetry/count_buffer.h"
-#include "engine/telemetry/request_meter.h"
-#include "models/prices.h"
 
 namespace ctxfold::engine {
 
@@ -36,15 +35,6 @@ struct Counters {
   double net_bill_saved = 0;
 };
 
-struct RequestEvent {
-  size_t folded_results = 0;
-  size_t saved_tokens = 0;      // newly, by pointers and a batch
-  size_t rewritten_tokens = 0;  // cached until the batch changed what stands before them
-
-  bool batch = false;
-  models::Prices prices;
-};
-
 // Calls may come from any thread.
 class Telemetry {
  public:
@@ -61,16 +51,11 @@ class Telemetry {
   void timed(const std::string& conversation, std::chrono::microseconds latency);
   void forget(const std::string& conversation);
 
-  struct Request {
-    History history;
-    RequestMeter::Unfolded unfolded;
-    RequestEvent event;
-    Plan plan;
-  };
+  using Request = PlannedRequest;
   // False if the history's kept messages are no longer known here.
   bool can_follow(const History& history);
-  // The request is priced later, since no reply has to wait for that.
-  void requested(Request request);
+  // The request is priced later, since no reply has to wait for that. Returns the plan's notice.
+  std::string requested(Request request);
 
   // These write what `ctxfold stats` will show. If they throw, the counts stay for the next time.
   void write_if_due(StoreHandle& store);
@@ -82,18 +67,13 @@ class Telemetry {
  private:
   struct Account {
     Counters counters;
-    RequestMeter meter;
-    Usage usage;  // of the last step, as the host reports it
-    size_t prefix_tokens = kUsualPrefixTokens;
-    std::optional<size_t> counted_tokens;  // of the last request, less the host's prefix
+    ConversationBill bill;
     size_t last_use = 0;
   };
 
   void settle();
   void write(StoreHandle& store, std::chrono::milliseconds patience);
-  void meter(const Request& request);
   Account& account(const std::string& conversation);
-  void note_usage(Account& own, int64_t now);
   template <typename Update>
   void count(const std::string& conversation, Update update) {
     update(total_);

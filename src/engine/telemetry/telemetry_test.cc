@@ -1,9 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/telemetry/count_buffer.h"
-#include "engine/telemetry/request_meter.h"
 #include "platform/clock.h"
-#include "report/summary.h"
 #include "store/sqlite_store.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
@@ -12,59 +10,8 @@
 namespace ctxfold::engine {
 namespace {
 
-using models::Block;
-using models::Charge;
-using models::PromptCache;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-constexpr models::Prices kAutomatic{.write = 1, .lookback_blocks = SIZE_MAX};
-
-// One request after each of `blocks` blocks of 100 tokens.
-PromptCache cache_after(size_t blocks, const models::Prices& prices = {}) {
-  PromptCache cache;
-  for (size_t key = 1; key <= blocks; ++key) {
-    cache.append({key, 100});
-    cache.send(prices, 1000, 1);
-  }
-  return cache;
-}
-
-TEST(PromptCache, WritesWhatIsNewAndReadsTheRest) {
-  PromptCache cache;
-  cache.append({1, 100});
-  EXPECT_DOUBLE_EQ(cache.send({}, 1000, 0).bill, 1.25 * 1100);
-  cache.append({2, 40});
-  const Charge second = cache.send({}, 1000, 0);
-  EXPECT_DOUBLE_EQ(second.bill, 0.1 * 1100 + 1.25 * 40);
-  EXPECT_EQ(second.rewritten_tokens, 0);
-}
-
-TEST(PromptCache, AChangeHitsOnlyWithinTheLookback) {
-  const auto after_change = [](size_t block, const models::Prices& prices) {
-    PromptCache cache = cache_after(30, prices);
-    cache.replace(block, {99, 10});
-    return cache.send(prices, 1000, 1);
-  };
-  EXPECT_EQ(after_change(10, {}).cached_tokens, 1000 + 1000);
-  EXPECT_EQ(after_change(9, {}).cached_tokens, 1000);
-  EXPECT_EQ(after_change(9, {}).rewritten_tokens, 2910);
-  EXPECT_EQ(after_change(9, kAutomatic).cached_tokens, 1000 + 900);
-}
-
-TEST(PromptCache, TheSameBlocksGivenAgainAreNoChange) {
-  PromptCache cache = cache_after(30);
-  cache.truncate(0);
-  for (size_t key = 1; key <= 30; ++key) cache.append({key, 100});
-  EXPECT_EQ(cache.send({}, 1000, 1).cached_tokens, 4000);
-}
-
-TEST(PromptCache, ExpiresAfterAPause) {
-  EXPECT_EQ(cache_after(3).send({}, 1000, 300'001).cached_tokens, 1300);
-  const Charge late = cache_after(3).send({}, 1000, 300'002);
-  EXPECT_EQ(late.cached_tokens, 0);
-  EXPECT_EQ(late.rewritten_tokens, 0);
-}
 
 Message user(std::string text) { return {.parts = {{.text = std::move(text)}}}; }
 
@@ -77,36 +24,16 @@ Message step(const std::string& tool, std::string result, Usage usage = {}) {
           .usage = usage};
 }
 
-TEST(RequestMeter, ChargesARetrievalAndItsTurnToCtxfoldAlone) {
-  RequestMeter meter;
-  const auto never = [](const Part&) { return std::nullopt; };
-  const Tariff tariff{.prefix_tokens = 1000, .definition_tokens = 50};
-  meter.append(user("go"), never);
-  const MeteredRequest first = meter.send(tariff, 0);
-  EXPECT_EQ(first.with.tokens, first.without.tokens + 50);
-
-  meter.append(step("mcp_headroom_retrieve", testing::sample_log(4000, 1)), never);
-  const MeteredRequest extra = meter.send(tariff, 0);
-  EXPECT_TRUE(extra.extra_turn);
-  EXPECT_EQ(extra.without.bill, 0);
-  EXPECT_GT(extra.with.bill, 1000);
-
-  meter.append(step("bash", "ok"), never);
-  const MeteredRequest next = meter.send(tariff, 0);
-  EXPECT_FALSE(next.extra_turn);
-  EXPECT_EQ(next.with.tokens - next.without.tokens, extra.with.tokens - first.without.tokens);
-}
-
 class Counting : public ::testing::Test {
  protected:
   Folded fold(Engine& engine) const {
     return engine.fold({.conversation = "c", .tool = "bash", .text = log_});
   }
-  store::Figures written() const {
+  Figures written() const {
     store::SqliteStore store(scratch_.path() / "store.sqlite", {});
-    return report::total(store.read_counts(""));
+    return total(store.read_counts(""));
   }
-  std::vector<store::RequestRecord> requests() const {
+  std::vector<RequestRecord> requests() const {
     store::SqliteStore store(scratch_.path() / "store.sqlite", {});
     return store.read_requests("");
   }
@@ -124,10 +51,10 @@ TEST_F(Counting, AddsUpAcrossRestarts) {
     reply = engine.retrieve({.hash = folded.hash, .conversation = "c", .mode = "head"}).text;
   }
   store::SqliteStore store(scratch_.path() / "store.sqlite", {});
-  const store::Counts counts = store.read_counts("");
+  const Counts counts = store.read_counts("");
   for (const auto& [key, figures] : counts)
     EXPECT_EQ(key.host + ' ' + key.tool + ' ' + key.strategy, "library bash log");
-  const store::Figures sums = report::total(counts);
+  const Figures sums = total(counts);
   EXPECT_EQ(sums.folds, 2);
   EXPECT_EQ(sums.tokens_before, 2 * folded.tokens_before);
   EXPECT_EQ(sums.retrievals, 2);
@@ -146,7 +73,7 @@ TEST_F(Counting, CreditsAViewAfterARestartButNotOnceTheHostDropsIt) {
     engine.plan({.conversation = "c", .messages = {user("go"), step("bash", *folded.view)}});
     engine.plan({.conversation = "c", .messages = {user("a summary")}});
   }
-  const std::vector<store::RequestRecord> sent = requests();
+  const std::vector<RequestRecord> sent = requests();
   ASSERT_EQ(sent.size(), 2);
   EXPECT_EQ(sent[0].context_without - sent[0].context_with,
             folded.tokens_before - text::estimate_tokens(*folded.view) - definitions);
@@ -154,18 +81,85 @@ TEST_F(Counting, CreditsAViewAfterARestartButNotOnceTheHostDropsIt) {
   EXPECT_GT(sent[1].bill_with, sent[1].bill_without);
 }
 
-TEST_F(Counting, TakesEachStepsUsageOnceAndLearnsThePrefixFromIt) {
+TEST_F(Counting, CorrectsARequestOnceByTheUsageOfItsReply) {
   {
     Engine engine(scratch_.setup());
+    fold(engine);
     engine.plan({.conversation = "c", .messages = {user("go")}});
+    engine.tidy();
     const History history{.conversation = "c",
                           .messages = {user("go"), step("bash", "ok", {2000, 18'000})}};
     engine.plan(history);
     engine.plan(history);
   }
-  EXPECT_EQ(written().reported_input, 20'000);
-  EXPECT_EQ(written().reported_cached, 18'000);
-  EXPECT_NEAR(static_cast<double>(requests().back().context_with), 20'000, 10);
+  const std::vector<RequestRecord> sent = requests();
+  ASSERT_EQ(sent.size(), 2);
+  EXPECT_EQ(sent[0].context_with, 20'000);
+  EXPECT_EQ(sent[0].bill_with, 2000 + 1800);
+  EXPECT_NEAR(static_cast<double>(sent[1].context_with), 20'000, 40);
+  const Figures sums = written();
+  EXPECT_EQ(sums.bill_with, sent[0].bill_with + sent[1].bill_with);
+  EXPECT_THAT((std::array{sums.requests, sums.estimated_requests, sums.reported_input,
+                          sums.reported_cached}),
+              ::testing::ElementsAre(2, 1, 20'000, 18'000));
+}
+
+TEST_F(Counting, AHostThatPlansEachResultIsBilledForEachReply) {
+  std::string notice;
+  {
+    Engine engine(scratch_.setup());
+    History history{.conversation = "c", .messages = {user("go")}, .arrival_only = true};
+    const auto plan = [&] {
+      if (const Plan planned = engine.plan(history); !planned.notice.empty())
+        notice = planned.notice;
+    };
+    plan();
+    for (size_t number = 1; number <= 3; ++number) {
+      history.messages.push_back(step("bash", number == 1 ? *fold(engine).view : "ok"));
+      plan();
+      history.messages.back().parts.push_back(step("ls", "ok").parts[0]);
+      plan();
+      history.messages.back().usage = {.cache_read = 20'000, .cache_write = 1000 * number};
+      plan();
+    }
+  }
+  EXPECT_EQ(written().requests, 3);
+  EXPECT_EQ(written().sent_with, 66'000);
+  EXPECT_THAT(notice, ::testing::MatchesRegex(
+                          "ctxfold has saved .*% of this conversation's input bill so far."));
+}
+
+TEST_F(Counting, TellsOfTheRunningSavingNowAndThenAndAcrossARestart) {
+  History history{
+      .conversation = "c", .messages = {user("go")}, .model = {.id = "claude-opus-5-5"}};
+  std::vector<double> dollars;
+  for (int run = 0; run < 2; ++run) {
+    Engine engine(scratch_.setup());
+    history.messages.push_back(step("bash", *fold(engine).view));
+    for (int request = 0; request < 30; ++request) {
+      const std::string notice = engine.plan(history).notice;
+      if (!notice.empty()) dollars.push_back(std::stod(notice.substr(notice.find('$') + 1)));
+      history.messages.push_back(step("bash", "ok"));
+    }
+  }
+  EXPECT_THAT(dollars, ::testing::SizeIs(::testing::AllOf(::testing::Ge(3), ::testing::Le(8))));
+  EXPECT_TRUE(std::ranges::is_sorted(dollars));
+
+  Engine reader(scratch_.setup());
+  const std::vector<SeenModel> models = Archive(reader).models();
+  ASSERT_EQ(models.size(), 1);
+  EXPECT_EQ(models[0].reach, SeenModel::Reach::kBoundReasoning);
+  EXPECT_EQ(Archive(reader).conversations("").at(0).models, std::vector{models[0].model});
+}
+
+TEST_F(Counting, ATitleExpiresLikeAnOriginal) {
+  int64_t now = platform::system_time();
+  store::SqliteStore store("", {.ttl = std::chrono::hours(1)}, [&] { return now; });
+  store.add_counts(
+      {.conversations = {{{"c", "9999"}, {.requests = 1}}}, .titles = {{"c", "Fix it"}}}, {});
+  EXPECT_EQ(store.read_conversations("").at(0).title, "Fix it");
+  now += 3'600'001;
+  EXPECT_EQ(store.read_conversations("").at(0).title, "");
 }
 
 TEST_F(Counting, CountsAPointerOnceHoweverOftenTheHistoryIsGiven) {
@@ -202,7 +196,9 @@ TEST_F(Counting, ForgettingAConversationLeavesOnlyTheSums) {
     Engine engine(scratch_.setup());
     fold(engine);
     for (const char* id : {"c", "other", "c"}) {
-      engine.plan({.conversation = id, .messages = {user("go")}});
+      engine.plan({.conversation = id,
+                   .messages = {user("go")},
+                   .title = id == std::string("c") ? "a secret title" : "kept"});
       engine.tidy();
     }
     engine.plan({.conversation = "c", .messages = {user("a secret request")}});
@@ -210,7 +206,10 @@ TEST_F(Counting, ForgettingAConversationLeavesOnlyTheSums) {
   }
   ASSERT_EQ(requests().size(), 1);
   EXPECT_EQ(requests()[0].conversation, "other");
-  EXPECT_EQ(written().requests, 4);
+  EXPECT_EQ(written().requests, 2);
+  Engine reader(scratch_.setup());
+  EXPECT_THAT(Archive(reader).conversations(""),
+              ::testing::ElementsAre(::testing::Field(&ConversationFigures::title, "kept")));
   EXPECT_THAT(scratch_.read("store.sqlite") + scratch_.read("store.sqlite-wal"),
               Not(HasSubstr("secret")));
 }
@@ -226,7 +225,7 @@ TEST(CountBuffer, WritesInBurstsThenOnceAnIntervalAndAtOnceAfterARetrieval) {
   const int64_t start = platform::system_time();
   std::vector<int64_t> writes;
   for (int64_t now = start; now < start + 7000; now += 100) {
-    buffer.add("bash", "log", {.folds = 1, .retrievals = now == start + 6500 ? 1 : 0}, now);
+    buffer.add("c", "bash", "log", {.folds = 1, .retrievals = now == start + 6500 ? 1 : 0}, now);
     if (!buffer.is_due(now)) continue;
     buffer.write(store, now);
     writes.push_back(now - start);
@@ -237,9 +236,11 @@ TEST(CountBuffer, WritesInBurstsThenOnceAnIntervalAndAtOnceAfterARetrieval) {
 TEST(Counts, DropsOldDaysAndAllButTheLastRequests) {
   store::SqliteStore store("", {});
   const int64_t now = platform::system_time();
-  store.add_counts({{{"2020-01-01"}, {.folds = 1}}, {{platform::local_time(now)}, {.folds = 2}}},
-                   std::vector<store::RequestRecord>(11'200, {.at = now}), {});
-  EXPECT_EQ(report::total(store.read_counts("")).folds, 2);
+  store.add_counts(
+      {.counts = {{{"2020-01-01"}, {.folds = 1}}, {{platform::local_time(now)}, {.folds = 2}}},
+       .requests = std::vector<store::NewCounts::Request>(11'200, {{.at = now}})},
+      {});
+  EXPECT_EQ(total(store.read_counts("")).folds, 2);
   EXPECT_EQ(store.read_requests("").size(), 10'200);
 }
 

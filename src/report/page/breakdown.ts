@@ -2,6 +2,7 @@
 import { element, legend, section, table } from "./dom.js";
 import { percent, short, sum, whole } from "./format.js";
 import type { Group } from "./report.js";
+import { saved, savedMoney } from "./spending.js";
 
 const MOST_SOURCES = 9;
 
@@ -71,11 +72,8 @@ export function billsSection(unit: "Day" | "Host", groups: Group[]): HTMLElement
     whole(group.retrievals),
     whole(group.batches),
     short(group.netTokensFolded),
-    element(
-      "b",
-      (group.inputBillSavedPct ?? 0) < 0 ? "loss" : "gain",
-      percent(group.inputBillSavedPct),
-    ),
+    savedMoney(group),
+    saved(group.inputBillSavedPct),
     percent(group.cacheHitPct),
   ]);
   const counts = ["Requests", "Folds", "Retrievals", "Batches", "Net tokens folded"];
@@ -85,6 +83,6 @@ export function billsSection(unit: "Day" | "Host", groups: Group[]): HTMLElement
     unit === "Day"
       ? "Cache hits are the provider's own figures, where the host passes them on."
       : "A host that shows ctxfold only single outputs has no requests, and so no bill.",
-    table([unit, ...counts, "Bill saved", "Cache hits"], rows),
+    table([unit, ...counts, "Saved", "Of input", "Cache hits"], rows),
   );
 }

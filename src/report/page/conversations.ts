@@ -1,8 +1,8 @@
 // The charts of one conversation, and the means to choose it.
 import { Chart } from "./chart.js";
 import { element, legend, section } from "./dom.js";
-import { counted, percent, savedPercent, short, sum, type Format } from "./format.js";
-import type { Conversation, Series } from "./report.js";
+import { counted, dollars, percent, savedPercent, short, sum } from "./format.js";
+import type { Conversation } from "./report.js";
 
 function cumulative(values: number[]): number[] {
   let total = 0;
@@ -31,7 +31,7 @@ function describe(conversation: Conversation): string {
   ].join(" · ");
 }
 
-function chartsOf(series: Series, bill: Format, billTitle: string): Chart[] {
+function chartsOf({ series, dollarsPerMillion }: Conversation): Chart[] {
   const { batches, retrievals } = series;
   return [
     new Chart({
@@ -43,10 +43,10 @@ function chartsOf(series: Series, bill: Format, billTitle: string): Chart[] {
       retrievals,
     }),
     new Chart({
-      title: billTitle,
+      title: `Input bill so far${dollarsPerMillion ? "" : ", in uncached tokens"}`,
       without: cumulative(series.billWithout),
       with: cumulative(series.billWith),
-      format: bill,
+      format: dollarsPerMillion ? (bill) => dollars((bill * dollarsPerMillion) / 1e6) : short,
       batches,
       retrievals,
     }),
@@ -65,7 +65,7 @@ function spread(conversations: Conversation[], choose: (position: number) => voi
     bar.style.top = share(above - Math.max(saving, 0));
     bar.style.height = share(Math.abs(saving));
     return Object.assign(element("button", "", bar), {
-      title: `${conversation.name}\n${describe(conversation)}`,
+      title: `${conversation.title || conversation.name}\n${describe(conversation)}`,
       tabIndex: -1,
       onclick: () => choose(position),
     });
@@ -81,11 +81,7 @@ function spread(conversations: Conversation[], choose: (position: number) => voi
   return { bars, node: element("figure", "spread", caption, element("div", "bars", ...bars)) };
 }
 
-export function conversationsSection(
-  charted: Conversation[],
-  bill: Format,
-  billTitle: string,
-): HTMLElement {
+export function conversationsSection(charted: Conversation[]): HTMLElement {
   const conversations = charted
     .map((conversation) => ({ ...conversation, cost: sum(conversation.series.billWithout) }))
     .sort((a, b) => b.cost - a.cost);
@@ -93,7 +89,8 @@ export function conversationsSection(
   const holder = element("div", "charts");
   const picker = Object.assign(element("select"), { ariaLabel: "Conversation" });
   const shared = sharedFolder(conversations.map(({ name }) => name));
-  for (const { name } of conversations) picker.add(new Option(name.slice(shared.length)));
+  for (const { name, title } of conversations)
+    picker.add(new Option([title, name.slice(shared.length)].filter(Boolean).join(" · ")));
   const overview = conversations.length > 1 ? spread(conversations, show) : undefined;
   let charts: Chart[] = [];
 
@@ -104,7 +101,7 @@ export function conversationsSection(
     overview?.bars.forEach((bar, index) => bar.classList.toggle("chosen", index === position));
     lead.textContent = describe(conversation);
     for (const chart of charts) chart.destroy();
-    charts = chartsOf(conversation.series, bill, billTitle);
+    charts = chartsOf(conversation);
     holder.replaceChildren(...charts.map(({ node }) => node));
   }
 

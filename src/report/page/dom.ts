@@ -1,6 +1,6 @@
 // Strings become text nodes here and nowhere markup, so a tool's output stays text.
 
-export type Child = Node | string | false | undefined;
+export type Child = Node | string | false | null | undefined;
 
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,

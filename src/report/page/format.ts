@@ -21,14 +21,10 @@ export function savedPercent(without: number, withCtxfold: number): number {
   return without > 0 ? (100 * (without - withCtxfold)) / without : 0;
 }
 
-/** Shows a bill in dollars, with three digits at least. */
-export function dollarsAt(perMillion: number): Format {
-  return (tokens) => {
-    const dollars = (tokens * perMillion) / 1e6;
-    const small = dollars !== 0 && Math.abs(dollars) < 0.1;
-    const digits = small ? { maximumSignificantDigits: 2 } : {};
-    return dollars.toLocaleString(LOCALE, { style: "currency", currency: "USD", ...digits });
-  };
-}
+/** With two digits at least. */
+export const dollars: Format = (amount) => {
+  const digits = amount !== 0 && Math.abs(amount) < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  return amount.toLocaleString(LOCALE, { style: "currency", currency: "USD", ...digits });
+};
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);

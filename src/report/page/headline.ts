@@ -1,6 +1,6 @@
 // The verdict, and the few figures behind it.
 import { element } from "./dom.js";
-import { counted, percent, savedPercent, short, whole, type Format } from "./format.js";
+import { counted, dollars, percent, savedPercent, short, whole, type Format } from "./format.js";
 import type { Report } from "./report.js";
 
 function tile(name: string, value: Node | string, detail: string): HTMLElement {
@@ -19,7 +19,22 @@ function change(name: string, without: number, withCtxfold: number, format: Form
   return tile(name, value, `${format(without)} → ${format(withCtxfold)}`);
 }
 
-function tiles(report: Report, bill: Format): HTMLElement[] {
+function bills(report: Report): HTMLElement[] {
+  const money = report.dollars;
+  if (!money?.complete) {
+    return [
+      change("Input bill", report.inputBillWithout, report.inputBillWith, short),
+      change("Whole bill", report.wholeBillWithout, report.wholeBillWith, short),
+    ];
+  }
+  const { inputWithout, inputWith, output } = money;
+  return [
+    change("Input bill", inputWithout, inputWith, dollars),
+    change("Whole bill", inputWithout + output, inputWith + output, dollars),
+  ];
+}
+
+function tiles(report: Report): HTMLElement[] {
   const retrievals = tile(
     "Retrievals",
     whole(report.retrievals),
@@ -31,7 +46,6 @@ function tiles(report: Report, bill: Format): HTMLElement[] {
     `${short(report.tokensBefore)} → ${short(report.tokensAfter)} tokens`,
   );
   if (report.requests === 0) return [folds, retrievals];
-  const input = change("Input bill", report.inputBillWithout, report.inputBillWith, bill);
   const sent = change("Tokens sent", report.tokensSentWithout, report.tokensSentWith, short);
   const rewrites = tile(
     "Cache rewrites",
@@ -41,20 +55,21 @@ function tiles(report: Report, bill: Format): HTMLElement[] {
   if (report.kind === "stats") {
     const source = report.cacheHitPct === null ? "not reported" : "provider's figure";
     const hits = tile("Cache hits", percent(report.cacheHitPct), source);
-    return [input, sent, folds, hits, rewrites, retrievals];
+    return [...bills(report), sent, hits, rewrites, retrievals];
   }
-  const all = change("Whole bill", report.wholeBillWithout, report.wholeBillWith, bill);
   const peak = change(
     report.conversations > 1 ? "Mean peak context" : "Peak context",
     report.peakContextWithout,
     report.peakContextWith,
     short,
   );
-  return [input, all, sent, peak, rewrites, retrievals];
+  return [...bills(report), sent, peak, rewrites, retrievals];
 }
 
 function verdict({ kind, inputBillSavedPct: saving, folds }: Report): (Node | string)[] {
   if (saving === null) return [folds > 0 ? "No requests seen, so no bill" : "Nothing counted yet"];
+  if (saving === 0)
+    return [`The input bill ${kind === "replay" ? "would have been" : "was"} the same`];
   const amount = `${percent(Math.abs(saving))} ${saving < 0 ? "higher" : "lower"}`;
   return [
     kind === "replay" ? "The input bill would have been " : "The input bill was ",
@@ -62,18 +77,29 @@ function verdict({ kind, inputBillSavedPct: saving, folds }: Report): (Node | st
   ];
 }
 
-export function headline(report: Report, bill: Format): HTMLElement {
+export function headline(report: Report): HTMLElement {
   const scope =
     report.kind === "replay"
       ? `in ${counted(report.conversations, "recorded conversation")}`
       : `since ${report.since}`;
-  const lead = `An estimate for ${counted(report.requests, "request")} ${scope}, net of markers, tool definitions, retrievals and cache rewrites.`;
+  const money = report.dollars?.complete
+    ? `${dollars(report.dollars.saved)} saved, by estimate,`
+    : "An estimate";
+  const lead = `${money} for ${counted(report.requests, "request")} ${scope}, net of markers, tool definitions, retrievals and cache rewrites.`;
+  const beyond = report.kind === "replay" && report.withoutLimits;
   return element(
     "header",
     "headline",
     element("p", "product", element("b", "", "ctxfold"), ` ${report.kind}`),
     element("h1", "", ...verdict(report)),
     report.requests > 0 && element("p", "lead", lead),
-    element("dl", "tiles", ...tiles(report, bill)),
+    beyond &&
+      element(
+        "p",
+        "lead beyond",
+        element("b", "", "Not with your setup: "),
+        `a host and a model with no limits on editing history would allow ${percent(beyond.inputBillSavedPct)} of the input bill, and ${percent(beyond.wholeBillSavedPct)} of the whole.`,
+      ),
+    element("dl", "tiles", ...tiles(report)),
   );
 }

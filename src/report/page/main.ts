@@ -2,31 +2,40 @@ import { billsSection, sourcesSection, strategiesSection } from "./breakdown.js"
 import { conversationsSection } from "./conversations.js";
 import { element } from "./dom.js";
 import { foldsSection } from "./folds.js";
-import { dollarsAt, short } from "./format.js";
 import { headline } from "./headline.js";
-import type { Report } from "./report.js";
+import type { Replay, Report, Stats } from "./report.js";
+import { modelsSection, partsSection, titlesSection } from "./spending.js";
 
-const STATS_NOTES = [
-  "Bills are in uncached input tokens. The side without ctxfold is computed, not observed: it assumes that the agent would have taken the same steps.",
-  "This page holds counts, tool names and conversation ids, and no content.",
-];
+function replayNotes({ notes, skipped }: Replay): string[] {
+  return [...notes, ...skipped.map(({ file, reason }) => `${file}: ${reason}.`)];
+}
+
+function statsNotes({ models, estimatedRequests, requests }: Stats): string[] {
+  return [
+    ...models.map(
+      (seen) => `${seen.model || "An unnamed model"} in ${seen.host}: ${seen.explanation}`,
+    ),
+    `The bill with ctxfold is the provider's own usage; for ${estimatedRequests} of ${requests} requests none was reported, and it is an estimate.`,
+    "The side without ctxfold is computed, not observed: it assumes that the agent would have taken the same steps.",
+    "Money is at list prices. Where a price is unknown, bills are in uncached input tokens.",
+    "This page holds counts, tool names, and the ids and titles of conversations.",
+  ];
+}
 
 const report = JSON.parse(document.getElementById("report")?.textContent ?? "") as Report;
 const isReplay = report.kind === "replay";
-const bill = isReplay ? dollarsAt(report.dollarsPerMillion) : short;
-const billTitle = isReplay ? "Input bill so far" : "Input bill so far, in uncached tokens";
-const notes = isReplay
-  ? [...report.notes, ...report.skipped.map(({ file, reason }) => `${file}: ${reason}.`)]
-  : STATS_NOTES;
+const notes = isReplay ? replayNotes(report) : statsNotes(report);
 
 document.title = `ctxfold ${report.kind}`;
 document.body.append(
   element(
     "main",
     "",
-    headline(report, bill),
-    report.charted.length > 0 && conversationsSection(report.charted, bill, billTitle),
-    element("div", "pair", sourcesSection(report.byTool), strategiesSection(report.byStrategy)),
+    headline(report),
+    element("div", "pair", partsSection(report.billByPart), strategiesSection(report.byStrategy)),
+    isReplay ? modelsSection(report) : titlesSection(report.byConversation),
+    report.charted.length > 0 && conversationsSection(report.charted),
+    sourcesSection(report.byTool),
     ...(isReplay
       ? [foldsSection(report.largestFolds)]
       : [billsSection("Day", [...report.byDay].reverse()), billsSection("Host", report.byHost)]),

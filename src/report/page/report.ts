@@ -1,15 +1,33 @@
 // The data that `ctxfold replay` and `ctxfold stats` put into the page. Bills are in uncached input
 // tokens.
 
-export interface Figures {
+export interface Saving {
   inputBillSavedPct: number | null;
+  wholeBillSavedPct: number | null;
+  /** Of the requests whose prices are known, which `complete` says are all. */
+  dollars: {
+    saved: number;
+    inputWith: number;
+    inputWithout: number;
+    output: number;
+    complete: boolean;
+  } | null;
+}
+
+export interface Bills extends Saving {
   inputBillWith: number;
   inputBillWithout: number;
   tokensSentWith: number;
   tokensSentWithout: number;
+  wholeBillWith: number;
+  wholeBillWithout: number;
   requests: number;
+  estimatedRequests: number;
   extraTurns: number;
   batches: number;
+}
+
+export interface Figures extends Bills {
   cacheRewritesWith: number;
   cacheRewritesWithout: number;
   folds: number;
@@ -37,7 +55,34 @@ export interface Series {
 
 export interface Conversation {
   name: string;
+  title: string;
+  /** 0 if unknown. */
+  dollarsPerMillion: number;
   series: Series;
+}
+
+export interface BillPart {
+  name: string;
+  label: string;
+  sharePct: number | null;
+}
+
+export interface ModelRow extends Bills {
+  host: string;
+  model: string;
+  withoutLimits: Saving;
+}
+
+export interface ConversationRow extends Group {
+  title: string;
+  host: string;
+  models: string[];
+}
+
+export interface SeenModel {
+  model: string;
+  host: string;
+  explanation: string;
 }
 
 export interface Row {
@@ -59,6 +104,7 @@ export interface Fold {
 }
 
 interface Common extends Figures {
+  billByPart: BillPart[];
   byTool: Group[];
   byStrategy: Group[];
   charted: Conversation[];
@@ -67,9 +113,9 @@ interface Common extends Figures {
 export interface Replay extends Common {
   kind: "replay";
   conversations: number;
-  dollarsPerMillion: number;
-  wholeBillWith: number;
-  wholeBillWithout: number;
+  /** With a host and a model that let ctxfold edit history; null if these already do. */
+  withoutLimits: Saving | null;
+  byModel: ModelRow[];
   peakContextWith: number;
   peakContextWithout: number;
   largestFolds: Fold[];
@@ -82,6 +128,8 @@ export interface Stats extends Common {
   since: string;
   byDay: Group[];
   byHost: Group[];
+  byConversation: ConversationRow[];
+  models: SeenModel[];
 }
 
 export type Report = Replay | Stats;

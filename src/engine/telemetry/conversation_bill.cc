@@ -1,0 +1,149 @@
+#include "engine/telemetry/conversation_bill.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "models/counting.h"
+#include "models/meter.h"
+#include "models/money.h"
+#include "text/strings.h"
+
+namespace ctxfold::engine {
+
+// Puts back the step that was waiting, and takes out one that has to.
+void ConversationBill::wait_for_usage(PlannedRequest& request) {
+  History& history = request.history;
+  std::vector<Replacement>& replacements = request.plan.replacements;
+  if (waiting_ && history.kept == known_messages()) {
+    --history.kept;
+    history.messages.insert(history.messages.begin(), std::move(waiting_->step));
+    replacements.insert(replacements.begin(), waiting_->replacements.begin(),
+                        waiting_->replacements.end());
+  }
+  waiting_.reset();
+  const size_t size = history.kept + history.messages.size();
+  if (!history.arrival_only || size <= known_messages()) return;
+  Message& last = history.messages.back();
+  if (last.role != Message::Role::kAssistant || models::input_tokens(last.usage) > 0) return;
+  waiting_ = {std::move(last), replacements};
+  std::erase_if(waiting_->replacements,
+                [&](const Replacement& one) { return one.message != size - 1; });
+  history.messages.pop_back();
+}
+
+// True unless the host has rewritten the messages, as after a compaction or a rewind.
+bool ConversationBill::only_adds_to(const History& history) {
+  const std::span<const models::SizedMessage> given_again =
+      meter_.history().messages().subspan(history.kept);
+  return given_again.size() <= history.messages.size() &&
+         std::equal(given_again.begin(), given_again.end(), history.messages.begin(),
+                    [](const models::SizedMessage& known, const Message& given) {
+                      return known.is_step == (given.role == Message::Role::kAssistant) &&
+                             (!known.is_step || known.started_ms == 0 ||
+                              known.started_ms == given.started_ms);
+                    });
+}
+
+// Counts the open request in place of what was counted for it before.
+Figures ConversationBill::count(const std::string& conversation,
+                                const models::MeteredRequest& request, CountBuffer& buffer) {
+  Counts counts = models::count_request(request);
+  for (const models::Change& change : request.changes) {
+    // After a restart, old decisions look new.
+    if (!open_->has_new_decisions) break;
+    counts[{.tool = change.tool, .strategy = std::string(change.strategy())}] +=
+        models::fold_figures(change.tokens_before, change.tokens_after);
+  }
+  Counts difference = counts;
+  for (const auto& [key, figures] : open_->counted.value_or(Counts())) difference[key] -= figures;
+  RequestRecord record = models::record_of(request);
+  record.at = open_->at;
+  record.conversation = conversation;
+  buffer.add_request(std::move(record), open_->counted.has_value(), open_->model, difference);
+  open_->counted = std::move(counts);
+  return total(difference);
+}
+
+Figures ConversationBill::follow(PlannedRequest request, int64_t now, CountBuffer& buffer) {
+  wait_for_usage(request);
+  const History& history = request.history;
+  const RequestEvent& event = request.event;
+  models::SizedHistory& sized = meter_.history();
+  const models::Tariff tariff{.prices = event.terms.prices,
+                              .dollars_per_million = event.terms.dollars_a_million,
+                              .definition_tokens = definition_tokens_};
+  const Open next{tariff, history.model.id, now};
+  // A host that keeps its results first plans when the first step has been answered.
+  const bool resumes =
+      !std::exchange(has_followed_, true) && !(history.arrival_only && sums_.requests == 0);
+
+  Figures added;
+  const size_t known = sized.messages().size();
+  const bool follows = !resumes && only_adds_to(history);
+  for (size_t index = known - history.kept; follows && index < history.messages.size(); ++index) {
+    const Message& message = history.messages[index];
+    if (message.role == Message::Role::kAssistant) {
+      if (!open_) open_ = next;
+      const int64_t at = message.started_ms > 0 ? message.started_ms : open_->at;
+      added += count(history.conversation, meter_.settle(open_->tariff, at, message), buffer);
+      open_.reset();
+    }
+    sized.append(message, request.unfolded);
+  }
+  if (!follows && open_ && open_->counted) meter_.settle(open_->tariff, open_->at, {});
+  if (!follows) open_.reset();
+  if (!follows || history.kept < known) {
+    sized.truncate(history.kept);
+    for (const Message& message : history.messages) sized.append(message, request.unfolded);
+  }
+  for (const Replacement& replacement : request.plan.replacements) sized.replace(replacement);
+
+  if (resumes) meter_.resume(tariff, event.batch ? event.rewritten_tokens : 0);
+  if (resumes && event.batch) {
+    // The meter takes this batch for an old one, so the planner's own figures have to do.
+    buffer.add(history.conversation, "", "history",
+               {.folds = static_cast<int64_t>(request.plan.batch_results),
+                .tokens_before = static_cast<int64_t>(request.plan.batch_tokens)},
+               now);
+  }
+  // A request that is planned again, as for a retry or another result of its step, counts once.
+  if (!open_) open_ = next;
+  open_->has_new_decisions = open_->has_new_decisions || event.folded_results > 0;
+  // A host that keeps its results also plans when no request follows, and shows every reply.
+  if (!history.arrival_only)
+    added += count(history.conversation, meter_.estimate(open_->tariff, now), buffer);
+  sums_ += added;
+  return added;
+}
+
+std::string ConversationBill::notice(const Plan& plan, bool at_every_change) {
+  constexpr int64_t kSmallestNews = 2000;  // uncached input tokens
+  const Figures& sums = sums_;
+  const int64_t saved = sums.bill_without - sums.bill_with;
+  const bool is_news = at_every_change
+                           ? saved != announced_saving_ && (announced_saving_ != 0 || saved > 0)
+                           : saved >= std::max(kSmallestNews, announced_saving_ * 3 / 2);
+  if (plan.batch_results == 0 && !is_news) return "";
+  announced_saving_ = saved;
+
+  std::string notice = "ctxfold";
+  if (plan.batch_results > 0) {
+    text::append(notice, " folded ", text::counted(plan.batch_results, "old result"), " (",
+                 plan.batch_tokens, " tokens)", sums.bill_without > 0 ? ", and" : ".");
+  }
+  if (sums.bill_without <= 0) return notice;
+  const double share =
+      sums.is_priced()
+          ? 1 - static_cast<double>(sums.cost_with) / static_cast<double>(sums.cost_without)
+          : static_cast<double>(saved) / static_cast<double>(sums.bill_without);
+  const int64_t tenths = std::llround(1000 * std::abs(share));
+  return text::concat(
+      notice, share < 0 ? " has cost " : " has saved ",
+      sums.is_priced() ? models::dollars_text(std::abs(sums.cost_without - sums.cost_with)) + ", "
+                       : "",
+      tenths / 10, '.', tenths % 10, "% of this conversation's input bill so far.");
+}
+
+}  // namespace ctxfold::engine

@@ -1,0 +1,84 @@
+// The running bill of one live conversation. A request is counted by estimate when it is planned,
+// and corrected when the next plan shows its reply, with the usage that the provider reported.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ctxfold/conversation.h"
+#include "ctxfold/figures.h"
+#include "engine/telemetry/count_buffer.h"
+#include "models/request_meter.h"
+#include "models/terms.h"
+
+namespace ctxfold::engine {
+
+// What the planner knew and did for one request.
+struct RequestEvent {
+  size_t folded_results = 0;
+  size_t saved_tokens = 0;      // newly, by pointers and a batch
+  size_t rewritten_tokens = 0;  // cached until the batch changed what stands before them
+  bool batch = false;
+  models::Terms terms;
+  bool batches_allowed = true;
+};
+
+struct PlannedRequest {
+  History history;
+  models::Unfolded unfolded;
+  std::function<Figures()> stored_figures;  // what earlier processes counted of the conversation
+  RequestEvent event;
+  Plan plan;
+};
+
+class ConversationBill {
+ public:
+  bool has_begun() const { return has_followed_; }
+  // Comes first. `stored` is what earlier processes have counted of the conversation.
+  void begin(const Figures& stored, size_t definition_tokens) {
+    sums_ = stored;
+    definition_tokens_ = definition_tokens;
+  }
+
+  size_t known_messages() { return meter_.history().messages().size() + (waiting_ ? 1 : 0); }
+  // Counts the request, and corrects the last one. Returns what that changes in the sums.
+  Figures follow(PlannedRequest request, int64_t now, CountBuffer& buffer);
+
+  // A line for the user after a batch, and when the saving has grown by half or, for a status line,
+  // has changed at all. Otherwise empty.
+  std::string notice(const Plan& plan, bool at_every_change);
+
+ private:
+  // A request whose reply has not been seen.
+  struct Open {
+    models::Tariff tariff;
+    std::string model;
+    int64_t at = 0;
+    bool has_new_decisions = false;
+    std::optional<Counts> counted;
+  };
+
+  // A step whose results came before its usage.
+  struct Waiting {
+    Message step;
+    std::vector<Replacement> replacements;
+  };
+
+  void wait_for_usage(PlannedRequest& request);
+  bool only_adds_to(const History& history);
+  Figures count(const std::string& conversation, const models::MeteredRequest& request,
+                CountBuffer& buffer);
+
+  models::RequestMeter meter_{models::kWith};
+  std::optional<Open> open_;
+  std::optional<Waiting> waiting_;
+  Figures sums_;  // with those of earlier processes
+  size_t definition_tokens_ = 0;
+  bool has_followed_ = false;
+  int64_t announced_saving_ = 0;
+};
+
+}  // namespace ctxfold::engine

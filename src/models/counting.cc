@@ -1,0 +1,109 @@
+#include "models/counting.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "models/meter.h"
+
+namespace ctxfold::models {
+namespace {
+
+Figures bills_of(const MeteredRequest& request) {
+  const auto nanodollars = [&](int64_t bill) {
+    return std::llround(static_cast<double>(bill) * request.dollars_per_million * 1000);
+  };
+  Figures figures{.bill_with = std::llround(request.charge[kWith].bill),
+                  .bill_without = std::llround(request.charge[kWithout].bill),
+                  .reported_input = static_cast<int64_t>(input_tokens(request.reported)),
+                  .reported_cached = static_cast<int64_t>(request.reported.cache_read),
+                  .output_bill = std::llround(request.output_bill)};
+  figures.priced_bill = request.dollars_per_million > 0 ? figures.bill_without : 0;
+  figures.cost_with = nanodollars(figures.bill_with);
+  figures.cost_without = nanodollars(figures.bill_without);
+  figures.output_cost = nanodollars(figures.output_bill);
+  return figures;
+}
+
+// Every token pays the price of a cached one. What the request costs beyond that falls to its new
+// tokens, and to cache misses as far as older ones were not found.
+void share_out(const MeteredRequest& request, Figures& figures) {
+  constexpr std::array<int64_t Figures::*, kFirstTool + 1> kPartOfSource{
+      &Figures::prefix_bill, &Figures::own_bill,  &Figures::user_bill,   &Figures::agent_bill,
+      &Figures::inputs_bill, &Figures::user_bill, &Figures::results_bill};
+  const Charge& charge = request.charge[kWith];
+  const auto new_in = [](const Source& source) {
+    return static_cast<double>(std::max<int64_t>(source.new_tokens, 0));
+  };
+  double all_new = 0;
+  for (const Source& source : request.sources) all_new += new_in(source);
+  const double surcharge = charge.bill - request.own_calls_bill - charge.read_bill;
+  const double written =
+      std::max({1.0, all_new, static_cast<double>(charge.tokens - charge.cached_tokens)});
+  const double read_price = charge.read_bill / std::max(1.0, static_cast<double>(charge.tokens));
+  figures.own_bill = std::llround(request.own_calls_bill);
+  for (size_t number = 0; number < request.sources.size(); ++number) {
+    const Source& source = request.sources[number];
+    figures.*kPartOfSource[std::min<size_t>(number, kFirstTool)] +=
+        std::llround(read_price * static_cast<double>(source.tokens[kWith]) +
+                     surcharge * new_in(source) / written);
+  }
+  figures.missed_bill = std::llround(surcharge * (1 - all_new / written));
+}
+
+}  // namespace
+
+Counts count_request(const MeteredRequest& request) {
+  Counts counts;
+  Figures& figures = counts[{}] = bills_of(request);
+  share_out(request, figures);
+  ++(request.extra_turn ? figures.extra_turns : figures.requests);
+  figures.estimated_requests = !request.extra_turn && figures.reported_input == 0 ? 1 : 0;
+  figures.batches = request.batch ? 1 : 0;
+  figures.rewrites_with = request.charge[kWith].rewritten_tokens > 0 ? 1 : 0;
+  figures.rewrites_without = request.charge[kWithout].rewritten_tokens > 0 ? 1 : 0;
+  figures.rewritten_tokens = request.batch ? request.charge[kWith].rewritten_tokens : 0;
+  if (request.growth) {
+    figures.growth = std::abs(request.growth->reported);
+    figures.growth_error = std::abs(request.growth->estimated - request.growth->reported);
+  }
+  for (const Source& source : request.sources) {
+    if (source.tokens[kWith] == 0 && source.tokens[kWithout] == 0) continue;
+    counts[{.tool = source.name}] +=
+        {.sent_with = source.tokens[kWith], .sent_without = source.tokens[kWithout]};
+  }
+  return counts;
+}
+
+Counts count_side_request(const Tariff& tariff, const Usage& usage) {
+  Charge charge{static_cast<int64_t>(input_tokens(usage)), static_cast<int64_t>(usage.cache_read)};
+  CacheHabits habits;
+  habits.note(usage);
+  habits.bill(charge, tariff.prices, static_cast<int64_t>(usage.input));
+  Figures figures = bills_of(
+      {.charge = {charge, charge},
+       .output_bill = output_bill(tariff.prices, charge.tokens, static_cast<double>(usage.output)),
+       .dollars_per_million = tariff.dollars_per_million,
+       .reported = usage});
+  figures.side_bill = figures.bill_with;
+  return {{{}, figures},
+          {{.tool = "(summaries, cache warming)"},
+           {.sent_with = charge.tokens, .sent_without = charge.tokens}}};
+}
+
+Figures fold_figures(size_t tokens_before, size_t tokens_after) {
+  return {.folds = 1,
+          .tokens_before = static_cast<int64_t>(tokens_before),
+          .tokens_after = static_cast<int64_t>(tokens_after)};
+}
+
+RequestRecord record_of(const MeteredRequest& request) {
+  return {.context_with = request.charge[kWith].tokens,
+          .context_without = request.charge[kWithout].tokens,
+          .bill_with = std::llround(request.charge[kWith].bill),
+          .bill_without = std::llround(request.charge[kWithout].bill),
+          .batch = request.batch,
+          .extra_turn = request.extra_turn};
+}
+
+}  // namespace ctxfold::models

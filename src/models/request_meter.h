@@ -1,0 +1,88 @@
+// Prices each request of one conversation twice: as it is sent with ctxfold, and as the host alone
+// would send it. Where the provider reports usage, that is the bill of the side that was really
+// sent, and only the difference to the other side is estimated.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ctxfold/conversation.h"
+#include "models/charge.h"
+#include "models/sized_history.h"
+
+namespace ctxfold::models {
+
+// A tool's name, or in brackets one of the other things that a request holds.
+struct Source {
+  std::string name;
+  BySide<int64_t> tokens{};
+  int64_t new_tokens = 0;  // with ctxfold, those that the last request did not hold
+};
+
+struct MeteredRequest {
+  BySide<Charge> charge;
+  double own_calls_bill = 0;  // the part of ctxfold's side that is the output of calls to its tools
+  double output_bill = 0;     // of the reply, which is the same on both sides
+  double dollars_per_million = 0;
+  Usage reported;  // empty for an estimate
+  // The step before it only called ctxfold's tools, so the host alone would not have made it.
+  bool extra_turn = false;
+  bool batch = false;  // ctxfold changed results that had been sent
+  std::vector<Change> changes;
+  std::vector<Source> sources;  // in the order of `FixedSource`, then the tools
+
+  // By how much the request outgrew the last one, and what had been estimated from its new content.
+  struct Growth {
+    int64_t reported, estimated;
+  };
+  std::optional<Growth> growth;
+};
+
+class RequestMeter {
+ public:
+  // `really_sent` is the side that reported usage belongs to.
+  explicit RequestMeter(Side really_sent) : really_sent_(really_sent) {}
+
+  // The messages of the next request.
+  SizedHistory& history() { return history_; }
+  bool has_begun() const { return has_begun_; }
+
+  // For a conversation that began before this meter did: takes the request that led to its last
+  // step for paid, with the replacements that now stand. If the next request changes sent results
+  // all the same, `rewritten_tokens` is the planner's estimate of what it writes again.
+  void resume(const Tariff& tariff, size_t rewritten_tokens = 0);
+
+  // The next request, before its reply. A time of 0 is unknown, and keeps the cache warm.
+  MeteredRequest estimate(const Tariff& tariff, int64_t at_ms) const;
+  // The same request once `reply` has come. Then the one after it is the next.
+  MeteredRequest settle(const Tariff& tariff, int64_t at_ms, const Message& reply);
+
+ private:
+  int64_t prefix_tokens(const Tariff& tariff, Side side) const;
+  int64_t tokens(const Tariff& tariff, Side side) const;
+  size_t first_miss(const Prices& prices, Side side, size_t unchanged) const;
+  MeteredRequest layout(const Tariff& tariff) const;
+  std::vector<Source> sources(const Tariff& tariff, bool extra_turn) const;
+  std::optional<MeteredRequest::Growth> calibrate(const Tariff& tariff, int64_t reported);
+  void take_hits(MeteredRequest& request, const Tariff& tariff, bool had_expired) const;
+  void note_sent(size_t messages, int64_t at_ms);
+
+  Side really_sent_;
+  SizedHistory history_;
+  CacheHabits habits_;
+  std::optional<int64_t> prefix_tokens_;  // once usage has shown it
+  size_t hidden_rewrite_ = 0;
+
+  // Of the last request.
+  bool has_begun_ = false;
+  size_t sent_messages_ = 0;
+  int64_t sent_at_ms_ = 0;
+  int64_t reported_tokens_ = 0;
+  std::optional<size_t> reported_messages_;  // in the last request with usage, while they stand
+  BySide<std::vector<size_t>> request_ends_;
+};
+
+}  // namespace ctxfold::models

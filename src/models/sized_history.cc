@@ -1,0 +1,163 @@
+#include "models/sized_history.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <numeric>
+#include <ranges>
+
+namespace ctxfold::models {
+namespace {
+
+// What providers put around a block, once usage shows that one is counting.
+constexpr int64_t kFramingTokens = 12;
+
+}  // namespace
+
+int64_t SizedHistory::tokens(Side side) const {
+  return std::reduce(by_source_[side].begin(), by_source_[side].end());
+}
+
+int64_t SizedHistory::tokens_from(size_t message, Side side) const {
+  if (message == 0) return tokens(side);
+  int64_t sum = 0;
+  for (; message < messages_.size(); ++message) sum += messages_[message].tokens(side);
+  return sum;
+}
+
+std::optional<int64_t> SizedHistory::same_stretch(Side side, int64_t tokens) const {
+  // Some caches hold whole pages, and so miss a little of the last request's end.
+  constexpr int64_t kLargestPage = 1024;
+  int64_t stretch = 0;
+  for (const SizedMessage& message : messages_ | std::views::reverse) {
+    const int64_t own = message.tokens(side);
+    const int64_t others = message.tokens(other_than(side));
+    if (own == 0 && tokens < kLargestPage) continue;
+    if (own > 0 && tokens <= own)
+      return stretch + std::llround(static_cast<double>(tokens) / static_cast<double>(own) *
+                                    static_cast<double>(others));
+    tokens -= own;
+    stretch += others;
+  }
+  return std::nullopt;
+}
+
+void SizedHistory::count(const SizedMessage& message, int sign) {
+  for (const Side side : kSides) {
+    by_source_[side].resize(sources_.size());
+    message.count(
+        side, [&](size_t source, int64_t tokens) { by_source_[side][source] += sign * tokens; });
+  }
+}
+
+void SizedHistory::truncate(size_t messages) {
+  const auto first =
+      messages_.begin() + static_cast<ptrdiff_t>(std::min(messages, messages_.size()));
+  std::for_each(first, messages_.end(), [&](const SizedMessage& gone) { count(gone, -1); });
+  withdrawn_.assign(std::move_iterator(first), std::move_iterator(messages_.end()));
+  withdrawn_by_key_.clear();
+  messages_.erase(first, messages_.end());
+  withdrawn_from_ = messages_.size();
+  replaced_.erase(replaced_.lower_bound({messages, 0}), replaced_.end());
+  unchanged_before_ = unchanged_;
+  unchanged_ = std::min(unchanged_, messages);
+}
+
+const SizedMessage* SizedHistory::find_withdrawn(uint64_t key) {
+  const size_t index = messages_.size() - withdrawn_from_;
+  if (index < withdrawn_.size() && withdrawn_[index].key == key) {
+    if (unchanged_ == messages_.size() && unchanged_ < unchanged_before_) ++unchanged_;
+    return &withdrawn_[index];
+  }
+  if (withdrawn_by_key_.empty()) {
+    for (size_t at = 0; at < withdrawn_.size(); ++at) withdrawn_by_key_[withdrawn_[at].key] = at;
+  }
+  const auto moved = withdrawn_by_key_.extract(key);
+  return moved ? &withdrawn_[moved.mapped()] : nullptr;
+}
+
+void SizedHistory::append(const Message& message, const Unfolded& unfolded) {
+  const uint64_t key = SizedMessage::identity_of(message);
+  if (const SizedMessage* known = find_withdrawn(key)) {
+    std::vector<SizedMessage::Block>& blocks = messages_.emplace_back(*known).blocks;
+    for (size_t index = 0; index < blocks.size(); ++index) {
+      SizedMessage::Block& block = blocks[index];
+      block.planned = block.kept;
+      if (block.sent && block.sent->key != block.kept.key)
+        replaced_.emplace(messages_.size() - 1, index);
+    }
+  } else {
+    SizedMessage& added = messages_.emplace_back(message, key, sources_, unfolded);
+    added.scale = scale_.usual();
+    if (has_usage_) {
+      added.unrecorded =
+          kFramingTokens * std::ranges::count_if(added.blocks, [&](const auto& block) {
+            return block.is_result || added.reply_tokens == 0;
+          });
+    }
+  }
+  count(messages_.back(), 1);
+}
+
+void SizedHistory::replace(const Replacement& replacement) {
+  if (replacement.message >= messages_.size()) return;
+  SizedMessage& message = messages_[replacement.message];
+  SizedMessage::Block* block = message.result(replacement.part);
+  if (block == nullptr) return;
+  int64_t& sum = by_source_[kWith][block->source];
+  sum -= message.scaled(block->planned.tokens);
+  block->planned = replacement.text ? SizedText::of(*replacement.text) : block->kept;
+  sum += message.scaled(block->planned.tokens);
+  replaced_.emplace(replacement.message, block - message.blocks.data());
+}
+
+SizedHistory::Difference SizedHistory::difference() const {
+  Difference difference{{unchanged_, unchanged_}};
+  for (const auto& [message, index] : replaced_) {
+    const SizedMessage::Block& block = messages_[message].blocks[index];
+    const SizedText before = block.sent.value_or(block.kept);
+    if (before.key == block.planned.key) continue;
+    difference.unchanged[kWith] = std::min(difference.unchanged[kWith], message);
+    if (block.planned.key == block.kept.key) continue;
+    difference.changes.push_back({message, block.part, sources_[block.source],
+                                  block.sent.has_value(), before.tokens, block.planned.tokens});
+  }
+  return difference;
+}
+
+void SizedHistory::mark_sent(size_t messages) {
+  const auto unsent = replaced_.lower_bound({messages, 0});
+  for (const auto& [message, index] : std::ranges::subrange(replaced_.begin(), unsent)) {
+    SizedMessage::Block& block = messages_[message].blocks[index];
+    block.sent = block.planned;
+  }
+  replaced_.erase(replaced_.begin(), unsent);
+  for (; unchanged_ < messages; ++unchanged_) {
+    for (SizedMessage::Block& block : messages_[unchanged_].blocks) block.sent = block.planned;
+  }
+}
+
+void SizedHistory::learn_scale(size_t first, size_t end, Side side, int64_t counted) {
+  const std::span<SizedMessage> added = std::span(messages_).subspan(first, end - first);
+  size_t estimated = 0;
+  for (const SizedMessage& message : added) {
+    const size_t own = message.uncounted_estimate(side);
+    estimated += own;
+    counted -= message.tokens(side) - message.scaled(own);
+  }
+  const double scale = scale_.learn(static_cast<double>(estimated), static_cast<double>(counted));
+  for (SizedMessage& message : added) {
+    count(message, -1);
+    message.scale = scale;
+    count(message, 1);
+  }
+}
+
+void SizedHistory::add_unrecorded(size_t message, int64_t tokens) {
+  has_usage_ = true;
+  count(messages_[message], -1);
+  messages_[message].unrecorded += tokens;
+  count(messages_[message], 1);
+}
+
+}  // namespace ctxfold::models

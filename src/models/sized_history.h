@@ -1,0 +1,82 @@
+// The sizes of the next request's messages on both sides, and how they differ from the last
+// request's. A request that only appends costs time for its new messages.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "ctxfold/conversation.h"
+#include "models/sized_message.h"
+#include "models/token_scale.h"
+
+namespace ctxfold::models {
+
+// A result that the planner replaced in this request. Its tokens are estimates.
+struct Change {
+  size_t message = 0;
+  size_t part = 0;
+  std::string tool;
+  bool was_sent = false;
+  size_t tokens_before = 0;
+  size_t tokens_after = 0;
+
+  std::string_view strategy() const { return was_sent ? "history" : "pointer"; }
+};
+
+class SizedHistory {
+ public:
+  struct Difference {
+    BySide<size_t> unchanged{};  // leading messages that are as they were sent
+    std::vector<Change> changes;
+  };
+
+  std::span<const SizedMessage> messages() const { return messages_; }
+  const SourceNames& sources() const { return sources_; }
+  double scale() const { return scale_.usual(); }
+  // These are as the provider would count them, less the host's prefix.
+  int64_t tokens(Side side) const;
+  int64_t tokens_from(size_t message, Side side) const;
+  // The other side's tokens in the same stretch as the last `tokens` of this one. Empty if the
+  // stretch reaches beyond the messages.
+  std::optional<int64_t> same_stretch(Side side, int64_t tokens) const;
+  const std::vector<int64_t>& tokens_by_source(Side side) const { return by_source_[side]; }
+
+  void truncate(size_t messages);
+  void append(const Message& message, const Unfolded& unfolded);
+  void replace(const Replacement& replacement);
+  Difference difference() const;
+  // Takes the first `messages` for the last request.
+  void mark_sent(size_t messages);
+
+  // The provider counted `counted` tokens for the messages in this range, which were all new.
+  void learn_scale(size_t first, size_t end, Side side, int64_t counted);
+  void add_unrecorded(size_t message, int64_t tokens);
+
+ private:
+  void count(const SizedMessage& message, int sign);
+  const SizedMessage* find_withdrawn(uint64_t key);
+
+  std::vector<SizedMessage> messages_;
+  BySide<std::vector<int64_t>> by_source_;
+  SourceNames sources_;
+  TokenScale scale_;
+  bool has_usage_ = false;
+
+  // A host gives messages again that it may not have changed, or has only moved. They keep what was
+  // learnt of them.
+  std::vector<SizedMessage> withdrawn_;
+  size_t withdrawn_from_ = 0;
+  std::unordered_map<uint64_t, size_t> withdrawn_by_key_;
+  size_t unchanged_ = 0;         // leading messages that the host has as they were sent
+  size_t unchanged_before_ = 0;  // the last truncation
+  std::set<std::pair<size_t, size_t>> replaced_;  // messages and blocks
+};
+
+}  // namespace ctxfold::models

@@ -1,0 +1,30 @@
+// Tells from the records of a file which host wrote it.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "ctxfold/ctxfold.h"
+#include "formats/members.h"
+#include "replay/recording.h"
+
+namespace ctxfold::replay {
+
+using TakeRecording = std::function<void(Recording)>;
+
+// The records are of no known format, or no model answers in them.
+class NoConversation : public Error {
+ public:
+  using Error::Error;
+};
+
+// Gives each conversation to `take` as soon as it is whole. `next` is empty after the last record.
+// An Error's message goes on from the file's name: "it is not…".
+void read_recordings(const std::function<std::optional<formats::Json>()>& next,
+                     const TakeRecording& take);
+
+// Fills in what follows from the turns, and gives the recording to `take` if a model answered in
+// it.
+bool finish_recording(Recording recording, const TakeRecording& take);
+
+}  // namespace ctxfold::replay

@@ -1,0 +1,48 @@
+// What the user asks of a replay, and the engine and prices that follow from it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ctxfold/ctxfold.h"
+#include "models/charge.h"
+#include "replay/recording.h"
+
+namespace ctxfold::replay {
+
+struct Settings {
+  // Over those of the config files. Whatever they say, the store is in memory and no trace is
+  // written.
+  std::string options = "{}";
+  bool use_environment = true;
+  // In place of each model's own. The last three are multiples of the first.
+  std::optional<double> dollars_per_million, read_price, write_price, output_price;
+  std::optional<size_t> context_limit;
+  std::optional<size_t> prefix_tokens;  // sets the recorded usage aside
+  bool ignore_pauses = false;
+  bool arrival_only = false;  // never plan the history
+};
+
+// An engine with the user's policy for `directory`, which writes no file. Throws an Error for
+// invalid configuration.
+std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string& directory);
+
+// For a recording that names no model and no cost.
+inline constexpr double kAssumedDollarsPerMillion = 3;
+
+struct Pricing {
+  Model model;  // as the planner is told of it
+  models::Tariff tariff;
+  bool binds_reasoning = false;
+  bool is_assumed = false;
+};
+
+Pricing pricing_of(const Recording& recording, const std::string& model_id,
+                   const Settings& settings, const Engine& engine);
+
+// The usage that the provider would have reported under the flags. `held_tokens` are those of the
+// request before, if only a pause can have lost them.
+Usage usage_under(const Settings& settings, Usage recorded, size_t held_tokens = 0);
+
+}  // namespace ctxfold::replay

@@ -1,0 +1,31 @@
+// Where recordings are: under the paths that a user names, and in the hosts' own folders.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace ctxfold::replay {
+
+// Each file once: those named, and below each folder those with the ending of a recording or a
+// database, in order of name. A Claude Code transcript brings its subagents along.
+std::vector<std::filesystem::path> find_recordings(const std::vector<std::string>& paths);
+
+// The folders in which the hosts keep conversations, whether or not they exist.
+std::vector<std::filesystem::path> host_folders();
+// The logs and databases in those.
+std::vector<std::filesystem::path> find_host_recordings();
+
+// Unix milliseconds; for a database, that of its write-ahead log if it is later.
+int64_t last_written(const std::filesystem::path& file);
+// The folder of the transcripts of a Claude Code session's subagents.
+std::filesystem::path subagent_folder(const std::filesystem::path& transcript);
+
+// The folders in which hosts save outputs that they have cut.
+std::vector<std::string> spill_folders();
+// Whether a file that a recording names is such an output, and still there. No other is read: a
+// recording may come from anyone.
+bool is_saved_output(const std::filesystem::path& file);
+
+}  // namespace ctxfold::replay

@@ -1,0 +1,54 @@
+// One scripted conversation in real OpenCode, with ctxfold and without, against a provider that bills.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { BillingProtocol } from "../support/billing.js";
+import { HOST_TEST } from "../support/host.js";
+import { OpenCodeV1, OpenCodeV2 } from "../support/opencode.js";
+import { engine } from "../support/sandbox.js";
+import { failingBuild, serviceLog, sourceFile } from "../support/workload.js";
+
+const FILES = 24;
+const TOLERANCE = 2;
+
+async function work(host, agent) {
+  await agent.call(...host.shellCall(failingBuild(host)));
+  host.write("serve", `cat <<'END'\n${serviceLog(400)}END\n`);
+  for (let part = 0; part < FILES; part++) {
+    await agent.call(...host.readCall(host.write(`part${part}.c`, sourceFile(part))));
+    if (part % 8 === 3) await agent.call(...host.readCall(`part${part - 1}.c`));
+    if (part === 10) await agent.call(...host.shellCall("sh serve"));
+  }
+  for (let step = 0; step < 12; step++) await agent.call(...host.shellCall(`echo ${step}`));
+}
+
+async function run(t, Host, { modelId, ...settings }) {
+  const protocol = new BillingProtocol({ anthropic: Boolean(modelId) });
+  const host = await Host.start(t, { protocol, modelId, contextLimit: 1_000_000, ...settings });
+  await host.prompt("Fix it", (agent) => work(host, agent));
+  const figures = async (command) =>
+    JSON.parse((await host.run(engine, [command, "--json"])).stdout);
+  return { ...protocol, figures };
+}
+
+for (const [Host, modelId] of [
+  [OpenCodeV1, undefined],
+  [OpenCodeV1, "claude-opus-4-8"],
+  [OpenCodeV2, "claude-opus-4-8"],
+  [OpenCodeV2, "claude-opus-5-5"],
+]) {
+  const name = `${Host.name} with ${modelId ?? "an automatic cache"}`;
+  test(`replay predicts the saving, and stats agrees: ${name}`, HOST_TEST, async (t) => {
+    const alone = await run(t, Host, { modelId, plugin: null });
+    const folded = await run(t, Host, { modelId });
+    const real = 100 * (1 - folded.bill / alone.bill);
+    const [replay, stats] = [await alone.figures("replay"), await folded.figures("stats")];
+    t.diagnostic(
+      `billed ${real.toFixed(1)}%, replay ${replay.inputBillSavedPct}% (${replay.batches} batches), ` +
+        `stats ${stats.inputBillSavedPct}% (${stats.batches} batches)`,
+    );
+    assert.ok(real > 10);
+    assert.ok(Math.abs(replay.tokensSentWithout / alone.tokens - 1) < 0.001);
+    assert.ok(Math.abs(replay.inputBillSavedPct - real) <= TOLERANCE);
+    assert.ok(Math.abs(stats.inputBillSavedPct - real) <= TOLERANCE);
+  });
+}
