@@ -110,6 +110,7 @@ TEST_F(Replay, AgreesWithTheLiveCountsOfTheSameConversation) {
          testing::sample_python(9000, i % 50));
   }
   settings_.context_limit = 100'000;
+  settings_.dollars_per_million = 10;
   const Figures replayed = sums();
   ASSERT_GT(replayed.batches, 0);
   ASSERT_EQ(replayed.extra_turns, 0);
@@ -117,7 +118,7 @@ TEST_F(Replay, AgreesWithTheLiveCountsOfTheSameConversation) {
   const testing::Scratch scratch;
   {
     Engine engine(scratch.setup());
-    History history{.conversation = "c", .model = {3, 15, 0.3, 3.75, 100'000}};
+    History history{.conversation = "c", .model = {10, 50, 1, 12.5, 100'000}};
     for (Turn& turn : recorder_.recording.turns) {
       Part& part = turn.message.parts[0];
       if (part.type == Part::Type::kTool) {
