@@ -32,7 +32,7 @@ fs::path config_folder() {
 
 fs::path state_folder() {
   const auto named = xdg_folder("XDG_STATE_HOME");
-  return named ? *named : default_state_folder();
+  return named ? *named : home_folder() / ".local" / "state";
 }
 
 fs::path resolve_path(std::string_view path, const fs::path& base) {

@@ -15,7 +15,7 @@ void set_environment(const char* name, const std::optional<std::string>& value);
 
 std::filesystem::path home_folder();
 std::filesystem::path config_folder();  // XDG_CONFIG_HOME, or ~/.config
-std::filesystem::path state_folder();   // XDG_STATE_HOME, or ~/.local/state or LOCALAPPDATA
+std::filesystem::path state_folder();   // XDG_STATE_HOME, or ~/.local/state
 
 // An absolute path; "~/" is the home folder.
 std::filesystem::path resolve_path(std::string_view path, const std::filesystem::path& base);

@@ -7,8 +7,6 @@
 
 namespace ctxfold::platform {
 
-std::filesystem::path default_state_folder();
-
 // Whether the file system takes two names in a folder for the same one.
 bool is_same_name(const std::filesystem::path& one, const std::filesystem::path& other);
 

@@ -44,8 +44,6 @@ fs::path home_folder() {
   return home;
 }
 
-fs::path default_state_folder() { return home_folder() / ".local/state"; }
-
 fs::path real_path(const fs::path& path) {
   std::error_code error;
   return fs::weakly_canonical(path, error);

@@ -20,11 +20,6 @@ fs::path home_folder() {
   throw Error("USERPROFILE is not set");
 }
 
-fs::path default_state_folder() {
-  const auto local = environment("LOCALAPPDATA");
-  return local ? fs::path(*local) : home_folder() / "AppData" / "Local";
-}
-
 fs::path final_path(const Handle& file) {
   std::wstring path(GetFinalPathNameByHandleW(file.get(), nullptr, 0, 0) + 1, L'\0');
   path.resize(GetFinalPathNameByHandleW(file.get(), path.data(), path.size(), 0));
