@@ -2,16 +2,39 @@
 
 #include <zstd.h>
 
+#include <atomic>
 #include <memory>
 
 #include "ctxfold/ctxfold.h"
 
 namespace ctxfold::store {
+namespace {
+
+// A context is costly to make, so one is kept between uses. It is not thread_local, because MinGW
+// frees a thread's variables before it runs their destructors.
+template <typename Context, auto Create, auto Free>
+class Lent {
+ public:
+  Lent() : context_(spare.exchange(nullptr)) {
+    if (context_ == nullptr) context_ = Create();
+    if (context_ == nullptr) throw std::bad_alloc();
+  }
+  ~Lent() { Free(spare.exchange(context_)); }
+  Lent(const Lent&) = delete;
+  Lent& operator=(const Lent&) = delete;
+
+  Context* get() const { return context_; }
+
+ private:
+  static inline std::atomic<Context*> spare;
+  Context* context_;
+};
+
+}  // namespace
 
 std::string pack(std::string_view bytes) {
   constexpr int kLevel = 1;  // an agent is waiting, and entries live for days
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                                  ZSTD_freeCCtx);
+  const Lent<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx> context;
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kLevel);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   // Not a string: most of the bound is never written, and so never takes up memory.
@@ -28,8 +51,7 @@ std::optional<std::string> unpack(std::string_view frame) {
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > kLargest) return std::nullopt;
   std::string bytes(size, '\0');
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                                  ZSTD_freeDCtx);
+  const Lent<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx> context;
   if (ZSTD_decompressDCtx(context.get(), bytes.data(), bytes.size(), frame.data(), frame.size()) !=
       size)
     return std::nullopt;
