@@ -8,7 +8,7 @@ import { join, resolve } from "node:path";
 
 // As modules, these and the standard headers are parsed once, yet seen only where included.
 const MODULES = [
-  ["value", "object", "array", "string"].map((name) => `boost/json/${name}.hpp`),
+  ["object", "array", "string", "value"].map((name) => `boost/json/${name}.hpp`),
   ["boost/json/parse.hpp"],
   ["boost/json/serialize.hpp"],
   ["boost/unordered/unordered_flat_map.hpp"],
