@@ -49,7 +49,7 @@ test-faults: build
 build-sanitized: node_modules/.installed
 	@scripts/system-packages.sh build
 	@$(CMAKE) -B build-sanitized -DCTXFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Sanitized \
-	  -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS
+	  -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS -DCTXFOLD_WIDE_UNITS=ON
 	@cmake --build build-sanitized --target ctxfold_tests
 
 test-sanitized: build-sanitized
@@ -79,7 +79,8 @@ lint: node_modules/.installed
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	npm run --silent lint
 	node scripts/check-layout.js
-	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON -DCTXFOLD_BENCH=ON -DCTXFOLD_FUZZ=ON
+	@$(CMAKE) -B build-lint -DCTXFOLD_TESTS=ON -DCTXFOLD_BENCH=ON -DCTXFOLD_FUZZ=ON \
+	  -DCTXFOLD_WIDE_UNITS=ON
 	node scripts/check-alone.js build-lint
 	run-clang-tidy-22 -p build-lint -quiet -hide-progress -extra-arg=-Wno-unknown-warning-option '\.(cc|cxx)$$'
 

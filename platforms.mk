@@ -10,7 +10,7 @@ engine_of = $(call build_of,$1)/stripped/bin/ctxfold$(if $(filter win32-%,$1),.e
 
 configure-%: node_modules/.installed
 	@scripts/system-packages.sh build $*
-	@$(CMAKE) -B build-$* --toolchain $(CURDIR)/cmake/toolchains/$*.cmake
+	@$(CMAKE) -B build-$* --toolchain $(CURDIR)/cmake/toolchains/$*.cmake -DCTXFOLD_WIDE_UNITS=ON
 
 engine-%: configure-%
 	cmake --build build-$* --target ctxfold

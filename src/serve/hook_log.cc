@@ -1,6 +1,7 @@
 #include "serve/hook_log.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "platform/files.h"
@@ -18,8 +19,8 @@ fs::path stamp_of(std::string_view host, Hook hook) {
 }
 
 void touch(const fs::path& stamp) {
-  platform::make_private_folders(stamp.parent_path());
-  platform::write_private_file(stamp, "", platform::Writing::kReplace);
+  std::ignore = platform::make_private_folders(stamp.parent_path());
+  std::ignore = platform::write_private_file(stamp, "", platform::Writing::kReplace);
 }
 
 }  // namespace

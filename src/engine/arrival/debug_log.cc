@@ -1,6 +1,7 @@
 #include "engine/arrival/debug_log.h"
 
 #include <boost/json/serialize.hpp>
+#include <tuple>
 #include "platform/clock.h"
 #include "platform/files.h"
 
@@ -12,7 +13,7 @@ std::string record_trace(const config::Debug& debug, boost::json::object trace) 
   if (debug.to_file) {
     std::error_code error;
     std::filesystem::create_directories(debug.path.parent_path(), error);
-    platform::write_private_file(debug.path, json + '\n', platform::Writing::kAppend);
+    std::ignore = platform::write_private_file(debug.path, json + '\n', platform::Writing::kAppend);
   }
   return debug.to_metadata ? json : "";
 }
