@@ -164,6 +164,12 @@ export class Client {
     return answered ? views : undefined;
   }
 
+  /** If a view that the host has stored points at other results, the text that it stands for. */
+  withoutPointers(conversation: string, callId: string, view: string): Promise<string | undefined> {
+    const call = () => this.#supervisor.call("unpoint", { conversation, callId, view });
+    return this.guard(async () => (await againIfStopped(call)).text);
+  }
+
   /** For requests that a server plans in the engine's place. */
   lastSent(conversation: string): LastSent {
     this.#remembered ??= this.#opening.remember();

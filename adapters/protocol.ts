@@ -215,6 +215,7 @@ export interface Replies {
   plan: Plan;
   resume: Plan;
   tool: { text: string };
+  unpoint: { text?: string };
   check: { refusal?: string };
   screen: { verdicts: Verdict[] };
   folding: object;

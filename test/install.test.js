@@ -176,7 +176,7 @@ test("a host that is too old gets one message, and no change", async (t) => {
     sandbox.write(join(sandbox.root, host), `#!/bin/sh\necho '${version}'\n`, { mode: 0o755 });
     const { status, stdout, stderr } = await sandbox.ctxfold("install", host);
     assert.deepEqual([status, stdout], [1, ""]);
-    assert.match(stderr, new RegExp(`^.*version [\\d.]+ lacks hooks .*; run: ${host} update\\n$`));
+    assert.match(stderr, new RegExp(`^.*version [\\d.]+ is too old .*; run: ${host} update\\n$`));
   }
   assert.deepEqual(readdirSync(sandbox.home), []);
 });

@@ -43,7 +43,7 @@ type Piece =
   | { stream: "stdout" | "stderr"; text: string }
   | { exit: { code: number | null; signal: string | null } };
 
-interface Child {
+export interface Child {
   token: unknown;
 }
 
@@ -70,7 +70,6 @@ export interface Host {
   session: {
     id(): Promise<string>;
     root(): Promise<string>;
-    version(): Promise<{ version: string }>;
     messages(request: InThread & { as: "api" }): Promise<ApiMessage[] | { deny: string }>;
   };
   state: {
@@ -97,7 +96,7 @@ interface Events {
     { decision: "allow" | "ask" | "deny"; reason?: string; rule?: string; hook?: string },
   ];
   "tool.run": [Call, { result: string }];
-  "command.run": [{ args: string }, { text?: string }];
+  "command.run": [{ args: string }, { text: string; isTextDisplayOnly: true }];
 }
 
 type Hook<Name extends keyof Events> = (

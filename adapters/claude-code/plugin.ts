@@ -1,5 +1,6 @@
 // The plugin for Claude Code. The host skips a hook that throws, and keeps what it was given.
 import { Client, type Report } from "../client.js";
+import { COMMAND, runCommand } from "../command.js";
 import { textOf, withText } from "../content.js";
 import type { ContentBlock, Host, KeptMessage, On } from "./host.js";
 import { runtimeOf } from "./runtime.js";
@@ -11,11 +12,17 @@ const TOOL_PREFIX = "mcp__ctxfold__";
 /** Undefined where ctxfold is switched off or has no engine. */
 let client: Client | undefined;
 
+/** The host puts the plugin's name in front of what it says. */
+function unsigned(message: string): string {
+  return message.replace(/^ctxfold:? /, "");
+}
+
 /** The model reads none of these. */
 function reporterFor($: Host): Report {
   return (level, message) => {
-    if (level === "notice") $.ui.status(message.replace(/^ctxfold:? /, ""));
-    else $.ui.log(message, level === "info" ? { to: "debug" } : undefined);
+    const text = unsigned(message);
+    if (level === "notice") $.ui.status(text);
+    else $.ui.log(text, level === "info" ? { to: "debug" } : undefined);
   };
 }
 
@@ -39,13 +46,17 @@ async function foldBlock(thread: Thread, block: ContentBlock): Promise<ContentBl
 }
 
 /** What a kept result points at may have gone into the summary. */
-function withoutPointers(thread: Thread, message: KeptMessage): KeptMessage {
+async function withoutPointers(
+  client: Client,
+  { id }: Thread,
+  message: KeptMessage,
+): Promise<KeptMessage> {
   const results = message.toolResults ?? [];
-  if (results.every(({ tool_use_id }) => !thread.unplanned(tool_use_id))) return message;
-  const toolResults = results.map((result) => ({
-    ...result,
-    text: thread.unplanned(result.tool_use_id) ?? result.text,
-  }));
+  const texts = await Promise.all(
+    results.map(({ tool_use_id, text }) => client.withoutPointers(id, tool_use_id, text)),
+  );
+  if (texts.every((text) => text === undefined)) return message;
+  const toolResults = results.map((result, i) => ({ ...result, text: texts[i] ?? result.text }));
   return { ...message, handle: undefined, toolResults };
 }
 
@@ -54,6 +65,7 @@ export function register(on: On): void {
     client ??= await openClient($);
     for (const { name, description, parameters: inputSchema } of client?.description.tools ?? [])
       await $.tool.register({ name, description, inputSchema, isDeferred: false });
+    if (client) await $.command.register({ ...COMMAND, argumentHint: "on | off" });
     return next(event);
   });
 
@@ -100,9 +112,18 @@ export function register(on: On): void {
     const compacted = await next(event);
     const thread = client && (await threadOf($, client, event));
     if (!thread || !compacted.messages) return compacted;
-    const messages = compacted.messages.map((kept) => withoutPointers(thread, kept));
+    const messages = await Promise.all(
+      compacted.messages.map((kept) => withoutPointers(client!, thread, kept)),
+    );
     await thread.startAfresh();
     return { ...compacted, messages };
+  });
+
+  on("tool.check", async ($, call, next) => {
+    const thread = client && (await threadOf($, client, call));
+    const reason =
+      thread && (await client?.checkCall(thread.id, { tool: call.tool, arguments: call.input }));
+    return reason ? { decision: "deny" as const, reason } : next(call);
   });
 
   // The host asks about every tool that it does not know. A user's or an organization's rule holds.
@@ -119,6 +140,11 @@ export function register(on: On): void {
     const args = { ...call, tool: undefined, tool_use_id: undefined, agentId: undefined };
     const { id } = await threadOf($, client, call);
     return { result: await client.callTool(id, name, args) };
+  });
+
+  on("command.run", { command: "ctxfold" }, async ($, { args }) => {
+    const { text } = await runCommand(client, await $.session.id(), args);
+    return { text: unsigned(text), isTextDisplayOnly: true };
   });
 
   on("session.end", async ($, event, next) => {

@@ -1,7 +1,7 @@
 // Claude Code's plugins have no Node API, so the host holds the engine's process for them.
-import { causeOf } from "../client.js";
+import { causeOf } from "../reporter.js";
 import type { EngineProcess, Listener, Runtime } from "../runtime.js";
-import type { Host } from "./host.js";
+import type { Child, Host } from "./host.js";
 
 /** The host takes at most 4 MiB in one write. */
 const UNITS_PER_WRITE = 1024 * 1024;
@@ -14,9 +14,19 @@ function* piecesOf(text: string): Generator<string> {
   }
 }
 
+function open($: Host, argv: string[]): Promise<Child> {
+  try {
+    return $.process.open({ argv }).then(({ token }) => ({ token }));
+  } catch (cause) {
+    throw new Error("this Claude Code is too old to run the engine; run `claude update`", {
+      cause,
+    });
+  }
+}
+
 function start($: Host, command: string[], listener: Listener): EngineProcess {
-  const opened = $.process.open({ argv: [...command, "stdio"] }).then(({ token }) => ({ token }));
-  const listen = async (child: { token: unknown }): Promise<string> => {
+  const opened = open($, [...command, "stdio"]);
+  const listen = async (child: Child): Promise<string> => {
     for (;;) {
       const piece = await $.process.read(child);
       if ("exit" in piece) return piece.exit.signal ?? `exit status ${piece.exit.code}`;
@@ -32,7 +42,7 @@ function start($: Host, command: string[], listener: Listener): EngineProcess {
   );
   // A failed write means that the process is gone, which `listen` reports.
   let writing: Promise<unknown> = Promise.resolve();
-  const write = (work: (child: { token: unknown }) => Promise<void>): void => {
+  const write = (work: (child: Child) => Promise<void>): void => {
     writing = writing.then(() => opened.then(work)).catch(() => undefined);
   };
   return {

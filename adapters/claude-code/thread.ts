@@ -108,12 +108,6 @@ export class Thread {
     return sent === text ? undefined : sent;
   }
 
-  /** A result's text before planning, if the host holds something else. */
-  unplanned(callId: string): string | undefined {
-    const result = this.#results.get(callId);
-    return result?.sent === result?.part.text ? undefined : result?.part.text;
-  }
-
   /** A result that a compaction rewrites arrives again, before any request shows what is gone. */
   startAfresh(): Promise<unknown> {
     return this.#inTurn(() => this.#forget());

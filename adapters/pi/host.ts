@@ -1,5 +1,5 @@
-// The part of Pi's extension interface that the adapter uses. test/slow checks it against the
-// installed host's own types.
+// The part of Pi's extension interface that the adapter uses. Importing the host's own types
+// would make the host a dependency of every build.
 import type { Block } from "../content.js";
 
 export interface StepBlock extends Block {
@@ -93,7 +93,6 @@ export interface Events {
   session_start: object;
   session_shutdown: object;
   before_agent_start: { prompt: string };
-  agent_end: object;
   tool_call: Call;
   tool_result: ResultEvent;
   context_with_system: { messages: HostMessage[] };

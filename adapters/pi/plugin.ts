@@ -1,6 +1,7 @@
 // The extension for Pi. The host loads it anew for each session that the user starts or opens.
 import { tmpdir } from "node:os";
 import { Client, type Report } from "../client.js";
+import { COMMAND, runCommand } from "../command.js";
 import { withText } from "../content.js";
 import { node } from "../node.js";
 import { metadataOf } from "../opencode.js";
@@ -113,6 +114,11 @@ export default function extension(pi: Pi): void {
     client.setUserRequest(idOf(context), prompt),
   );
 
+  hook("tool_call", async (client, { toolName: tool, input }, context) => {
+    const reason = await client.checkCall(idOf(context), { tool, arguments: input });
+    return reason ? { block: true, reason } : undefined;
+  });
+
   hook("tool_result", (client, event, context) =>
     foldResult(client, scripts, event, idOf(context)),
   );
@@ -125,6 +131,14 @@ export default function extension(pi: Pi): void {
     client.setTitle(idOf(context), sessionManager.getSessionName());
     history.apply(await client.plan(idOf(context), history.messages));
     return { messages };
+  });
+
+  pi.registerCommand(COMMAND.name, {
+    description: COMMAND.description,
+    async handler(input: string, context: Context) {
+      const { done, text } = await runCommand(client, idOf(context), input);
+      context.ui.notify(text, done ? "info" : "warning");
+    },
   });
 
   pi.on("session_shutdown", async () => {

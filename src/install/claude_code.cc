@@ -46,7 +46,7 @@ void run_claude(const Order& order, std::vector<std::string> words) {
   run_or_tell(order, std::move(words));
 }
 
-void check_claude() { require_version("claude", "2.1.341", "claude update"); }
+void check_claude() { require_version("claude", "2.1.337", "claude update"); }
 
 void install_in_claude(const Order& order) {
   check_claude();

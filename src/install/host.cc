@@ -36,8 +36,8 @@ void require_version(const std::string& program, std::string_view oldest, std::s
   const std::string printed = platform::output_of({program, "--version"});
   const std::string_view version = text::trim(printed).substr(0, printed.find_first_of(" \r\n"));
   if (numbers_of(version).empty() || numbers_of(version) >= numbers_of(oldest)) return;
-  throw Error(text::concat("version ", version, " lacks hooks that ctxfold needs, which came in ",
-                           oldest, "; run: ", remedy));
+  throw Error(text::concat("version ", version, " is too old for ctxfold, which needs ", oldest,
+                           " or later; run: ", remedy));
 }
 
 }  // namespace ctxfold::install

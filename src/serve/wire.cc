@@ -95,6 +95,11 @@ json::object WireSession::dispatch(const json::value& frame) {
   if (op == "plan") return plan(request, conversation);
   if (op == "resume") return resume(conversation);
   if (op == "screen") return wire::screen_for_proxy(*engine_, request);
+  if (op == "unpoint") {
+    const auto text = engine_->without_pointers(conversation, text_at(request, "callId"),
+                                                text_at(request, "view"));
+    return text ? json::object{{"text", *text}} : json::object();
+  }
   if (op == "tool") {
     const std::string_view name = text_at(request, "name");
     return {{"text", name == kOriginalTool ? read_original(*engine_, arguments, conversation)

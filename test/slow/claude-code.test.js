@@ -51,6 +51,14 @@ describe("Claude Code", HOST_TEST, () => {
     await scenario.survivesKills(await ClaudeCode.start(t));
   });
 
+  test("resumes with the same bytes when no engine starts", async (t) => {
+    await scenario.resumesWithoutEngine(await ClaudeCode.start(t));
+  });
+
+  test("refuses to write a gap into a file", async (t) => {
+    await scenario.refusesToWriteAGap(await ClaudeCode.start(t));
+  });
+
   test("retrieves in a fork, and in a fork of that, but not in another session", async (t) => {
     await scenario.retrievesInForks(await ClaudeCode.start(t));
   });
@@ -178,6 +186,40 @@ describe("Claude Code", HOST_TEST, () => {
       assert.ok(shows(agent.requests.at(-1), 1));
       assert.match((await readTwice(host, agent, 2))[1], POINTER);
     });
+  });
+
+  test("makes no pointer to what a rewind took away", async (t) => {
+    const host = await ClaudeCode.start(t);
+    const { session } = await host.prompt("Hello", () => undefined);
+    const rows = host
+      .read(host.transcript(session))
+      .trim()
+      .split("\n")
+      .map((row) => JSON.parse(row));
+    const flags = ["--resume-session-at", rows.findLast(({ type }) => type === "assistant").uuid];
+    await host.prompt("Read", (agent) => readTwice(host, agent, 1), { session });
+    const again = (agent) => agent.call(...host.readCall("part1.c"));
+    const { requests } = await host.prompt("Look", again, { session, flags });
+    assert.equal(resultsOf(requests.at(-1)).size, 1);
+    assert.ok(shows(requests.at(-1), 1));
+  });
+
+  test("shows the saving and obeys /ctxfold, and the model reads of neither", async (t) => {
+    const host = await ClaudeCode.start(t);
+    const { say, end } = host.converse();
+    const sent = [];
+    const run = (folds) => async (agent) => {
+      assert.equal(/hash=/.test(await agent.call(...host.shellCall(failingTests(host)))), folds);
+      sent.push(...agent.requests);
+    };
+    await say("/ctxfold off");
+    await say("Test", run(false));
+    assert.match(JSON.stringify(await say("/ctxfold on")), /folding is on/);
+    const shown = JSON.stringify(await say("Test", run(true)));
+    await end();
+    assert.match(shown, /saved/);
+    assert.doesNotMatch(JSON.stringify(sent.at(-1).messages), /folding is|saved/);
+    assertStablePrefix(host, sent);
   });
 
   test("starts afresh after /clear", async (t) => {

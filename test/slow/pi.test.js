@@ -35,6 +35,14 @@ describe("Pi", HOST_TEST, () => {
     await scenario.survivesKills(await Pi.start(t));
   });
 
+  test("resumes with the same bytes when no engine starts", async (t) => {
+    await scenario.resumesWithoutEngine(await Pi.start(t));
+  });
+
+  test("refuses to write a gap into a file", async (t) => {
+    await scenario.refusesToWriteAGap(await Pi.start(t));
+  });
+
   test("retrieves in a fork, and in a fork of that, but not in another session", async (t) => {
     await scenario.retrievesInForks(await Pi.start(t));
   });
@@ -124,6 +132,22 @@ describe("Pi", HOST_TEST, () => {
       assert.equal(results.length, 2);
       assert.match(results[0], /weights\[80\][^]*return -total/);
     });
+  });
+
+  test("obeys /ctxfold, of which the model reads nothing", async (t) => {
+    const host = await Pi.start(t);
+    const { session } = await host.prompt("Hello", () => undefined);
+    for (const choice of ["off", "on"]) {
+      await host.run("pi", [
+        "-p",
+        `/ctxfold ${choice}`,
+        ...host.flags,
+        "--session",
+        host.transcript(session),
+      ]);
+      await scenario.assertFolds(host, choice === "on", { session });
+    }
+    assert.doesNotMatch(host.read(host.transcript(session)), /folding is|\/ctxfold o/);
   });
 
   test("points only along the branch that the user is on", async (t) => {

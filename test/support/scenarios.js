@@ -144,6 +144,26 @@ export async function survivesKills(host) {
   assertStablePrefix(host, requests);
 }
 
+/** A resumed conversation keeps its tools and its bytes, though no engine starts. */
+export async function resumesWithoutEngine(host) {
+  const first = await host.prompt("Read", (agent) => readTwice(host, agent, 1));
+  host.env.CTXFOLD_BINARY = join(host.root, "missing");
+  const second = await host.prompt("More", (agent) => readTwice(host, agent, 2), first);
+  assertStablePrefix(host, [...first.requests, ...second.requests]);
+}
+
+export async function refusesToWriteAGap(host) {
+  await host.prompt("Edit", async (agent) => {
+    const [gap] = (await readTwice(host, agent, 1))[1].match(/^\[….*\]$/m);
+    const before = host.read("part1.c");
+    assert.match(
+      await agent.call(...host.editCall("part1.c", "  return -total;", gap)),
+      /retrieve/,
+    );
+    assert.equal(host.read("part1.c"), before);
+  });
+}
+
 export async function retrievesInForks(host) {
   const hashes = [];
   const fold = async (agent, part) => hashes.push(hashIn((await readTwice(host, agent, part))[1]));
