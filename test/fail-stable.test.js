@@ -137,7 +137,7 @@ const LOSSES = {
 
 for (const [name, lose] of Object.entries(LOSSES)) {
   test(`no pointer dangles if the host ${name} its target while there is no engine`, async (t) => {
-    const { host, session, loseEngine } = await underWay(t);
+    const { host, session, loseEngine } = await underWay(t, { options: { lineNumbers: "full" } });
     loseEngine();
     lose(session);
     assert.deepEqual(
@@ -177,7 +177,7 @@ test("a plan that outlasts the deadline is made in steps", async (t) => {
 });
 
 test("the record of a request is owner-only, and holds no result that went out whole", async (t) => {
-  const { host } = await underWay(t);
+  const { host } = await underWay(t, { options: { lineNumbers: "full" } });
   await host.stop();
   const [record] = recordsOf(host);
   assert.deepEqual(

@@ -8,6 +8,8 @@ import { OpenCodeV1, OpenCodeV2 } from "./support/opencode.js";
 import { hashIn, retrieveAll, sourceFile } from "./support/workload.js";
 
 const CONTEXT_LIMIT = 60_000;
+/** A first read then arrives as the host gave it, which is what its retrieval is compared with. */
+const WHOLE_READS = { lineNumbers: "full" };
 const MOST_STEPS = 30;
 
 /** The system prompt is left out, since it holds the date. */
@@ -68,7 +70,7 @@ async function checkBatch(t, host, agent) {
 
 for (const Host of [OpenCodeV1, OpenCodeV2, DshWeb]) {
   test(`history in ${Host.name}`, HOST_TEST, async (t) => {
-    const host = await Host.start(t, { contextLimit: CONTEXT_LIMIT });
+    const host = await Host.start(t, { contextLimit: CONTEXT_LIMIT, options: WHOLE_READS });
     const first = await host.prompt("Read the sources", (agent) => checkBatch(t, host, agent));
 
     await t.test("the prefix is stable after a restart", async () => {
@@ -80,7 +82,10 @@ for (const Host of [OpenCodeV1, OpenCodeV2, DshWeb]) {
 }
 
 test("a pointer is repaired when DeepSeek Harness prunes its target", HOST_TEST, async (t) => {
-  const host = await Dsh.start(t, { contextLimit: 30_000, options: { invalidation: "off" } });
+  const host = await Dsh.start(t, {
+    contextLimit: 30_000,
+    options: { ...WHOLE_READS, invalidation: "off" },
+  });
   const read = (n) => host.readCall(host.write(`part${n}.c`, sourceFile(n)));
   await host.prompt("Read the sources", async (agent) => {
     const results = () => [...resultsOf(agent.requests.at(-1)).values()];
@@ -100,7 +105,7 @@ for (const Host of [OpenCodeV2, Dsh]) {
     async (t) => {
       const host = await Host.start(t, {
         contextLimit: 30_000,
-        options: { invalidation: "off" },
+        options: { ...WHOLE_READS, invalidation: "off" },
         // With less room, OpenCode leaves the oldest messages out of the request for a summary.
         config: { compaction: { buffer: 12_000 } },
       });

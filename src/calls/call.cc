@@ -76,12 +76,15 @@ void add_edit(Call& call, const std::string& path, const Arguments& arguments,
   }
 }
 
-std::optional<size_t> count_open_items(const Arguments& arguments) {
+void add_open_items(Call& call, const Arguments& arguments) {
   const json::array* items = arguments.list({"todos", "plan"});
-  if (items == nullptr) return std::nullopt;
-  return std::ranges::count_if(*items, [](const json::value& item) {
-    return !text::is_one_of(Arguments(item).text({"status"}), "completed cancelled");
-  });
+  if (items == nullptr) return;
+  call.open_items = 0;
+  for (const json::value& item : *items) {
+    if (text::is_one_of(Arguments(item).text({"status"}), "completed cancelled")) continue;
+    ++*call.open_items;
+    call.open_work += Arguments(item).all_strings();
+  }
 }
 
 std::string command_of(const Arguments& arguments) {
@@ -138,7 +141,7 @@ Call describe_call(std::string_view tool, std::string_view arguments_json,
       add_shell_effects(call, outcome);
       break;
     case Action::kTodo:
-      call.open_items = count_open_items(arguments);
+      add_open_items(call, arguments);
       [[fallthrough]];
     case Action::kTaskItem:
     case Action::kDirective:

@@ -50,6 +50,7 @@ struct Call {
   std::string plans;                 // the text of a to-do list, plan or brief
   std::string subject;               // the command, path or pattern: what a person would call it by
   std::optional<size_t> open_items;  // of a to-do list
+  std::string open_work;             // the text of those items
   bool searches = false;             // by a search tool, or by grep or find in the shell
   bool runs_git = false;
   bool prints_more = false;  // a shell command that also prints things other than files

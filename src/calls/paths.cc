@@ -19,7 +19,7 @@ std::string extension(std::string_view path) {
   return text::contains(name, ".") ? text::lowercase(name.substr(name.rfind('.') + 1)) : "";
 }
 
-enum class FileKind { kSource, kData, kOther };
+enum class FileKind { kSource, kData };
 
 const text::WordTable<FileKind>& file_kinds() {
   static const text::WordTable<FileKind> kinds{
@@ -29,8 +29,7 @@ const text::WordTable<FileKind>& file_kinds() {
        "ts tsx mts cts vue svelte sh bash zsh ps1 sql css scss ex exs erl hs ml clj dart zig tf "
        "proto "
        "yaml yml toml ini cfg gradle cmake mk"},
-      {FileKind::kData, "log out err json jsonl ndjson csv tsv diff patch"},
-      {FileKind::kOther, "md mdx rst txt html xml lock mod"}};
+      {FileKind::kData, "log out err json jsonl ndjson csv tsv diff patch"}};
   return kinds;
 }
 
@@ -70,6 +69,11 @@ std::string_view relative_path(std::string_view path, std::string_view base) {
   return !base.empty() && text::consume(rest, base) && text::consume(rest, "/") ? rest : path;
 }
 
+bool has_tail(std::string_view path, std::string_view tail) {
+  return path.ends_with(tail) &&
+         (path.size() == tail.size() || path[path.size() - tail.size() - 1] == '/');
+}
+
 std::string_view file_name(std::string_view path) {
   return path.substr(path.find_last_of("/\\") + 1);
 }
@@ -81,8 +85,6 @@ bool is_lockfile(std::string_view path) {
                          "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum "
                          "packages.lock.json package.resolved");
 }
-
-bool is_extension(std::string_view suffix) { return file_kinds().find(suffix) != nullptr; }
 
 bool is_data_file(std::string_view path) {
   return is_lockfile(path) || file_kinds().means(extension(path), FileKind::kData);

@@ -12,12 +12,13 @@ std::string normalise_path(std::string_view path, std::string_view base);
 // Without `base`, if it lies there. Both must be normalised.
 std::string_view relative_path(std::string_view path, std::string_view base);
 
+// Whether a path ends with these whole names.
+bool has_tail(std::string_view path, std::string_view tail);
+
 std::string_view file_name(std::string_view path);
 
 // Written by a package manager, which can write it again.
 bool is_lockfile(std::string_view path);
-// Whether files commonly end so.
-bool is_extension(std::string_view suffix);
 // By its name: logs, JSON, tables and the like.
 bool is_data_file(std::string_view path);
 bool is_source_file(std::string_view path);

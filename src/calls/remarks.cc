@@ -34,6 +34,7 @@ constexpr auto kForms = std::to_array<Form>({
     {"Full output saved to*", true},
     {"Output too large*", true},
     {"[exit code: *]"},
+    {"<returncode>*"},
     {"Exit code *"},
     {"Exited with code *"},
     {"Process exited with code *"},
@@ -42,30 +43,34 @@ constexpr auto kForms = std::to_array<Form>({
     {"Command running in background*"},
     {"[still running *"},
     {"Command timed out*"},
+    {"The last command *timed out*"},
     {"[*timed out*]"},
     {"Command aborted*"},
     {"[killed *]"},
 });
 
 constexpr size_t kLongestLine = 400;
-constexpr size_t kMostLines = 12;
+constexpr size_t kMostLines = 40;
 
 }  // namespace
 
 std::vector<Remark> find_remarks(const text::Lines& lines) {
   constexpr Form kCutWithinALine{.says_cut = true};
+  constexpr std::string_view kCodexCut = " truncated…";  // stands in the middle of a line
+  const bool may_be_codex = text::contains(lines.text(), kCodexCut);
   std::vector<Remark> remarks;
   for (size_t at = 0; at < lines.size(); ++at) {
     const std::string_view line = text::trim_right(lines[at]);
-    if (line.empty() || line.size() > kLongestLine) continue;
+    if (line.empty()) continue;
     const auto fits = [&](const Form& form) {
       return text::to_lower(form.line[0]) == text::to_lower(line[0]) &&
              text::glob_matches(form.line, line);
     };
-    const bool may_open = !text::is_space(line[0]) && !text::is_digit(line[0]);
+    const bool may_open =
+        !text::is_space(line[0]) && !text::is_digit(line[0]) && line.size() <= kLongestLine;
     const Form* form = may_open ? std::ranges::find_if(kForms, fits) : kForms.end();
     if (form == kForms.end()) {
-      if (!text::contains(line, " truncated…")) continue;  // Codex cuts in the middle of a line
+      if (!may_be_codex || !text::contains(line, kCodexCut)) continue;
       form = &kCutWithinALine;
     }
     size_t end = at + 1;

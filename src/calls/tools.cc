@@ -23,6 +23,8 @@ constexpr auto kTools = std::to_array<Tool>({
     {"read *read_file *read_text_file *read_multiple_files *get_file_contents", Action::kRead},
     // Its `command` says whether it views or edits, and it inserts by line number.
     {"str_replace_editor str_replace_based_edit_tool", Action::kEdit, "", "", LineNumbers::kWide},
+    // Some releases of Claude Code answer these with numbered lines of the file.
+    {"edit multiedit write", Action::kEdit, "The file ", "", LineNumbers::kTab, true},
     {"edit multiedit notebookedit write patch apply_patch *write_file *edit_file", Action::kEdit},
 
     {"grep glob find", Action::kSearch},

@@ -166,6 +166,8 @@ void read_history(Fields& root, const fs::path& worktree, HistoryOptions& histor
   if (const auto choice = root.word("boundReasoning", "keep drop"))
     history.may_drop_reasoning = choice == "drop";
   assign(history.pointers, root.flag("pointers"));
+  if (const auto choice = root.word("lineNumbers", "sparse full"))
+    history.sparse_numbers = choice == "sparse";
   assign(history.read_lifecycle, root.flag("readLifecycle"));
   assign(history.file_tools, root.texts("tools"));
   assign(history.preserve_recent_messages, root.count("preserveRecentMessages", 0));

@@ -56,6 +56,7 @@ struct HistoryOptions {
   Invalidation invalidation = Invalidation::kBatched;
   bool may_drop_reasoning = false;
   bool pointers = true;
+  std::optional<bool> sparse_numbers;
   std::optional<bool> read_lifecycle;
   Globs file_tools;  // whose results can go stale; empty: all
   size_t preserve_recent_messages = 0;

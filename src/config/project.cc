@@ -91,6 +91,8 @@ void narrow_history(Narrowing& take, HistoryOptions& own, const HistoryOptions& 
       "invalidation", own.invalidation, asked.invalidation);
   take.only_lower("boundReasoning", own.may_drop_reasoning, asked.may_drop_reasoning);
   take.only_lower("pointers", own.pointers, asked.pointers);
+  take.take_if(asked.sparse_numbers == false, "lineNumbers", own.sparse_numbers,
+               asked.sparse_numbers);
   take.take_if(asked.read_lifecycle == false, "readLifecycle", own.read_lifecycle,
                asked.read_lifecycle);
   take.take_if(own.file_tools.empty(), "tools", own.file_tools, asked.file_tools);

@@ -1,6 +1,6 @@
 #include "history/listing.h"
 
-#include "fold/marker.h"
+#include "text/instructions.h"
 #include "text/strings.h"
 
 namespace ctxfold::history {
@@ -9,22 +9,32 @@ namespace {
 constexpr size_t kWidestNumber = 9;
 constexpr size_t kMostFrameLines = 6;
 
+// Removes what stands between a line's number and its text.
+bool consume_separator(std::string_view& rest, calls::LineNumbers numbers, bool is_padded) {
+  using enum calls::LineNumbers;
+  if ((numbers == kUnknown || numbers == kColon) &&
+      (text::consume(rest, ": ") || (rest == ":" && text::consume(rest, ":"))))
+    return true;
+  if (numbers == kColon) return false;
+  return text::consume(rest, "\t") || text::consume(rest, "→") ||
+         (numbers != kTab && is_padded && text::consume(rest, "  ")) ||
+         (numbers == kUnknown && text::consume(rest, "| "));
+}
+
 }  // namespace
 
-Listing::Listing(std::string_view text)
+Listing::Listing(std::string_view text, calls::LineNumbers numbers)
     : document_(
           fold::Document::verbatim(text.substr(0, text::find_appended_instructions(text)), 1)),
       body_{0, size()} {
-  if (read_numbers()) {
+  if (numbers != calls::LineNumbers::kNone && read_numbers(numbers)) {
     find_body();
   } else if (text::contains(text, "\n@@ -")) {
     read_signs();
   }
 }
 
-// "12: a" (OpenCode, dsh), "  12→a" (Claude Code), "  12\ta" (cat -n, nl), "  12  a" (dsh's
-// editor).
-bool Listing::read_numbers() {
+bool Listing::read_numbers(calls::LineNumbers numbers) {
   size_t in_sequence = 0;
   for (size_t line = 0; line < size(); ++line) {
     std::string_view rest = document_[line];
@@ -33,11 +43,8 @@ bool Listing::read_numbers() {
     rest.remove_prefix(padding);
     const auto number = text::consume_number(rest);
     const size_t width = document_[line].size() - rest.size();
-    const bool separated =
-        text::consume(rest, ": ") || text::consume(rest, "→") || text::consume(rest, "\t") ||
-        (padding > 0 && text::consume(rest, "  ")) || text::consume(rest, "| ") || rest == ":";
-    if (!number || !separated || width > kWidestNumber) continue;
-    if (rest == ":" && width + 1 == document_[line].size()) rest = {};
+    if (!number || width > kWidestNumber || !consume_separator(rest, numbers, padding > 0))
+      continue;
     prefixes_.resize(size());
     prefixes_[line] = {static_cast<uint32_t>(*number),
                        static_cast<uint8_t>(document_[line].size() - rest.size())};
@@ -50,6 +57,7 @@ bool Listing::read_numbers() {
 }
 
 void Listing::read_signs() {
+  is_diff_ = true;
   prefixes_.resize(size());
   bool in_hunk = false;
   for (size_t line = 0; line < size(); ++line) {
@@ -74,6 +82,7 @@ void Listing::find_body() {
   for (size_t line = body_.begin + 1; line < body_.end; ++line) {
     if (file_line(line) != file_line(line - 1) + 1) return;
   }
+  is_one_run_ = true;
   first_number_ = static_cast<int64_t>(file_line(body_.begin)) - static_cast<int64_t>(body_.begin);
   document_ = fold::Document::verbatim(document_.text(), first_number_);
 }

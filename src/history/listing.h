@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "calls/tools.h"
 #include "fold/document.h"
 
 namespace ctxfold::history {
@@ -13,7 +14,8 @@ namespace ctxfold::history {
 class Listing {
  public:
   // `text` must outlive the listing. Instructions that a host appended are not part of it.
-  explicit Listing(std::string_view text);
+  explicit Listing(std::string_view text,
+                   calls::LineNumbers numbers = calls::LineNumbers::kUnknown);
 
   const fold::Document& document() const { return document_; }
   size_t size() const { return document_.size(); }
@@ -26,10 +28,14 @@ class Listing {
   // '+', '-' or ' ' within a diff's hunk; 0 elsewhere.
   char sign(size_t line) const { return prefixes_.empty() ? '\0' : prefixes_[line].sign; }
 
+  bool is_diff() const { return is_diff_; }
+
   // The lines between a tool's header and its footer.
   text::LineRange body() const { return body_; }
-  // Where the body is one run of numbered lines, gaps and retrieval use the file's own numbers, and
-  // this is what that makes of the first line. Otherwise it is 1.
+  // Whether the body is one run of numbered lines.
+  bool is_one_run() const { return is_one_run_; }
+  // In such a run, gaps and retrieval use the file's own numbers, and this is what that makes of
+  // the first line. Otherwise it is 1.
   int64_t first_number() const { return first_number_; }
 
  private:
@@ -39,13 +45,15 @@ class Listing {
     char sign = 0;
   };
 
-  bool read_numbers();
+  bool read_numbers(calls::LineNumbers numbers);
   void read_signs();
   void find_body();
 
   fold::Document document_;
   std::vector<Prefix> prefixes_;
   text::LineRange body_;
+  bool is_diff_ = false;
+  bool is_one_run_ = false;
   int64_t first_number_ = 1;
 };
 

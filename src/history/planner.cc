@@ -1,8 +1,7 @@
 #include "history/planner.h"
 
 #include <algorithm>
-
-#include "history/repeats/pointers.h"
+#include <utility>
 
 #include "history/tuning.h"
 
@@ -24,22 +23,26 @@ Planner::Planner(const Settings& settings, std::string_view directory,
     : settings_(settings),
       transcript_(directory, std::move(is_exempt), std::move(original_behind)),
       liveness_(settings.file_tools),
-      batcher_(transcript_, liveness_, settings) {}
+      shortener_(transcript_, settings),
+      weigher_(transcript_, liveness_, settings),
+      batcher_(transcript_, weigher_) {}
 
 void Planner::append(Message message) {
   transcript_.append(std::move(message));
   liveness_.catch_up(transcript_);
+  wanted_files_.read_message(transcript_);
+  cache_watch_.observe(transcript_.messages().back());
 }
 
 bool Planner::work_ahead() {
-  if (settings_.pointers) spans_.catch_up(transcript_);
-  return settings_.batches && batcher_.read_ahead();
+  return shortener_.read_ahead() ||
+         (settings_.batches && expects_batches_ && weigher_.read_ahead());
 }
 
 void Planner::set_view(size_t result, View view) {
   transcript_.set_view(result, std::move(view));
   const Result& changed = transcript_.results()[result];
-  batcher_.view_changed(changed);
+  weigher_.view_changed(changed);
   if (changed.view.kind == View::Kind::kPointers) unchecked_pointers_.insert(result);
   unchecked_pointers_.insert(changed.pointed_from.begin(), changed.pointed_from.end());
 }
@@ -57,6 +60,10 @@ void Planner::replay(const std::vector<Change>& changes) {
 }
 
 void Planner::apply(Change change) {
+  if (change.view.kind == View::Kind::kPointers)
+    change.reason = "repeats text that the request shows";
+  if (change.view.kind == View::Kind::kSparse)
+    change.reason = "needs only some of its line numbers";
   const Result& result = transcript_.results()[change.result];
   round_.try_emplace(change.result, Before{result.view, result.sent_tokens}).first->second.reason =
       std::move(change.reason);
@@ -92,6 +99,7 @@ bool Planner::may_fold(const Result& result, const Moment& moment) const {
   if (result.call.action == calls::Action::kTodo) return result.fate != Fate::kLive;
   if (!result.call.reads.empty() && !settings_.fold_reads) return false;
   if (!is_live_view(result)) return true;
+  if (wanted_files_.wants(result, liveness_)) return false;
   const Liveness::Activity activity = liveness_.activity_of(result);
   const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
   // The file that was edited last is where the agent's attention is.
@@ -108,24 +116,27 @@ void Planner::repair_pointers(const Moment& moment) {
     const Result& result =
         transcript_.results()[unchecked_pointers_.extract(unchecked_pointers_.begin()).value()];
     if (!dangles(transcript_, result)) continue;
-    const bool follows_a_fold = !round_.empty() && round_.begin()->first < result.index;
-    if (!moment.may_edit_sent && was_sent(result, moment) && !follows_a_fold) continue;
-    View repaired = point_at_repeats(transcript_, result, spans_, settings_.marker_style);
+    // What follows a change is written again in any case, whether the change is ours or the host's.
+    const bool follows_a_change = (!round_.empty() && round_.begin()->first < result.index) ||
+                                  moment.changed_message.value_or(SIZE_MAX) <= result.message;
+    if (!moment.may_edit_sent && was_sent(result, moment) && !follows_a_change) continue;
+    View repaired = shortener_.shorten(result);
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
       const auto begin = result.hidden.begin();
       return !std::all_of(begin + static_cast<std::ptrdiff_t>(pointer.lines.begin),
                           begin + static_cast<std::ptrdiff_t>(pointer.lines.end), std::identity());
     });
-    apply({result.index, hides_more && !result.pointed_from.empty() ? View() : std::move(repaired),
-           "repeats text that the request shows"});
+    if (hides_more && !result.pointed_from.empty()) repaired = shortener_.shorten(result, false);
+    apply({result.index, std::move(repaired)});
   }
 }
 
 void Planner::fold_requested(const Moment& moment, bool only_chosen) {
   const auto fold = [&](const Result& result) {
     if (result.view.kind == View::Kind::kFolded || result.part.cleared) return;
-    if (std::optional<Change> change = batcher_.fold_now(result, moment)) apply(std::move(*change));
+    if (std::optional<View> view = weigher_.outline_of(result, moment))
+      apply({result.index, std::move(*view), "folded on request"});
   };
   for (const size_t result : moment.chosen) fold(transcript_.results()[result]);
   if (only_chosen) return;
@@ -146,38 +157,75 @@ void Planner::fold_requested(const Moment& moment, bool only_chosen) {
   });
 }
 
-void Planner::point_at_arrivals(const Moment& moment) {
-  for (size_t index = transcript_.first_new_result(); index < transcript_.results().size();
-       ++index) {
-    const Result& result = transcript_.results()[index];
-    if (result.view.kind != View::Kind::kOriginal ||
-        result.call.action == calls::Action::kRetrieval || result.part.is_error)
-      continue;
-    if (!may_change(result, moment) || wants_it_in_full(transcript_, liveness_, result)) continue;
-    View view = point_at_repeats(transcript_, result, spans_, settings_.marker_style);
-    if (view.kind != View::Kind::kOriginal)
-      apply({index, std::move(view), "repeats text that the request shows"});
-  }
+void Planner::shorten(const Result& result, const Moment& moment) {
+  if (result.view.kind != View::Kind::kOriginal || result.part.is_error ||
+      result.call.action == calls::Action::kRetrieval || !may_change(result, moment))
+    return;
+  View view = shortener_.shorten(result, result.pointed_from.empty());
+  if (view.kind != View::Kind::kOriginal) apply({result.index, std::move(view)});
 }
 
-Round Planner::decide(const Moment& moment, bool only_necessary) {
+void Planner::fold_batch(const Moment& moment, const Costs& costs) {
+  const Permits permits{[&](const Result& result) { return may_fold(result, moment); },
+                        [&](const Result& result) {
+                          return transcript_.age(result) >= kTuning.working_steps &&
+                                 may_change(result, moment);
+                        }};
+  for (Change& change : batcher_.find_batch(moment, costs, permits, loss_limit_.may_lose()))
+    apply(std::move(change));
+}
+
+// Takes ever harsher means, each from the oldest result on, until there is room again.
+void Planner::make_room(const Moment& moment) {
+  const auto take = [&](double share, const auto& means) {
+    for (const Result& result : transcript_.results()) {
+      if (real(transcript_.request_tokens()) <= share * real(moment.context_limit)) break;
+      if (was_sent(result, moment) && may_change(result, moment)) means(result);
+      repair_pointers(moment);
+    }
+  };
+  const auto fold = [&](const Result& result) {
+    if (!settings_.fold_reads && !result.call.reads.empty()) return;
+    if (std::optional<View> view = weigher_.outline_of(result, moment))
+      apply(
+          {result.index, std::move(*view), "folded because the request would not fit the window"});
+  };
+  if (!settings_.batches || moment.lossless)
+    return take(0, [&](const Result& result) { shorten(result, moment); });
+  take(kTuning.filling_share, [&](const Result& result) {
+    if (may_fold(result, moment)) fold(result);
+  });
+  take(kTuning.filling_share, [&](const Result& result) {
+    if (transcript_.age(result) >= kTuning.working_steps) fold(result);
+  });
+  take(1, fold);
+}
+
+Round Planner::decide(const Moment& given, bool only_necessary) {
   round_.clear();
   if (transcript_.results().empty()) return {};
-  const Costs costs(transcript_, liveness_, moment);
+  Moment moment = given;
+  moment.prices = cache_watch_.believed(moment.prices);
+  expects_batches_ = moment.may_edit_sent && !moment.lossless;
+  const Costs costs(transcript_, liveness_, cache_watch_, moment);
   const bool active = !only_necessary && transcript_.messages().size() >= settings_.min_messages &&
-                      costs.context_tokens() >= settings_.min_context_tokens;
+                      transcript_.request_tokens() >= settings_.min_context_tokens;
   fold_requested(moment, !active || moment.lossless);
-  if (active && settings_.batches && moment.may_edit_sent && !moment.lossless) {
-    const Batcher::Permits permits{[&](const Result& result) { return may_fold(result, moment); },
-                                   [&](const Result& result) {
-                                     return transcript_.age(result) >= kTuning.working_steps &&
-                                            may_change(result, moment);
-                                   }};
-    for (Change& change : batcher_.find_batch(moment, costs, permits, loss_limit_.may_lose()))
-      apply(std::move(change));
-  }
+  if (active && settings_.batches && expects_batches_) fold_batch(moment, costs);
   repair_pointers(moment);
-  if (active && settings_.pointers && moment.last_step_is_unsent) point_at_arrivals(moment);
+  for (size_t index = transcript_.first_new_result();
+       active && moment.last_step_is_unsent && index < transcript_.results().size(); ++index) {
+    const Result& result = transcript_.results()[index];
+    if (!wants_it_in_full(transcript_, liveness_, result)) shorten(result, moment);
+  }
+  // An edit would void a bound model's reasoning, so the host's own compaction is the better way
+  // out. But where views were lost, the text before that reasoning has changed already.
+  const bool is_first_request = !std::exchange(has_decided_, true);
+  if (moment.may_edit_sent ? overflows(transcript_, moment)
+                           : is_first_request && has_lost_views(transcript_, moment)) {
+    moment.may_edit_sent = true;
+    make_room(moment);
+  }
   unchecked_pointers_.clear();
   return close_round(moment, costs, !only_necessary);
 }

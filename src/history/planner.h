@@ -1,11 +1,15 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "history/batches/batch.h"
+#include "history/batches/cache_watch.h"
 #include "history/batches/loss_limit.h"
-#include "history/repeats/spans.h"
+#include "history/batches/wanted_files.h"
+#include "history/repeats/pointers.h"
 
 namespace ctxfold::history {
 
@@ -29,8 +33,8 @@ class Planner {
   void replay(const std::vector<Change>& changes);
 
   // Takes and applies the decisions for the next request. With `only_necessary`, these are just the
-  // folds that were asked for and the repair of pointers.
-  Round decide(const Moment& moment, bool only_necessary);
+  // folds that were asked for, the repair of pointers, and what it takes to fit the window.
+  Round decide(const Moment& given, bool only_necessary);
   // Takes the last round back. A pointer that then dangles gives way to the original, and the
   // result lists those changes.
   Round undo();
@@ -39,6 +43,7 @@ class Planner {
   bool work_ahead();
 
   const Transcript& transcript() const { return transcript_; }
+  const Liveness& liveness() const { return liveness_; }
   std::vector<Message> release_messages(size_t count) && {
     return std::move(transcript_).release_messages(count);
   }
@@ -52,15 +57,22 @@ class Planner {
   void apply(Change change);
   void fold_requested(const Moment& moment, bool only_chosen);
   void repair_pointers(const Moment& moment);
-  void point_at_arrivals(const Moment& moment);
+  void fold_batch(const Moment& moment, const Costs& costs);
+  void shorten(const Result& result, const Moment& moment);
+  void make_room(const Moment& moment);
   Round close_round(const Moment& moment, const Costs& costs, bool is_new_request);
 
   const Settings& settings_;
   Transcript transcript_;
   Liveness liveness_;
-  SpanIndex spans_;
+  WantedFiles wanted_files_;
+  CacheWatch cache_watch_;
+  Shortener shortener_;
+  Weigher weigher_;
   Batcher batcher_;
   LossLimit loss_limit_;
+  bool has_decided_ = false;
+  bool expects_batches_ = true;  // as of the last request
 
   struct Before {
     View view;

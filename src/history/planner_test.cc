@@ -113,8 +113,8 @@ TEST(Batches, TheWorkingSetInstructionsAndTheFileBeingEditedStay) {
   read_new_files(agent, 3);
   agent.user("Go on.", kHours);
   EXPECT_TRUE(is_folded(agent, 0));
-  for (size_t i = 1; i < agent.sent().size(); ++i)
-    EXPECT_EQ(agent.sent()[i], agent.results()[i]->text) << i;
+  for (size_t i = 1; i < agent.sent().size(); ++i) EXPECT_FALSE(is_folded(agent, i)) << i;
+  for (const size_t i : {1, 2, 4, 5}) EXPECT_EQ(agent.sent()[i], agent.results()[i]->text) << i;
 }
 
 TEST(Batches, TheLosslessProfileAndTheOffSwitchHideNothing) {

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "testing/agent.h"
+#include "testing/reader.h"
 #include "testing/samples.h"
-#include "text/lines.h"
 #include "text/strings.h"
 
 namespace ctxfold::history {
@@ -46,35 +46,13 @@ class RandomHistory : public ::testing::TestWithParam<int> {
     }
   }
 
-  // Follows each pointer that names lines, as a model would, and looks for the lines of the others.
   void expect_pointers_hold(const std::vector<std::string>& sent, size_t index) {
-    const std::vector<const Part*> results = agent_.results();
-    if (results[index]->tool != "read") return;
-    const std::string& view = sent[index];
-    for (size_t at = 0; (at = view.find("[… lines ", at)) != std::string::npos; ++at) {
-      size_t first = 0, last = 0, there = 0, back = 0;
-      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
-      if (std::sscanf(&view[at], "[… lines %zu-%zu: same as lines %zu-%*u in the read of %*s %zu",
-                      &first, &last, &there, &back) != 4)
-        continue;
-      for (size_t line = first; line <= last; ++line, ++there) {
-        const std::string& own = results[index]->text;
-        const size_t start = own.find(' ', own.find(concat('\n', line, ": ")));
-        ASSERT_TRUE(contains(
-            sent.at(index - back),
-            concat('\n', there, ':', own.substr(start, own.find('\n', start) - start), '\n')));
-        ++lines_followed_;
-      }
-    }
-    std::string request;
-    for (size_t i = 0; i <= index; ++i) request += sent[i] + results[i]->arguments;
-    const text::Lines lines(results[index]->text);
-    for (size_t line = 0; line < lines.size(); ++line) {
-      const size_t code = lines[line].find("    ");
-      if (code == std::string_view::npos) continue;
-      const std::string_view before_quote = lines[line].substr(code, lines[line].find('"') - code);
-      ASSERT_TRUE(contains(request, text::trim(before_quote))) << lines[line];
-    }
+    const Part& result = *agent_.results()[index];
+    if (result.tool != "read" && !contains(result.arguments, "cat ")) return;
+    ASSERT_EQ(testing::follow_pointers(agent_.results(), sent, index),
+              testing::lines_shown(result.text, result.tool == "read"))
+        << sent[index];
+    views_followed_ += contains(sent[index], "same as") ? 1 : 0;
   }
 
   void expect_request_is_sound(const std::vector<std::string>& before) {
@@ -87,7 +65,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
       if (!contains(results[i]->text, "[ctxfold")) {
         ASSERT_EQ(agent_.retrieve(sent[i]), results[i]->text);
       }
-      if (contains(sent[i], "[ctxfold: repeats")) expect_pointers_hold(sent, i);
+      if (!contains(sent[i], " folded, ")) expect_pointers_hold(sent, i);
     }
   }
 
@@ -142,7 +120,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
   std::mt19937_64 random_{static_cast<uint64_t>(GetParam())};
   size_t serial_ = 0;
   size_t batches_ = 0;
-  size_t lines_followed_ = 0;
+  size_t views_followed_ = 0;
 };
 
 TEST_P(RandomHistory, IsCacheStableAndEditSafe) {
@@ -159,7 +137,7 @@ TEST_P(RandomHistory, IsCacheStableAndEditSafe) {
     if (event == 3) let_the_host_change_history();
   }
   EXPECT_GT(batches_, 0U);
-  EXPECT_GT(lines_followed_, 0U);
+  EXPECT_GT(views_followed_, 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomHistory, ::testing::Range(0, 12));

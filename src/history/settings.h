@@ -12,6 +12,7 @@ namespace ctxfold::history {
 
 struct Settings {
   bool pointers = true;
+  bool sparse_numbers = true;
   bool batches = true;
   bool fold_reads = true;
   bool fold_dead_at_once = false;
@@ -30,7 +31,8 @@ struct Moment {
   size_t context_limit = 0;
   size_t frozen_messages = 0;
   bool last_step_is_unsent = false;
-  // If false, a result that was sent changes only if it is `chosen`, or points at one that is.
+  // If false, a result that was sent changes only if it is `chosen`, if it points at one that is or
+  // that the host has changed, or if lost views have made the request outgrow the window.
   bool may_edit_sent = true;
   bool lossless = false;  // nothing is hidden, but for what is `chosen`
   // The host itself has changed this message, so what follows it is no longer cached.

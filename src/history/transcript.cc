@@ -14,6 +14,7 @@ void Transcript::append(Message added) {
   Weight& weight = weights_.emplace_back();
   const bool by_agent = message.role == Message::Role::kAssistant;
   if (by_agent) {
+    learn_prefix(message.usage);
     first_new_result_ = results_.size();
     request_ends_.push_back(messages_.size() - 1);
   }
@@ -36,13 +37,28 @@ void Transcript::append(Message added) {
   if (by_agent && (works || (!retrieves && weight.blocks > 0))) ++steps_;
 }
 
+// A count far below the transcript's is of a request with views that have since been lost. Where
+// some views are known, the difference is more likely an error of the estimate.
+void Transcript::learn_prefix(const Usage& usage) {
+  const size_t reported = models::input_tokens(usage);
+  if (reported > 0 && reported >= sent_tokens_ - sent_tokens_ / (saved_tokens_ > 0 ? 4 : 20))
+    uncounted_tokens_ = static_cast<int64_t>(reported) - static_cast<int64_t>(sent_tokens_);
+}
+
+size_t Transcript::request_tokens() const {
+  return static_cast<size_t>(
+      std::max<int64_t>(static_cast<int64_t>(sent_tokens_) + uncounted_tokens_, 0));
+}
+
 void Transcript::add_result(const Part& part, size_t position) {
-  Result& result =
-      results_.emplace_back(Result{results_.size(), messages_.size() - 1, position, steps_, part,
-                                   calls::describe_call(part.tool, part.arguments, directory_,
-                                                        {part.text, part.is_error, part.exit_code}),
-                                   Listing(part.text)});
-  for (const std::string& text : result.call.written) result.written.emplace_back(text);
+  calls::Call call = calls::describe_call(part.tool, part.arguments, directory_,
+                                          {part.text, part.is_error, part.exit_code});
+  Listing listing(part.text, call.numbers);
+  Result& result = results_.emplace_back(Result{results_.size(), messages_.size() - 1, position,
+                                                steps_, part, std::move(call), std::move(listing)});
+  result.remarks = calls::find_remarks(result.listing.document().lines());
+  for (const std::string& text : result.call.written)
+    result.written.emplace_back(text, calls::LineNumbers::kNone);
   if (result.call.action != calls::Action::kRetrieval) result.arrival_hash = original_behind_(part);
   result.exempt = is_exempt_(part, result.call);
   result.tokens = result.sent_tokens = part.cleared ? 0 : text::estimate_tokens(part.text);

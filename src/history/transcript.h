@@ -9,9 +9,11 @@
 
 #include "calls/call.h"
 #include "calls/paths.h"
+#include "calls/remarks.h"
 #include "ctxfold/conversation.h"
 #include "history/listing.h"
 #include "history/view.h"
+#include "models/meter.h"
 
 namespace ctxfold::history {
 
@@ -27,6 +29,7 @@ struct Result {
   calls::Call call;
   Listing listing;
   std::vector<Listing> written;
+  std::vector<calls::Remark> remarks;
   std::string chain;         // the transcript's, up to and with this result
   std::string arrival_hash;  // set if the host's text is itself a view
   bool exempt = false;       // by the user's policy
@@ -39,6 +42,8 @@ struct Result {
   std::set<size_t> pointed_from;  // the results that point at it
 
   bool arrived_folded() const { return !arrival_hash.empty(); }
+  // The hash in the marker of what is sent, if that has one.
+  const std::string& hash() const { return view.hash.empty() ? arrival_hash : view.hash; }
   bool failed() const { return part.is_error || part.exit_code.value_or(0) != 0; }
   std::string_view sent() const {
     return view.kind == View::Kind::kOriginal ? part.text : view.text;
@@ -83,6 +88,8 @@ class Transcript {
   const std::vector<size_t>& request_ends() const { return request_ends_; }
 
   size_t sent_tokens() const { return sent_tokens_; }
+  // The whole request, with the host's own prefix, as far as the provider's counts show it.
+  size_t request_tokens() const;
   size_t saved_tokens() const { return saved_tokens_; }
   size_t bytes() const { return bytes_; }
 
@@ -94,6 +101,7 @@ class Transcript {
   const Weight& weight(size_t message) const { return weights_[message]; }
 
  private:
+  void learn_prefix(const Usage& usage);
   void add_result(const Part& part, size_t position);
 
   std::string directory_;
@@ -109,6 +117,7 @@ class Transcript {
   size_t sent_tokens_ = 0;
   size_t saved_tokens_ = 0;
   size_t bytes_ = 0;
+  int64_t uncounted_tokens_ = models::kAssumedPrefixTokens;
 };
 
 // A skill, a plan, the user's answer or a file such as AGENTS.md: never folded.

@@ -21,8 +21,8 @@ struct Tuning {
   size_t short_conversation = 10'000;
 
   // Following a pointer takes the model some effort, so it has to save more than its own length.
-  size_t least_saving_of_pointer = 25;
-  size_t least_saving_of_view = 40;
+  size_t least_saving_of_pointer = 15;
+  size_t least_saving_of_view = 15;
 
   // The requests to come. An agent that is reading and editing has far to go.
   double requests_at_least = 12;
@@ -34,53 +34,63 @@ struct Tuning {
   // Hosts summarise a conversation that nears its window, which costs a request and loses detail.
   double filling_share = 0.7;
   double value_of_room = 3;
+  // Tokens are only estimated, so a request counts as too large a little early.
+  double overflowing_share = 0.9;
 
   // A retrieval also costs the user a wait and the agent its thread, so it counts as more than its
   // price. Without a cache nothing else holds a fold back, and it counts as more still.
   double retrieved_tokens = 3000;
-  double caution = 3;
-  double caution_with_prefix_cache = 4;
-  double caution_without_cache = 14;
-  double caution_of_batch = 2;
+  double caution = 0.8;
+  double caution_with_prefix_cache = 1;
+  double caution_without_cache = 4;
+  double caution_of_batch = 1.4;
 
   // Waiting gathers a larger batch for the same rewrite, so a batch must gain this share of the
   // rewrite on top of paying for it, and this much besides.
-  double margin_of_rewrite = 0.9;
-  double margin = 1500;
+  double margin_of_rewrite = 0.8;
+  double margin = 800;
+  // It waits for the results of the working set if that gains more. About this share of those would
+  // go, and this many requests pass before the next batch.
+  double usual_share = 0.6;
+  double requests_between_batches = 10;
   // A request may put this share of the bill so far at stake, and this share of the expected
   // retrievals counts as spent at once.
-  double share_at_stake = 0.1;
+  double share_at_stake = 0.045;
   double risk_at_stake = 0.4;
   // The most that folding a result, or folding it again, is likely to save of it.
-  double best_share = 0.9;
+  double best_share = 1;
   double best_share_of_refold = 0.4;
 
-  // The chance that the agent comes back for a name seen once, or to edit a usual region, in a
-  // usual result that is 7 steps old at step 20.
-  double chance_of_name = 0.001;
-  double chance_of_edit = 0.006;
-  double usual_region = 250;
-  double usual_result = 2000;
-  // An agent uses only so many names a step. Past this many, each is less likely to be among them.
-  double usual_names = 2500;
-  // Exponents. Chances fall with age and as the conversation goes on, and rise with repetition.
-  double decay = 0.7;
-  double slow_decay = 0.4;
-  // Factors. Work on a file that has been edited is more often over than still to come, and agents
-  // go on to edit what they have talked about or searched for.
-  double before_first_edit = 1.5;
-  double file_already_edited = 0.28;
-  double name_in_unedited_file = 2;
-  double telling_name = 2;  // of a declaration or a file; a member or constant has the inverse
-  double declaration_discussed = 3;
-  double name_discussed = 2.7;
-  double name_searched = 1.7;
-  // What an agent has picked out matters more, line for line, than what it has taken in whole: a
-  // short result, a search's matches, a read from the middle of a file.
-  double brevity_of_name = 0.3;  // an exponent, as is the next
-  double brevity_of_edit = 0.5;
-  double name_in_matches = 2.5;
-  double edit_in_excerpt = 1.4;
+  // The chance, in each request, that the agent comes back for a name seen once, or to edit a usual
+  // passage, in a result that is 7 steps old at step 20.
+  double chance_of_name = 0.000028;
+  double chance_of_edit = 0.00015;
+  double usual_passage = 250;
+  double usual_names = 2500;  // an agent uses only so many a step, however many it has seen
+  // Exponents. Chances fall as the conversation goes on, as a result ages, and in a lull of edits.
+  double decay_with_steps = 0.7;
+  double decay_of_name = 0.25;
+  double decay_of_edit = 0.5;
+  // Factors for a name: in a match or a file not yet edited, in a test, and by its kind.
+  double name_still_to_use = 1.6;
+  double name_in_test = 2.2;
+  double declared_name = 1.4;
+  double constant_name = 0.45;
+  // Factors for an edit. Agents go on to edit what they have talked about or searched for.
+  double declaration_discussed = 5;
+  double name_discussed = 2.7;  // the other names of such a passage count this much more too
+  double name_searched = 1.6;
+  double file_already_edited = 0.6;
+  double edit_of_imports = 1.6;
+  double edit_from_matches = 0.4;
+  double edit_from_other_output = 0.1;
+  // For an agent that always reads a file just before it edits it, against one that never does.
+  double reads_before_editing = 0.3;
+
+  // A function of this many lines is divided at blank lines, and no passage is longer than the
+  // next.
+  size_t long_function = 10;
+  size_t longest_passage = 40;
 
   // The size of the outline that a folded result keeps.
   size_t fewest_outline_tokens = 50;

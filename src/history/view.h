@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "text/lines.h"
@@ -12,13 +13,18 @@ namespace ctxfold::history {
 struct Pointer {
   text::LineRange lines;
   size_t target = 0;        // a result's index
-  bool to_input = false;    // what that call wrote, which is always visible, and not its output
+  bool to_input = false;    // what that call wrote, and not its output
   size_t target_begin = 0;  // the first line there
 };
 
 // What is sent for a result.
 struct View {
-  enum class Kind { kOriginal, kPointers, kFolded };
+  enum class Kind {
+    kOriginal,
+    kPointers,
+    kFolded,
+    kSparse,  // every line is there, but most have lost their number, as they may in the others
+  };
   Kind kind = Kind::kOriginal;
   std::string text;
   std::string hash;
@@ -26,6 +32,11 @@ struct View {
   std::vector<Pointer> pointers;
   std::vector<text::LineRange> kept;  // what is left of a folded result, in its original's lines
   bool kept_exactly = false;          // those are the host's lines, byte for byte
+
+  // What the store and the figures call the means of saving.
+  std::string_view strategy() const {
+    return kind == Kind::kPointers ? "pointer" : kind == Kind::kSparse ? "numbers" : "history";
+  }
 };
 
 struct Change {

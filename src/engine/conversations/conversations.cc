@@ -20,6 +20,8 @@ history::Settings settings_of(const config::Options& options) {
                         history.invalidation != config::Invalidation::kOff;
   return {
       .pointers = history.pointers,
+      .sparse_numbers =
+          history.sparse_numbers.value_or(options.profile != config::Profile::kLegacy),
       .batches = may_hide,
       .fold_reads = history.read_lifecycle.value_or(options.profile != config::Profile::kLegacy),
       .fold_dead_at_once = may_hide && history.invalidation == config::Invalidation::kImmediate,

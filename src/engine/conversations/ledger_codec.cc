@@ -11,7 +11,7 @@ namespace {
 namespace json = boost::json;
 using history::View;
 
-constexpr std::array<std::string_view, 3> kKinds{"original", "pointers", "folded"};
+constexpr std::array<std::string_view, 4> kKinds{"original", "pointers", "folded", "sparse"};
 
 json::value parse_exactly(std::string_view bytes) {
   json::parse_options exact_bytes;

@@ -13,10 +13,6 @@ using history::View;
 
 constexpr std::string_view kStoredAgain = "stored again from the host's text";
 
-const std::string& hash_in_use(const Result& result) {
-  return result.view.hash.empty() ? result.arrival_hash : result.view.hash;
-}
-
 bool host_has_original(const Result& result) {
   return result.arrival_hash.empty() && result.view.kind != View::Kind::kOriginal &&
          result.view.hash == history::original_hash(result, result.view.first_number);
@@ -40,7 +36,7 @@ store::Entry Originals::entry_for(const Result& result, std::string_view reason)
   const config::Rule& rule = *policy_for(around_.options, result.part, result.call).rule;
   return {.hash = result.view.hash,
           .tool = result.part.tool,
-          .strategy = result.view.kind == View::Kind::kFolded ? "history" : "pointer",
+          .strategy = std::string(result.view.strategy()),
           .rule = rule.id,
           .reason = std::string(reason),
           .tokens_before = result.tokens,
@@ -69,12 +65,12 @@ void Originals::keep_alive(const history::Transcript& transcript, size_t first, 
   if (renews) next_renewal_ = now + renewal_interval_ms(around_.options);
   std::vector<const Result*> marked;
   for (size_t i = renews ? 0 : first; i < results.size(); ++i) {
-    if (!results[i].part.cleared && !hash_in_use(results[i]).empty()) marked.push_back(&results[i]);
+    if (!results[i].part.cleared && !results[i].hash().empty()) marked.push_back(&results[i]);
   }
   if (marked.empty() && !renews) return;
   const auto hold_all = [&](store::Store& store) {
     for (const Result* result : marked) {
-      if (!store.hold(conversation_, hash_in_use(*result)) && host_has_original(*result))
+      if (!store.hold(conversation_, result->hash()) && host_has_original(*result))
         put(store, *result, kStoredAgain);
     }
     if (renews) store.touch(conversation_);

@@ -1,7 +1,5 @@
-// How likely an agent is to come back for what a fold would hide.
+// How often an agent is likely to come back for what a fold would hide.
 #pragma once
-
-#include <span>
 
 #include "history/batches/names.h"
 #include "history/staleness/liveness.h"
@@ -9,17 +7,23 @@
 
 namespace ctxfold::history {
 
-// For one result, at the present step.
+// For one result at the present step, as the chance in each request to come.
 class Chances {
  public:
   Chances(const Transcript& transcript, const Liveness& liveness, const Names& names,
           const Result& result);
 
+  struct Passage {
+    size_t tokens = 0;
+    bool opens_file = false;
+    bool declaration_discussed = false;
+    bool name_discussed = false;
+    bool name_searched = false;
+  };
+  // That a passage will be edited.
+  double of_edit(const Passage& passage) const;
   // That a name will be used again, if it goes out of sight with this result.
   double of_name(const Names::Name& name) const;
-  // That a region of a file, which declares and holds these names, will be edited.
-  double of_edit(const Names& names, size_t tokens, std::span<const Names::Id> declared,
-                 std::span<const Names::Id> held) const;
 
  private:
   double name_;

@@ -41,29 +41,44 @@ double expected_requests(const Transcript& transcript, const Liveness& liveness)
 
 }  // namespace
 
-Costs::Costs(const Transcript& transcript, const Liveness& liveness, const Moment& moment)
+bool overflows(const Transcript& transcript, const Moment& moment) {
+  return moment.context_limit > 0 &&
+         real(transcript.request_tokens()) > kTuning.overflowing_share * real(moment.context_limit);
+}
+
+bool has_lost_views(const Transcript& transcript, const Moment& moment) {
+  size_t unsent = 0;
+  for (size_t message = last_step(transcript); message < transcript.messages().size(); ++message)
+    unsent += transcript.weight(message).tokens;
+  return moment.context_limit > 0 && transcript.request_tokens() > moment.context_limit + unsent;
+}
+
+double Costs::retrieval_cost(size_t tokens) const {
+  return turn_cost_ + retrieved_token_cost_ * std::min(real(tokens), kTuning.retrieved_tokens);
+}
+
+Costs::Costs(const Transcript& transcript, const Liveness& liveness, const CacheWatch& watch,
+             const Moment& moment)
     : cache_(moment.prices, transcript.request_ends(), transcript.messages().size(),
              [&](size_t message) { return transcript.weight(message).blocks; }) {
   const models::Prices& prices = moment.prices;
   const size_t step = last_step(transcript);
-  const size_t reported = models::input_tokens(transcript.messages()[step].usage);
-  context_tokens_ = reported > 0 ? reported + transcript.weight(step).tokens
-                                 : models::kAssumedPrefixTokens + transcript.sent_tokens();
-  const double context = real(context_tokens_);
+  const double context = real(transcript.request_tokens());
   window_is_filling_ =
       moment.context_limit > 0 && context >= kTuning.filling_share * real(moment.context_limit);
 
-  const double value = prices.read * expected_requests(transcript, liveness);
+  requests_to_come_ = expected_requests(transcript, liveness);
+  const double value = prices.read * requests_to_come_;
   token_value_ = value + (window_is_filling_ ? kTuning.value_of_room : 0);
-  retrieval_cost_ = prices.read * context + models::own_call_cost(prices) +
-                    kTuning.retrieved_tokens * (prices.write + value / 2);
+  turn_cost_ = prices.read * context + models::own_call_cost(prices);
+  retrieved_token_cost_ = prices.write + value / 2;
 
   first_uncached_ =
       moment.changed_message ? std::min(step, rewrite_start(*moment.changed_message)) : step;
   // The cache was last used when the last step's request was made.
   const Message& newest = transcript.messages().back();
-  if (models::is_cold(prices, transcript.messages()[step].started_ms,
-                      std::max(newest.started_ms, newest.ended_ms)))
+  if (watch.is_cold(prices, transcript.messages()[step].started_ms,
+                    std::max(newest.started_ms, newest.ended_ms)))
     first_uncached_ = 0;
 }
 

@@ -1,6 +1,7 @@
 // The planner's view of the bill: what a token, a rewrite and a retrieval cost from here on.
 #pragma once
 
+#include "history/batches/cache_watch.h"
 #include "history/settings.h"
 #include "history/staleness/liveness.h"
 #include "history/transcript.h"
@@ -10,17 +11,24 @@ namespace ctxfold::history {
 
 constexpr double real(size_t count) { return static_cast<double>(count); }
 
+// Whether the request is too large for the model.
+bool overflows(const Transcript& transcript, const Moment& moment);
+
+// Whether the last request cannot have gone out as it stands now, since it would not have fit.
+bool has_lost_views(const Transcript& transcript, const Moment& moment);
+
 // All costs are in uncached input tokens.
 class Costs {
  public:
-  Costs(const Transcript& transcript, const Liveness& liveness, const Moment& moment);
+  Costs(const Transcript& transcript, const Liveness& liveness, const CacheWatch& watch,
+        const Moment& moment);
 
   // What is saved by not sending a token again.
   double token_value() const { return token_value_; }
-  // One more turn, and the text that it brings back.
-  double retrieval_cost() const { return retrieval_cost_; }
+  double requests_to_come() const { return requests_to_come_; }
+  // One more turn, and the text that it brings back of a result of this size.
+  double retrieval_cost(size_t tokens) const;
   bool window_is_filling() const { return window_is_filling_; }
-  size_t context_tokens() const { return context_tokens_; }
 
   // The first message that has to be written to the cache in any case.
   size_t first_uncached() const { return first_uncached_; }
@@ -30,9 +38,10 @@ class Costs {
  private:
   models::CacheEntries cache_;
   double token_value_;
-  double retrieval_cost_;
+  double requests_to_come_;
+  double turn_cost_;
+  double retrieved_token_cost_;
   bool window_is_filling_;
-  size_t context_tokens_;
   size_t first_uncached_;
 };
 

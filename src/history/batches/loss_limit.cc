@@ -24,8 +24,9 @@ void LossLimit::charge_request(const Transcript& transcript, const models::Price
   balance_ += prices.read * real(saved) +
               models::rewrite_cost(prices, never_written - real(rewritten_tokens));
   for (size_t i = transcript.first_new_result(); i < transcript.results().size(); ++i) {
-    if (transcript.results()[i].call.action == calls::Action::kRetrieval)
-      balance_ -= costs.retrieval_cost();
+    const Result& result = transcript.results()[i];
+    if (result.call.action == calls::Action::kRetrieval)
+      balance_ -= costs.retrieval_cost(result.tokens);
   }
   tokens_ = tokens;
   saved_ = saved;

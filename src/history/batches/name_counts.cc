@@ -14,7 +14,7 @@ void NameCounts::view_changed(const Result& result) {
   count_copies(result.index, 1);
 }
 
-void NameCounts::catch_up() {
+bool NameCounts::read_ahead() {
   std::vector<Names::Id> found;
   const auto mark = [&](std::string_view text, bool Names::Name::* flag) {
     found.clear();
@@ -24,12 +24,13 @@ void NameCounts::catch_up() {
       names_[id].*flag = true;
     }
   };
-  for (; messages_counted_ < transcript_.messages().size(); ++messages_counted_) {
-    for (const Part& part : transcript_.messages()[messages_counted_].parts) {
+  if (messages_counted_ < transcript_.messages().size()) {
+    for (const Part& part : transcript_.messages()[messages_counted_++].parts) {
       if (part.type == Part::Type::kText) mark(part.text, &Names::Name::discussed);
     }
+    return true;
   }
-  while (sent_names_.size() < transcript_.results().size()) {
+  if (sent_names_.size() < transcript_.results().size()) {
     const Result& result = transcript_.results()[sent_names_.size()];
     const calls::Call& call = result.call;
     mark(call.plans, &Names::Name::discussed);
@@ -37,10 +38,14 @@ void NameCounts::catch_up() {
          call.searches ? &Names::Name::searched : &Names::Name::said);
     for (const std::string& text : call.written) mark(text, &Names::Name::said);
     names_.find(result.part.text, sent_names_.emplace_back());
-    for (const Names::Id id : sent_names_.back()) names_.mention(id);
+    for (const Names::Id id : sent_names_.back()) names_.mention(id, result.index);
     count_copies(result.index, 1);
-    if (result.view.kind != View::Kind::kOriginal || result.part.cleared) view_changed(result);
+    if (result.part.cleared || result.view.kind == View::Kind::kPointers ||
+        result.view.kind == View::Kind::kFolded)
+      view_changed(result);
+    return true;
   }
+  return false;
 }
 
 }  // namespace ctxfold::history

@@ -13,7 +13,12 @@ class NameCounts {
   explicit NameCounts(const Transcript& transcript) : transcript_(transcript) {}
 
   // Counts what the transcript has gained. Nothing is read until this is called.
-  void catch_up();
+  void catch_up() {
+    while (read_ahead()) {
+    }
+  }
+  // Counts one more message or result. False if there is none.
+  bool read_ahead();
   void view_changed(const Result& result);
   // Takes a result's copies out of the counts (-1), or puts them back (+1).
   void count_copies(size_t result, int sign) { count_copies(sent_names_[result], sign); }

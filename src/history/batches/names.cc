@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "calls/paths.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -38,11 +37,18 @@ size_t end_of_suffix(std::string_view text, size_t at) {
 
 }  // namespace
 
-Names::Id Names::intern(std::string_view word, Form form) {
+Names::Id Names::intern(std::string_view word, bool is_constant) {
   const auto [entry, is_new] =
       ids_.try_emplace(text::quick_hash(word), static_cast<Id>(names_.size()));
-  if (is_new) names_.push_back({.form = form});
+  if (is_new) names_.push_back({.is_constant = is_constant});
   return entry->second;
+}
+
+void Names::mention(Id id, size_t result) {
+  Name& name = names_[id];
+  mentioned_ += name.mentions++ == 0 ? 1 : 0;
+  name.results += name.last_result == result ? 0 : 1;
+  name.last_result = static_cast<uint32_t>(result);
 }
 
 void Names::find(std::string_view text, std::vector<Id>& found) {
@@ -56,19 +62,16 @@ void Names::find(std::string_view text, std::vector<Id>& found) {
     uint8_t rest = 0;
     for (++at; at < text.size() && has_at(at) != 0; ++at) rest |= has_at(at);
     if (first == kDigit) continue;
-    const auto add = [&](size_t from, size_t to, Form form) {
+    const auto add = [&](size_t from, size_t to, bool is_constant) {
       if (to - from >= kShortestName && to - from <= kLongestName)
-        found.push_back(intern(text.substr(from, to - from), form));
+        found.push_back(intern(text.substr(from, to - from), is_constant));
     };
     const bool is_constant = (rest & kDigit) != 0 || ((first | rest) & kLower) == 0;
     // A plain word can be guessed; snake_case, camelCase and numbered names cannot.
     if (((first | rest) & (kUnderscore | kDigit)) != 0 ||
         ((rest & kUpper) != 0 && ((first | rest) & kLower) != 0))
-      add(begin, at, is_constant ? Form::kConstant : Form::kIdentifier);
-    if (const size_t end = end_of_suffix(text, at); end > at) {
-      add(hyphenated, end,
-          calls::is_extension(text.substr(at + 1, end - at - 1)) ? Form::kFile : Form::kMember);
-    }
+      add(begin, at, is_constant);
+    if (const size_t end = end_of_suffix(text, at); end > at) add(hyphenated, end, false);
   }
 }
 

@@ -13,21 +13,16 @@ class Names {
  public:
   using Id = uint32_t;
 
-  enum class Form : uint8_t {
-    kIdentifier,
-    kFile,
-    kMember,    // "self.path"
-    kConstant,  // has digits or no lower case, as ids and versions do too
-  };
-
   struct Name {
-    uint32_t mentions = 0;   // in all results
+    uint32_t mentions = 0;  // in all results
+    uint32_t results = 0;   // that mention it
+    uint32_t last_result = UINT32_MAX;
     uint32_t copies = 0;     // in the results as they are sent now
     bool said = false;       // by the user or the agent, whose words are never folded
     bool discussed = false;  // in their prose or plans
     bool searched = false;
-    bool declared = false;  // as a function or type
-    Form form = Form::kIdentifier;
+    bool declared = false;     // as a function or type
+    bool is_constant = false;  // has digits or no lower case, as ids and versions do too
   };
 
   // Appends the names in `text`, in order and with repeats.
@@ -36,12 +31,12 @@ class Names {
   Name& operator[](Id id) { return names_[id]; }
   const Name& operator[](Id id) const { return names_[id]; }
 
-  void mention(Id id) { mentioned_ += names_[id].mentions++ == 0 ? 1 : 0; }
+  void mention(Id id, size_t result);
   // How many different names the results hold.
   size_t mentioned() const { return mentioned_; }
 
  private:
-  Id intern(std::string_view word, Form form);
+  Id intern(std::string_view word, bool is_constant);
 
   boost::unordered_flat_map<uint64_t, Id> ids_;
   std::vector<Name> names_;

@@ -4,8 +4,9 @@
 #include <boost/json/parse.hpp>
 
 #include "fold/render.h"
+#include "history/repeats/pointer_note.h"
 #include "history/tuning.h"
-#include "history/wording.h"
+#include "history/view_writer.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"
@@ -13,136 +14,106 @@
 namespace ctxfold::history {
 namespace {
 
-constexpr size_t kQuotedBytes = 32;
-
-std::string distance(const Result& from, size_t target) {
-  return target == from.index
-             ? ""
-             : text::concat(", ", text::counted(from.index - target, "call"), " back");
-}
-
-// Line numbers where the target shows them, or else its first words.
-std::string locate(const SpanIndex::Span& span) {
-  const Listing& target = *span.target;
-  const size_t begin = span.pointer.target_begin;
-  const size_t count = span.pointer.lines.size();
-  if (const size_t first = target.file_line(begin))
-    return text::concat("lines ", first, '-', first + count - 1, " in ");
-  if (count == target.size()) return "";
-  if (begin == 0) return text::concat("the first ", count, " lines of ");
-  return text::concat("the ", count, " lines from \"",
-                      text::abbreviate(text::trim(target.content(begin)), kQuotedBytes), "\" in ");
-}
-
-std::string describe(const Transcript& transcript, const Result& result,
-                     const SpanIndex::Span& span) {
-  const Result& target = transcript.results()[span.pointer.target];
-  const Listing& listing = result.listing;
-  const text::LineRange lines = span.pointer.lines;
-  std::string note;
-  if (const char sign = listing.sign(lines.begin))
-    note = sign == '+' ? "added, " : sign == '-' ? "removed, " : "context, ";
-  if (const size_t first = listing.file_line(lines.begin);
-      first != 0 && first != listing.document().number(lines.begin)) {
-    text::append(note, "numbered from ", first, ", ");
+// To-do tools answer with the list that they were given. This is the name of that argument.
+std::optional<std::string> echoed_argument(const Result& result) {
+  constexpr size_t kLongestName = 32;
+  if (result.call.action != calls::Action::kTodo) return std::nullopt;
+  boost::json::error_code error;
+  const boost::json::value answer = boost::json::parse(result.part.text, error);
+  const boost::json::value arguments = boost::json::parse(result.part.arguments, error);
+  if (!answer.is_structured() || !arguments.is_object()) return std::nullopt;
+  for (const auto& [key, value] : arguments.get_object()) {
+    if (value == answer) return text::abbreviate(key, kLongestName);
   }
-  text::append(note, "same as ", locate(span),
-               span.pointer.to_input ? name_input(target) : name_result(target),
-               distance(result, target.index));
-  return note;
+  return std::nullopt;
 }
 
-// A span that is found by its first words cannot start with a line that has none.
-void skip_bare_lines(SpanIndex::Span& span) {
-  Pointer& pointer = span.pointer;
-  if (span.target->file_line(pointer.target_begin) != 0) return;
-  while (!pointer.lines.empty() && pointer.target_begin > 0 &&
-         std::ranges::count_if(span.target->content(pointer.target_begin), text::is_word) < 6) {
-    ++pointer.lines.begin;
-    ++pointer.target_begin;
+bool leads_to_same_lines(const Result& result, const Pointer& pointer, const Listing& target) {
+  if (pointer.target_begin + pointer.lines.size() > target.size()) return false;
+  for (size_t i = 0; i < pointer.lines.size(); ++i) {
+    if (result.listing.content(pointer.lines.begin + i) != target.content(pointer.target_begin + i))
+      return false;
   }
+  return true;
 }
 
-View point_at_spans(const Transcript& transcript, const Result& result,
-                    std::vector<SpanIndex::Span> spans, fold::MarkerStyle style) {
+}  // namespace
+
+View Shortener::point_at_spans(const Result& result, std::vector<SpanIndex::Span> spans) {
   const fold::Document& document = result.listing.document();
-  View view{.kind = View::Kind::kPointers, .first_number = result.listing.first_number()};
-  fold::Draft draft;
+  const bool thins = may_thin_numbers(result, settings_);
+  if (spans.empty() && !thins) return {};
+  View view{.first_number = result.listing.first_number()};
+  ViewWriter writer(result, document, thins);
+  PointerNotes notes(result, names_);
   for (SpanIndex::Span& span : spans) {
-    skip_bare_lines(span);
+    const auto tokens = [&] { return tokens_sent_for(result, span.pointer.lines, thins); };
+    if (tokens() <= kTuning.least_saving_of_pointer) continue;
+    std::optional<std::string> note = notes.describe(span);
     const text::LineRange lines = span.pointer.lines;
-    const size_t tokens = text::estimate_tokens(document.lines().slice(lines));
-    if (tokens <= kTuning.least_saving_of_pointer) continue;
-    std::string note = describe(transcript, result, span);
-    if (tokens < text::estimate_tokens(fold::gap_mark(document, lines, note)) +
-                     kTuning.least_saving_of_pointer)
+    if (!note || tokens() < text::estimate_tokens(fold::gap_mark(document, lines, *note)) +
+                                kTuning.least_saving_of_pointer)
       continue;
-    draft.keep(lines.begin);
-    draft.gap(lines.end, std::move(note));
+    notes.accept();
+    writer.keep(lines.begin);
+    writer.gap(lines.end, std::move(*note));
     view.pointers.push_back(span.pointer);
   }
-  if (view.pointers.empty()) return {};
-  draft.keep(document.size());
+  if (view.pointers.empty() && !thins) return {};
+  writer.keep(document.size());
+  view.kind = view.pointers.empty() ? View::Kind::kSparse : View::Kind::kPointers;
   view.hash = original_hash(result, view.first_number);
-  view.text = finish_view(result, fold::render(document, draft), "repeats", view.hash, style);
+  view.text =
+      writer.finish(view.pointers.empty() ? "" : "repeats", view.hash, settings_.marker_style);
   return view;
 }
 
 // A view's gaps count the lines of its original, so it can only be pointed at as a whole.
-View point_at_same_view(const Transcript& transcript, const Result& result,
-                        const std::vector<SpanIndex::Span>& spans, fold::MarkerStyle style) {
-  if (result.arrival_hash.empty() || spans.size() != 1 || spans[0].pointer.to_input) return {};
-  const Pointer& pointer = spans[0].pointer;
-  const Result& target = transcript.results()[pointer.target];
-  if (pointer.lines.size() != result.listing.size() || target.part.text != result.part.text)
-    return {};
-  const std::string body = text::concat("[… all lines: same as ", name_result(target),
-                                        distance(result, target.index), "]\n");
+View Shortener::point_at_same_view(const Result& result) {
+  const std::vector<SpanIndex::Span> spans = spans_.find_spans(transcript_, result);
+  if (spans.empty() || spans[0].pointer.to_input) return {};
+  const Result& target = transcript_.results()[spans[0].pointer.target];
+  if (target.part.text != result.part.text || target.view.kind != View::Kind::kOriginal) return {};
+  const Pointer pointer{{0, result.listing.size()}, target.index};
+  ViewWriter writer(result, result.listing.document(), false);
+  writer.add_line(text::concat("[… all lines: same as ", names_.name(result, pointer).full, ']'));
+  for (const calls::Remark& remark : result.remarks)
+    writer.add_line(result.listing.document().lines().slice(remark.lines));
   return {View::Kind::kPointers,
-          finish_view(result, body, "repeats", result.arrival_hash, style),
+          writer.finish("repeats", result.arrival_hash, settings_.marker_style),
           result.arrival_hash,
           1,
           {pointer}};
 }
 
-// To-do tools answer with the list that they were given.
-View point_at_own_arguments(const Result& result, fold::MarkerStyle style) {
-  boost::json::error_code error;
-  const boost::json::value answer = boost::json::parse(result.part.text, error);
-  const boost::json::value arguments = boost::json::parse(result.part.arguments, error);
-  if (!answer.is_structured() || !arguments.is_object()) return {};
-  for (const auto& [key, value] : arguments.get_object()) {
-    if (value != answer) continue;
-    const text::LineRange all{0, result.listing.size()};
-    const std::string note =
-        text::concat("same as this call's ", text::abbreviate(key, kQuotedBytes));
-    const std::string hash = original_hash(result, 1);
-    const std::string body = fold::gap_mark(fold::Document(result.part.text),
-                                            {0, fold::Document(result.part.text).size()}, note) +
-                             '\n';
-    return {View::Kind::kPointers,
-            finish_view(result, body, "repeats", hash, style),
-            hash,
-            1,
-            {{all, result.index, true, 0}}};
-  }
-  return {};
+View Shortener::point_at_own_arguments(const Result& result) const {
+  const std::optional<std::string> argument = echoed_argument(result);
+  if (!argument) return {};
+  const fold::Document document(result.part.text);
+  ViewWriter writer(result, document, false);
+  writer.gap(document.size(), "same as this call's " + *argument);
+  const std::string hash = original_hash(result, 1);
+  return {View::Kind::kPointers,
+          writer.finish("repeats", hash, settings_.marker_style),
+          hash,
+          1,
+          {{{0, result.listing.size()}, result.index, true, 0}}};
 }
 
-}  // namespace
-
-View point_at_repeats(const Transcript& transcript, const Result& result, SpanIndex& index,
-                      fold::MarkerStyle style) {
-  if (result.tokens < 2 * kTuning.least_saving_of_view) return {};
-  View view =
-      result.call.action == calls::Action::kTodo ? point_at_own_arguments(result, style) : View();
-  if (view.kind == View::Kind::kOriginal) {
-    std::vector<SpanIndex::Span> spans = index.find_spans(transcript, result);
-    view = result.arrived_folded() ? point_at_same_view(transcript, result, spans, style)
-                                   : point_at_spans(transcript, result, std::move(spans), style);
+View Shortener::shorten(const Result& result, bool with_pointers) {
+  constexpr size_t kShortestView = 40;
+  if (result.tokens < kShortestView + kTuning.least_saving_of_view) return {};
+  View view;
+  if (!with_pointers || !settings_.pointers) {
+    view = point_at_spans(result, {});
+  } else if (result.arrived_folded()) {
+    view = point_at_same_view(result);
+  } else if (view = point_at_own_arguments(result); view.kind == View::Kind::kOriginal) {
+    view = point_at_spans(result, spans_.find_spans(transcript_, result));
   }
-  return text::estimate_tokens(view.text) + kTuning.least_saving_of_view <= result.tokens ? view
-                                                                                          : View();
+  const bool pays =
+      text::estimate_tokens(view.text) + kTuning.least_saving_of_view <= result.tokens;
+  return pays ? view : View();
 }
 
 bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
@@ -173,16 +144,25 @@ bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
 }
 
 bool dangles(const Transcript& transcript, const Result& result) {
-  if (result.part.cleared) return false;
-  for (const Pointer& pointer : result.view.pointers) {
-    if (pointer.to_input) continue;
+  if (result.part.cleared || result.view.pointers.empty()) return false;
+  const auto holds = [&](const Pointer& pointer) {
     const Result& target = transcript.results()[pointer.target];
+    // A host or a plugin may have shortened the arguments since.
+    if (pointer.to_input) {
+      const auto has_lines = [&](const Listing& written) {
+        return leads_to_same_lines(result, pointer, written);
+      };
+      return std::ranges::any_of(target.written, has_lines) ||
+             (&target == &result && echoed_argument(result));
+    }
     const size_t end = pointer.target_begin + pointer.lines.size();
     for (size_t line = pointer.target_begin; line < end; ++line) {
-      if (line >= target.listing.size() || !target.shows(line)) return true;
+      if (line >= target.listing.size() || !target.shows(line)) return false;
     }
-  }
-  return false;
+    return true;
+  };
+  return !std::ranges::all_of(result.view.pointers, holds) ||
+         !targets_keep_their_markers(transcript, result.view);
 }
 
 }  // namespace ctxfold::history

@@ -1,16 +1,36 @@
 #pragma once
 
-#include "fold/marker.h"
 #include "history/repeats/spans.h"
+#include "history/repeats/targets.h"
+#include "history/settings.h"
 #include "history/staleness/liveness.h"
 #include "history/transcript.h"
 
 namespace ctxfold::history {
 
-// The result with pointers in place of what the request already shows, or the original where that
-// would save too little. Every other line stays byte for byte.
-View point_at_repeats(const Transcript& transcript, const Result& result, SpanIndex& index,
-                      fold::MarkerStyle style);
+// Writes the views that hide nothing: pointers in place of what the request already shows, and
+// fewer line numbers. The text of every other line stays byte for byte.
+class Shortener {
+ public:
+  Shortener(const Transcript& transcript, const Settings& settings)
+      : transcript_(transcript), settings_(settings), names_(transcript) {}
+
+  // The original, where a view would save too little.
+  View shorten(const Result& result, bool with_pointers = true);
+
+  // Does a small part of what later calls will need. False once there is no more.
+  bool read_ahead() { return settings_.pointers && spans_.read_ahead(transcript_); }
+
+ private:
+  View point_at_spans(const Result& result, std::vector<SpanIndex::Span> spans);
+  View point_at_same_view(const Result& result);
+  View point_at_own_arguments(const Result& result) const;
+
+  const Transcript& transcript_;
+  const Settings& settings_;
+  SpanIndex spans_;
+  TargetNames names_;
+};
 
 // Whether the agent asks again for what it was just pointed to, or an edit has just failed on its
 // idea of the file.

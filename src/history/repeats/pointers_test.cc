@@ -22,15 +22,14 @@ class Pointers : public ::testing::Test {
   }
   bool arrives_exact(const Part& part) { return send(part) == part.text; }
 
-  testing::Agent agent;
+  testing::Agent agent{R"("lineNumbers": "full")"};
 };
 
 TEST_F(Pointers, AFirstReadArrivesExactAndASecondPointsAtIt) {
   EXPECT_TRUE(arrives_exact(agent.read("src/a.py")));
   const Part again = agent.read("src/a.py");
   const std::string view = send(again);
-  EXPECT_THAT(view,
-              HasSubstr("[… lines 1-88: same as lines 1-88 in the read of a.py, 1 call back]"));
+  EXPECT_THAT(view, HasSubstr("[… lines 1-88: same as in the read of src/a.py]"));
   EXPECT_EQ(agent.retrieve(view), again.text);
 }
 
@@ -38,8 +37,8 @@ TEST_F(Pointers, AReadAfterAnEditCostsOnlyWhatChanged) {
   send(agent.read("src/a.py"));
   send(agent.edit("src/a.py", 40, "    added = True"));
   const std::string view = send(agent.read("src/a.py"));
-  EXPECT_THAT(view, HasSubstr("\n41:     added = True\n[… lines 42-89: same as lines 41-88 in the "
-                              "read of a.py, 2 calls back]"));
+  EXPECT_THAT(
+      view, HasSubstr("\n41:     added = True\n[… lines 42-89: same as lines 41-88 in that read]"));
   EXPECT_LT(view.size(), 500U);
 }
 
@@ -55,18 +54,62 @@ TEST_F(Pointers, SpansAreFoundBetweenShellReadsAndToolReads) {
   send(agent.cat("src/a.py"));
   EXPECT_THAT(send(agent.read("src/a.py", 23, 40)),
               HasSubstr("same as the 40 lines from \"" + agent.files["src/a.py"][22] +
-                        "\" in the read of a.py"));
+                        "\" in the read of src/a.py"));
 }
 
 TEST_F(Pointers, AReadOrDiffPointsAtWhatTheAgentWrote) {
   const std::vector<std::string> file = testing::source_lines(4, 2);
   send(agent.write("b.py", file));
   EXPECT_THAT(send(agent.read("b.py")),
-              HasSubstr("[… lines 1-44: same as your write of b.py, 1 call back]"));
+              HasSubstr("[… lines 1-44: same as what you wrote to b.py]"));
   const std::string diff = "--- /dev/null\n+++ b/b.py\n@@ -0,0 +1,44 @@\n" +
                            testing::lines(file.size(), [&](size_t i) { return "+" + file[i]; });
   EXPECT_THAT(send(agent.shell("git diff", diff)),
-              HasSubstr("@@\n[… lines 4-47: added, same as your write of b.py"));
+              HasSubstr("@@\n[… lines 4-47: added, same as what you wrote to b.py"));
+}
+
+TEST_F(Pointers, TheTargetIsToldFromOtherReadsOfItsFile) {
+  agent.restart("");
+  agent.files["src/a.py"] = testing::source_lines(16, 1);
+  for (const size_t first : {1, 45, 89}) send(agent.read("src/a.py", first, 44));
+  agent.files["web/a.py"] = testing::source_lines(8, 2);
+  send(agent.read("web/a.py"));
+  const std::string second = agent.sent()[1];
+  const std::string view = send(agent.read("src/a.py"));
+  EXPECT_THAT(view, HasSubstr("[… lines 1-44: same as in the first read of src/a.py]\n"
+                              "[… lines 45-88: same as in the read of src/a.py marked " +
+                              second.substr(second.find("hash=") + 5, 6) +
+                              "]\n"
+                              "[… lines 89-132: same as in the previous read of src/a.py]\n133: "));
+}
+
+TEST_F(Pointers, AQuotationOccursOnceInItsTarget) {
+  std::vector<std::string>& file = agent.files["src/a.py"];
+  for (size_t line = 10; line < file.size(); line += 11)
+    file[line] = "@the_same_decorator(everywhere=True)";
+  send(agent.cat("src/a.py"));
+  EXPECT_THAT(
+      send(agent.read("src/a.py", 22, 40)),
+      HasSubstr("22: " + file[21] + "\n[… lines 23-61: same as the 39 lines from \"" + file[22]));
+}
+
+TEST_F(Pointers, APointerIntoArgumentsGivesWayWhenTheHostChangesThem) {
+  send(agent.write("b.py", testing::source_lines(4, 2)));
+  const Part read = agent.read("b.py");
+  EXPECT_FALSE(arrives_exact(read));
+  agent.messages[1].parts[0].arguments = R"({"filePath": "b.py", "content": "[removed]"})";
+  agent.resend_all();
+  agent.request();
+  EXPECT_EQ(agent.sent().back(), read.text);
+}
+
+TEST_F(Pointers, ARerunShowsWhatChangedAndTheHostsRemark) {
+  const std::string lines = testing::lines(
+      20, [](size_t i) { return "checked " + testing::word(i) + " with no findings"; });
+  send(agent.shell("check", lines + "took 2 s\nCommand exited with code 3\n"));
+  EXPECT_THAT(send(agent.shell("check", lines + "took 3 s\nCommand exited with code 3\n")),
+              ::testing::StartsWith("[… lines 1-20: same as the first 20 lines of the output of "
+                                    "`check`]\ntook 3 s\nCommand exited with code 3\n"));
 }
 
 TEST_F(Pointers, AskingAgainForWhatWasJustPointedToGivesItInFull) {
@@ -103,7 +146,7 @@ TEST_F(Pointers, ARepeatedViewKeepsTheHashOfItsOriginal) {
   const std::string log = testing::sample_log(40'000, 1);
   send(agent.shell("make", log));
   const std::string view = send(agent.shell("make", log));
-  EXPECT_THAT(view, HasSubstr("all lines: same as the output of `make`, 1 call back"));
+  EXPECT_THAT(view, HasSubstr("all lines: same as the output of `make`]"));
   EXPECT_EQ(agent.retrieve(view), log);
 }
 

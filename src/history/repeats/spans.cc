@@ -1,5 +1,7 @@
 #include "history/repeats/spans.h"
 
+#include <algorithm>
+
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -34,7 +36,7 @@ void SpanIndex::add(const Source& source) {
   }
 }
 
-SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, size_t earliest) {
+SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, text::LineRange within) {
   const Listing& listing = result.listing;
   Span best{.pointer = {.lines = {line, line}}, .target = nullptr};
   const auto latest = latest_place_.find(text::quick_hash(listing.content(line)));
@@ -51,19 +53,20 @@ SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, size_t 
     ++tried;
     if (source.result->index >= result.index + (source.is_input ? 1 : 0)) continue;
     const Listing& target = *source.listing;
+    if (source.result->part.cleared) continue;
     const auto same = [&](size_t here, size_t there) {
       return (source.is_input || source.result->shows(there)) &&
              listing.content(here) == target.content(there);
     };
     if (!same(line, place.line)) continue;
     size_t before = 0;
-    while (line - before > earliest && place.line - before > target.body().begin &&
+    while (line - before > within.begin && place.line - before > target.body().begin &&
            continues(listing, line - before) && continues(target, place.line - before) &&
            same(line - before - 1, place.line - before - 1)) {
       ++before;
     }
     size_t after = 1;
-    while (line + after < listing.body().end && place.line + after < target.body().end &&
+    while (line + after < within.end && place.line + after < target.body().end &&
            continues(listing, line + after) && continues(target, place.line + after) &&
            same(line + after, place.line + after)) {
       ++after;
@@ -92,25 +95,35 @@ void SpanIndex::index(const Transcript& transcript, size_t inputs, size_t output
   }
 }
 
-void SpanIndex::catch_up(const Transcript& transcript) {
-  index(transcript, transcript.results().size(), transcript.results().size());
+bool SpanIndex::read_ahead(const Transcript& transcript) {
+  if (outputs_indexed_ == transcript.results().size()) return false;
+  index(transcript, outputs_indexed_ + 1, outputs_indexed_ + 1);
+  return true;
 }
 
 std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
                                                    const Result& result) {
   index(transcript, result.index + 1, result.index);
   std::vector<Span> spans;
-  const text::LineRange body = result.listing.body();
-  for (size_t line = body.begin, earliest = line; line < body.end;) {
-    const Span span =
-        is_key(result.listing.content(line)) ? longest_at(result, line, earliest) : Span{};
-    if (span.pointer.lines.size() < 2) {
-      ++line;
-      continue;
+  const auto search = [&](text::LineRange within) {
+    for (size_t line = within.begin; line < within.end;) {
+      const Span span =
+          is_key(result.listing.content(line)) ? longest_at(result, line, within) : Span{};
+      if (span.pointer.lines.size() < 2) {
+        ++line;
+        continue;
+      }
+      spans.push_back(span);
+      within.begin = line = span.pointer.lines.end;
     }
-    spans.push_back(span);
-    earliest = line = span.pointer.lines.end;
+  };
+  // The host's remarks stay in sight, however often it repeats them.
+  text::LineRange rest = result.listing.body();
+  for (const calls::Remark& remark : result.remarks) {
+    search({rest.begin, std::min(rest.end, remark.lines.begin)});
+    rest.begin = std::max(rest.begin, remark.lines.end);
   }
+  search(rest);
   return spans;
 }
 

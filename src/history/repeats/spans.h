@@ -20,8 +20,9 @@ class SpanIndex {
   // order. Time is linear in the result, and in the results that are new since the last call.
   std::vector<Span> find_spans(const Transcript& transcript, const Result& result);
 
-  // Indexes every result so far, which find_spans would otherwise do when it first needs them.
-  void catch_up(const Transcript& transcript);
+  // Indexes one more result, which find_spans would otherwise do when it first needs it. False if
+  // there is none.
+  bool read_ahead(const Transcript& transcript);
 
  private:
   struct Source {
@@ -39,7 +40,7 @@ class SpanIndex {
 
   void add(const Source& source);
   void index(const Transcript& transcript, size_t inputs, size_t outputs);
-  Span longest_at(const Result& result, size_t line, size_t earliest);
+  Span longest_at(const Result& result, size_t line, text::LineRange within);
 
   std::vector<Source> sources_;
   std::vector<Place> places_;

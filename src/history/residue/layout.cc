@@ -4,12 +4,18 @@
 
 #include "fold/code/outline.h"
 #include "fold/log/line_kind.h"
+#include "history/residue/headings.h"
+#include "history/tuning.h"
 #include "text/strings.h"
 
 namespace ctxfold::history {
 namespace {
 
-constexpr size_t kLongRegion = 30;
+// The lines of a result without their numbers, and which of them are its body.
+struct Text {
+  std::vector<std::string_view> lines;
+  text::LineRange body;
+};
 
 // The word before the parameters, or else the one after the keywords.
 std::string_view declared_name(std::string_view line) {
@@ -26,88 +32,131 @@ std::string_view declared_name(std::string_view line) {
   return last;
 }
 
-std::vector<Region> find_regions(const Listing& listing,
-                                 const std::vector<fold::Declaration>& declarations) {
-  const text::LineRange body = listing.body();
-  std::vector<Region> regions{{{body.begin, body.begin}}};
+// A long passage ends at its next blank line, and a very long one anywhere.
+bool is_full(const Passage& passage, const Text& text, size_t long_passage) {
+  const size_t length = passage.lines.size();
+  return length >= kTuning.longest_passage ||
+         (length >= long_passage && text::is_blank(text.lines[passage.lines.end - 1]));
+}
+
+void lay_out_source(Layout& layout, const Text& text, std::vector<fold::Declaration> declarations) {
+  std::vector<Passage>& passages = layout.passages;
+  std::vector<fold::Declaration> open;
+  passages.push_back({{text.body.begin, text.body.begin}});
   auto next = declarations.begin();
-  for (size_t line = body.begin; line < body.end; ++line) {
-    const size_t length = regions.back().lines.size();
-    if (next != declarations.end() && body.begin + next->line == line) {
+  for (size_t line = text.body.begin; line < text.body.end; ++line) {
+    while (!open.empty() && text.body.begin + open.back().last_line < line) open.pop_back();
+    if (!open.empty())
+      layout.headings[line] = static_cast<uint32_t>(text.body.begin + open.back().line);
+    if (next != declarations.end() && text.body.begin + next->line == line) {
       // The comment above a declaration goes with it.
       size_t start = line;
-      while (start > regions.back().lines.begin + 1 &&
-             text::trim_left(listing.content(start - 1)).find_first_of("/#@*") == 0)
+      while (start > passages.back().lines.begin + 1 &&
+             text::trim_left(text.lines[start - 1]).find_first_of("/#@*") == 0)
         --start;
-      regions.back().lines.end = start;
-      regions.push_back({{start, line}, declared_name(listing.content(line))});
-      ++next;
-    } else if (length >= 2 * kLongRegion ||
-               (length >= kLongRegion && text::is_blank(listing.content(line)))) {
-      regions.push_back({{line, line}, regions.back().declared_name});
+      passages.back().lines.end = start;
+      passages.push_back({{start, line}, declared_name(text.lines[line])});
+      open.push_back(*next++);
+    } else if (is_full(passages.back(), text, kTuning.long_function)) {
+      passages.push_back({{line, line}, open.empty() ? "" : passages.back().declared_name});
     }
-    regions.back().lines.end = line + 1;
+    passages.back().lines.end = line + 1;
   }
-  return regions;
-}
-
-Layout layout_of_file(const Listing& listing, std::string_view path) {
-  std::string source;
-  for (size_t line = listing.body().begin; line < listing.body().end; ++line)
-    text::append(source, listing.content(line), '\n');
-  std::vector<fold::Declaration> found = fold::outline(path, source);
-  Layout layout{.regions = find_regions(listing, found)};
   // Where not all fit, the ones that cover most of the file say most about it.
-  std::ranges::stable_sort(found, std::greater(),
+  std::ranges::stable_sort(declarations, std::greater(),
                            [](const fold::Declaration& one) { return one.last_line - one.line; });
-  for (const fold::Declaration& declaration : found)
-    layout.landmarks.push_back(listing.body().begin + declaration.line);
-  return layout;
+  for (const fold::Declaration& declaration : declarations)
+    layout.outline.push_back(text.body.begin + declaration.line);
 }
 
-std::vector<size_t> verdicts(const Result& result, const fold::Document& document) {
+void lay_out_text(Layout& layout, const Text& text, TextShape shape) {
+  const std::vector<int> depths = depths_of(text.lines, shape);
+  // A search that shows the lines around its matches puts "--" between them.
+  const bool lists_matches =
+      shape == TextShape::kMatches && std::ranges::count(text.lines, "--") == 0;
+  std::vector<size_t> above;
+  std::vector<size_t> headings;
+  for (size_t line = text.body.begin; line < text.body.end; ++line) {
+    const int depth = depths[line];
+    const bool is_heading = depth < 0 && shape != TextShape::kMatches;
+    const bool opens =
+        line == text.body.begin || is_heading || lists_matches || text.lines[line - 1] == "--" ||
+        (!layout.is_file && is_bare_path(text.lines[line])) ||
+        is_full(layout.passages.back(), text, layout.is_file ? kTuning.long_function : 1);
+    if (opens && (depth != kBlankDepth || layout.passages.empty()))
+      layout.passages.push_back({{line, line}});
+    layout.passages.back().lines.end = line + 1;
+    if (depth == kBlankDepth) continue;
+    while (!above.empty() && depths[above.back()] >= depth) above.pop_back();
+    if (!above.empty()) layout.headings[line] = static_cast<uint32_t>(above.back());
+    above.push_back(line);
+    if (is_heading && !text.lines[line].starts_with("@@") && !text.lines[line].starts_with("+++"))
+      headings.push_back(line);
+  }
+  std::ranges::stable_sort(headings, {}, [&](size_t line) { return depths[line]; });
+  layout.outline.insert(layout.outline.end(), headings.begin(), headings.end());
+}
+
+// A command's totals, and the first and last of its errors.
+void find_verdicts(Layout& layout, const Result& result, const fold::Document& document) {
   constexpr size_t kLinesSearched = 400;
-  constexpr size_t kLastLines = 8;
+  constexpr size_t kLastLines = 12;
   constexpr size_t kMostErrors = 6;
-  std::vector<size_t> lines;
   bool failed = result.failed();
-  for (size_t line = document.size();
-       line-- > document.size() - std::min(document.size(), kLastLines);) {
+  for (size_t line = document.size() - std::min(document.size(), kLastLines);
+       line < document.size(); ++line) {
     const fold::LineTraits traits = fold::classify_line(document[line]);
-    if (traits.kind == fold::LineKind::kTotal) lines.push_back(line);
+    if (traits.kind == fold::LineKind::kTotal) layout.essentials.push_back({line, line + 1});
     failed = failed || traits.severity == fold::Severity::kError;
   }
-  const size_t most = lines.size() + kMostErrors;
-  for (size_t i = 0; failed && i < std::min(document.size(), kLinesSearched) && lines.size() < most;
+  for (size_t i = 0; failed && i < std::min(document.size(), kLinesSearched) &&
+                     layout.outline.size() < kMostErrors;
        ++i) {
     const size_t line = i % 2 == 0 ? i / 2 : document.size() - 1 - i / 2;
     if (fold::classify_line(document[line]).severity == fold::Severity::kError)
-      lines.push_back(line);
+      layout.outline.push_back(line);
   }
-  if (result.part.is_error && lines.empty() && document.size() > 0) lines.push_back(0);
-  return lines;
+  if (result.part.is_error && layout.outline.empty() && document.size() > 0)
+    layout.outline.push_back(0);
+  layout.reports_failure = failed;
 }
 
 }  // namespace
 
 Layout find_layout(const Result& result, const fold::Document& document) {
   const calls::Call& call = result.call;
-  const bool own_lines = document.size() == result.listing.size() && !result.arrived_folded();
-  const bool is_file = own_lines && !call.reads.empty() && !result.part.is_error;
-  Layout layout = is_file ? layout_of_file(result.listing, call.reads[0].path) : Layout();
-  if (!is_file || call.prints_more) {
-    const std::vector<size_t> lines = verdicts(result, document);
-    layout.landmarks.insert(layout.landmarks.begin(), lines.begin(), lines.end());
-  }
-  const bool has_headings =
-      is_file ? call.reads[0].path.ends_with(".md") : call.action != calls::Action::kShell;
+  const bool own_lines = document.text().data() == result.part.text.data();
+  Text text{.body = own_lines ? result.listing.body() : text::LineRange{0, document.size()}};
   for (size_t line = 0; line < document.size(); ++line) {
-    const std::string_view text = own_lines ? result.listing.content(line) : document[line];
-    if (text.starts_with("diff --git ") ||
-        (has_headings && (text.starts_with("# ") || text.starts_with("## ")))) {
-      layout.landmarks.push_back(line);
-    }
+    const bool is_numbered = own_lines && result.listing.file_line(line) != 0 && !call.searches;
+    text.lines.push_back(is_numbered ? result.listing.content(line) : document[line]);
   }
+
+  Layout layout{.headings = std::vector(document.size(), Layout::kNoHeading),
+                .is_file = own_lines && !call.reads.empty() && !result.part.is_error};
+  for (const calls::Remark& remark :
+       own_lines ? result.remarks : calls::find_remarks(document.lines()))
+    layout.essentials.push_back(remark.lines);
+  if ((!layout.is_file || call.prints_more) && call.action != calls::Action::kSearch)
+    find_verdicts(layout, result, document);
+
+  std::vector<fold::Declaration> declarations;
+  if (layout.is_file) {
+    std::string source;
+    for (size_t line = text.body.begin; line < text.body.end; ++line)
+      text::append(source, text.lines[line], '\n');
+    declarations = fold::outline(call.reads[0].path, source);
+  }
+  if (!declarations.empty()) {
+    lay_out_source(layout, text, std::move(declarations));
+    return layout;
+  }
+  const bool is_markdown =
+      layout.is_file ? call.reads[0].path.ends_with(".md") : call.action != calls::Action::kShell;
+  lay_out_text(layout, text,
+               call.searches && !layout.is_file ? TextShape::kMatches
+               : is_markdown                    ? TextShape::kMarkdown
+                                                : TextShape::kOutput);
   return layout;
 }
 

@@ -72,6 +72,9 @@ void Liveness::note_changes(Transcript& transcript, const Result& result) {
     file.activity.last_edit = last_edit_step_ = result.step;
     file.activity.last_editor = result.index;
     ++edits_;
+    if (!file.reads.empty() &&
+        transcript.results()[file.reads.back().result].step + 2 >= result.step)
+      ++edits_after_a_read_;
     const bool tracked =
         file_tools_.empty() || text::any_glob_matches(file_tools_, result.part.tool);
     if (!tracked) continue;
@@ -84,10 +87,7 @@ void Liveness::note_changes(Transcript& transcript, const Result& result) {
 void Liveness::note_reads(Transcript& transcript, const Result& result) {
   const bool tracked = file_tools_.empty() || text::any_glob_matches(file_tools_, result.part.tool);
   const bool is_partial =
-      !result.call.reads.empty() &&
-      (result.arrived_folded() ||
-       std::ranges::any_of(calls::find_remarks(result.listing.document().lines()),
-                           &calls::Remark::says_cut));
+      result.arrived_folded() || std::ranges::any_of(result.remarks, &calls::Remark::says_cut);
   for (const calls::FileRead& asked : result.call.reads) {
     const size_t id = identify(asked.path, transcript.directory());
     files_of_result_.back().push_back(id);

@@ -35,6 +35,10 @@ class Liveness {
   }
   size_t last_edit_step() const { return last_edit_step_; }
   size_t edits() const { return edits_; }
+  // Of the edits so far, those that came just after a read of their file; a half before the first.
+  double share_of_edits_after_a_read() const {
+    return static_cast<double>(edits_after_a_read_ + 1) / static_cast<double>(edits_ + 2);
+  }
   // On the latest to-do list, if there is one.
   std::optional<size_t> open_items() const { return open_items_; }
   // The results whose fate has been set since the last call.
@@ -67,6 +71,7 @@ class Liveness {
   std::unordered_map<uint64_t, Run> last_run_;
   std::vector<size_t> newly_dead_;
   size_t edits_ = 0;
+  size_t edits_after_a_read_ = 0;
   size_t last_edit_step_ = 0;
   std::optional<size_t> open_items_;
 };

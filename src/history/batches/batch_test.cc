@@ -1,0 +1,179 @@
+#include <gmock/gmock.h>
+
+#include "history/batches/cache_watch.h"
+#include "testing/agent.h"
+#include "testing/samples.h"
+#include "testing/views.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+
+namespace ctxfold::history {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using text::concat;
+
+class OldResults : public ::testing::Test {
+ protected:
+  void read(const std::string& path) {
+    agent.files[path] = testing::source_lines(20, agent.files.size() + 1);
+    agent.step({agent.read(path)});
+  }
+  // A batch costs nothing once the cache has gone cold.
+  void take_a_break() {
+    agent.idle_steps(5);
+    agent.user("Go on.", 600);
+  }
+  std::string left_of(Part part, const std::string& spoken_of = "") {
+    agent.step({std::move(part)});
+    const size_t index = agent.sent().size() - 1;
+    agent.step({{.text = "I will look at " + spoken_of}});
+    take_a_break();
+    EXPECT_TRUE(is_folded(index));
+    return agent.sent()[index];
+  }
+  bool is_folded(size_t result) const {
+    return text::contains(agent.sent().at(result), " folded, ");
+  }
+  size_t tokens_sent() const {
+    size_t tokens = 0;
+    for (const std::string& text : agent.sent()) tokens += text::estimate_tokens(text);
+    return tokens;
+  }
+
+  testing::Agent agent{
+      R"("toolPolicy": {"rules": [{"tools": ["*"], "action": "compress", "minimum": {"tokens": 99999, "chars": 999999}}]})"};
+};
+
+TEST_F(OldResults, AFileThatTheUserNamedStaysUntilItHasBeenEdited) {
+  agent.user(R"(Fix `Src\a.py`, and see b.py.)");
+  for (const char* path : {"src/a.py", "lib/b.py", "test/a.py", "lib/ab.py"}) read(path);
+  take_a_break();
+  EXPECT_THAT((std::vector{is_folded(0), is_folded(1), is_folded(2), is_folded(3)}),
+              ::testing::ElementsAre(false, false, true, true));
+  agent.step({agent.edit("src/a.py", 3, "x")});
+  take_a_break();
+  EXPECT_TRUE(is_folded(0));
+}
+
+TEST_F(OldResults, AFileOnTheToDoListStaysWhileItsItemIsOpen) {
+  const auto list = [&](const char* status) {
+    agent.step({agent.call(
+        "todowrite", concat(R"({"todos": [{"content": "Edit a.py", "status": ")", status, "\"}]}"),
+        "ok")});
+    take_a_break();
+  };
+  read("a.py");
+  list("pending");
+  EXPECT_FALSE(is_folded(0));
+  list("completed");
+  EXPECT_TRUE(is_folded(0));
+}
+
+TEST_F(OldResults, TheHostsRemarksAndTheRunnersTotalsStay) {
+  const std::string timeout =
+      "<shell_metadata>\nshell tool terminated command after exceeding timeout\n</shell_metadata>";
+  const std::string view = left_of(
+      agent.shell("make test", concat("...output truncated...\n", testing::sample_prose(9000, 1),
+                                      "\n=== 2 failed, 9 passed in 0.31s ===\n\n", timeout)));
+  EXPECT_THAT(view, ::testing::StartsWith("...output truncated...\n"));
+  EXPECT_THAT(view, HasSubstr("=== 2 failed, 9 passed in 0.31s ===\n\n" + timeout));
+}
+
+TEST_F(OldResults, AGapSaysThatItHidesErrors) {
+  const std::string errors = testing::lines(
+      200, [](size_t i) { return concat("a.c:", i + 1, ":5: error: no member named size"); });
+  EXPECT_THAT(left_of(agent.shell("make", errors, 2)),
+              ContainsRegex("lines [0-9]+-[0-9]+: with errors"));
+}
+
+TEST_F(OldResults, AMatchKeepsTheNameOfItsFile) {
+  std::string matches = "Found 200 matches\n";
+  for (size_t i = 0; i < 200; ++i) {
+    if (i % 10 == 0) text::append(matches, "\n/w/", testing::word(i), ":\n");
+    text::append(matches, "  Line ", i + 1, ": the value is checked here, and then once more",
+                 i == 105 ? " by check_limit, limit_one, limit_two and limit_three" : "", "\n\n");
+  }
+  const std::string view =
+      left_of(agent.call("grep", R"({"pattern": "value"})", matches), "check_limit");
+  EXPECT_THAT(view, ContainsRegex(concat("/w/", testing::word(100), ":\n[^\n]*\n  Line 106: ")));
+}
+
+TEST_F(OldResults, AMethodIsKeptWholeUnderItsClass) {
+  std::vector<std::string>& file = agent.files["a.py"];
+  for (const std::string& line : testing::source_lines(60, 1)) {
+    if (file.size() % 34 == 0) file.push_back(concat("class Group", file.size(), ":"));
+    file.push_back(line.empty() ? line : "    " + line);
+  }
+  const std::string view = left_of(agent.read("a.py"), file[522]);
+  EXPECT_THAT(view, HasSubstr("511: class Group510:\n"));
+  for (size_t line = 522; line < 532; ++line) EXPECT_THAT(view, HasSubstr(file[line]));
+}
+
+TEST_F(OldResults, ARequestThatWouldOverflowIsFoldedAtOnce) {
+  for (const char* model : {"claude-sonnet-4-5", "claude-opus-5-5"}) {
+    agent.conversation = model;
+    agent.messages.clear();
+    agent.files.clear();
+    std::string all;
+    for (size_t i = 0; i < 30; ++i) {
+      agent.files[concat(model, i, ".py")] = testing::source_lines(20, i);
+      agent.messages.push_back({Message::Role::kAssistant, {agent.read(concat(model, i, ".py"))}});
+      text::append(all, model, i, ".py ");
+    }
+    // The count is of a request that was folded by decisions which are lost.
+    agent.messages.back().usage = {.input = 10, .cache_read = 20'000};
+    agent.model = {.context_limit = 40'000, .provider = "anthropic", .id = model};
+    agent.resend_all();
+    agent.user("Change " + all);
+    EXPECT_LT(tokens_sent(), 30'000U) << model;
+    EXPECT_FALSE(is_folded(29)) << model;
+    const std::vector<std::string> sent = agent.sent();
+    agent.request();
+    EXPECT_EQ(agent.sent(), sent);
+  }
+}
+
+class ReportedUsage : public ::testing::Test {
+ protected:
+  static constexpr int64_t kMinute = 60'000;
+  ReportedUsage() { request(0, {.cache_write = 9000}); }
+  void request(int64_t minutes_later, Usage usage) {
+    now += minutes_later * kMinute;
+    watch.observe({.role = Message::Role::kAssistant, .started_ms = now, .usage = usage});
+  }
+  bool is_cold_after(int64_t minutes) const {
+    return watch.is_cold({}, now, now + minutes * kMinute);
+  }
+
+  CacheWatch watch;
+  int64_t now = 1000;
+};
+
+TEST_F(ReportedUsage, ShowThatACacheLastsLongerThanListed) {
+  EXPECT_TRUE(is_cold_after(20));
+  request(30, {.cache_read = 9000});
+  EXPECT_FALSE(is_cold_after(20));
+  EXPECT_TRUE(is_cold_after(40));
+}
+
+TEST_F(ReportedUsage, ShowThatACacheEndsSoonerThanListed) {
+  request(0, {.cache_write = 9000});
+  EXPECT_FALSE(is_cold_after(3));
+  request(2, {.cache_write = 9000});
+  EXPECT_TRUE(is_cold_after(3));
+  request(3, {.cache_read = 9000});
+  EXPECT_FALSE(is_cold_after(4));
+}
+
+TEST_F(ReportedUsage, ShowThatThereIsNoCache) {
+  for (int i = 0; i < 5; ++i) {
+    EXPECT_TRUE(watch.believed({}).has_cache());
+    request(0, {.input = 9000});
+  }
+  EXPECT_FALSE(watch.believed({}).has_cache());
+}
+
+}  // namespace
+}  // namespace ctxfold::history

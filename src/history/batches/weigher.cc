@@ -1,0 +1,199 @@
+#include "history/batches/weigher.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "history/tuning.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+
+namespace ctxfold::history {
+namespace {
+
+double caution(const models::Prices& prices) {
+  return !prices.has_cache()                  ? kTuning.caution_without_cache
+         : prices.lookback_blocks == SIZE_MAX ? kTuning.caution_with_prefix_cache
+                                              : kTuning.caution;
+}
+
+}  // namespace
+
+void Weigher::view_changed(const Result& result) {
+  name_counts_.view_changed(result);
+  if (result.view.kind == View::Kind::kFolded && result.sent_tokens < kTuning.smallest_refold)
+    open_.erase(result.index);
+}
+
+FoldableResult* Weigher::foldable_of(const Result& result, const Moment& moment) {
+  auto& [foldable, weighed] = open_[result.index];
+  if (!foldable) {
+    std::optional<std::string> original;
+    if (!result.arrival_hash.empty() && moment.original_of)
+      original = moment.original_of(result.arrival_hash);
+    if (result.arrived_folded() && !original) {
+      open_.erase(result.index);
+      return nullptr;
+    }
+    foldable.emplace(result, std::move(original), name_counts_.names(), settings_);
+  }
+  // Only now, so that no decision depends on whether there was time to read ahead.
+  if (!std::exchange(weighed, true)) foldable->declare(name_counts_.names());
+  return &*foldable;
+}
+
+void Weigher::open_new_results() {
+  for (; results_seen_ < transcript_.results().size(); ++results_seen_) {
+    const Result& result = transcript_.results()[results_seen_];
+    const bool folded = result.view.kind == View::Kind::kFolded;
+    if (folded ? result.sent_tokens >= kTuning.smallest_refold
+               : result.tokens >= kTuning.smallest_fold)
+      open_.try_emplace(result.index);
+  }
+}
+
+bool Weigher::read_ahead() {
+  if (name_counts_.read_ahead()) return true;
+  open_new_results();
+  const auto next = open_.lower_bound(results_read_);
+  if (next == open_.end()) return false;
+  results_read_ = next->first + 1;
+  const Result& result = transcript_.results()[next->first];
+  if (std::optional<FoldableResult>& foldable = next->second.foldable;
+      !foldable && !result.arrived_folded())
+    foldable.emplace(result, std::nullopt, name_counts_.names(), settings_);
+  return true;
+}
+
+std::vector<const Result*> Weigher::open_results() {
+  open_new_results();
+  std::vector<const Result*> results;
+  for (const size_t index : open_ | std::views::keys | std::views::reverse)
+    results.push_back(&transcript_.results()[index]);
+  return results;
+}
+
+// The surroundings of the file's latest edit, while that is recent.
+std::optional<text::LineRange> Weigher::lines_being_edited(const Result& result) const {
+  constexpr size_t kShortestAnchor = 12;
+  const Liveness::Activity activity = liveness_.activity_of(result);
+  if (result.fate != Fate::kStale || result.arrived_folded() ||
+      result.view.kind == View::Kind::kFolded ||
+      transcript_.steps() - activity.last_edit > kTuning.recent_edit_steps) {
+    return std::nullopt;
+  }
+  const calls::Call& edit = transcript_.results()[activity.last_editor].call;
+  const std::string_view quoted =
+      text::is_blank(edit.replaced) && !edit.written.empty() ? edit.written[0] : edit.replaced;
+  const std::string_view anchor =
+      text::trim(text::trim_left(quoted).substr(0, text::trim_left(quoted).find('\n')));
+  const text::Lines& lines = result.listing.document().lines();
+  const size_t at =
+      anchor.size() < kShortestAnchor ? std::string_view::npos : lines.text().find(anchor);
+  if (at == std::string_view::npos) return std::nullopt;
+  const size_t line = lines.line_at(at);
+  return text::LineRange{line - std::min(line, kTuning.lines_around_edit),
+                         std::min(lines.size(), line + 2 * kTuning.lines_around_edit)};
+}
+
+Weigher::Dependents Weigher::dependents_of(const Result& result, const std::set<size_t>& folded,
+                                           const Permits& permits) const {
+  Dependents dependents;
+  if (const auto lines = lines_being_edited(result)) dependents.pinned.push_back(*lines);
+  for (const size_t index : result.pointed_from) {
+    if (folded.contains(index)) continue;
+    const Result& dependent = transcript_.results()[index];
+    for (const Pointer& pointer : dependent.view.pointers) {
+      if (pointer.target != result.index || pointer.to_input) continue;
+      if (permits.may_repair(dependent)) {
+        dependents.repairable.push_back(&pointer);
+      } else {
+        dependents.pinned.push_back(
+            {pointer.target_begin, pointer.target_begin + pointer.lines.size()});
+      }
+    }
+  }
+  return dependents;
+}
+
+// Leaves the counts of names as it would be after the fold, if there is one.
+std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& dependents,
+                                   const Moment& moment, const Costs& costs) {
+  const FoldableResult* foldable = foldable_of(result, moment);
+  if (foldable == nullptr || (!dependents.pinned.empty() && !foldable->is_exact()))
+    return std::nullopt;
+  name_counts_.count_copies(result.index, -1);
+  // Of a need that arises in every request to come.
+  const double cost_of_need = costs.requests_to_come() * costs.retrieval_cost(result.tokens);
+  Fold fold{&result, choose_lines(*foldable, name_counts_.names(),
+                                  Chances(transcript_, liveness_, name_counts_.names(), result),
+                                  caution(moment.prices) * cost_of_need / costs.token_value(),
+                                  dependents.pinned)};
+  fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
+
+  for (const Pointer* pointer : dependents.repairable) {
+    const text::LineRange lines{pointer->target_begin,
+                                pointer->target_begin + pointer->lines.size()};
+    bool stays = foldable->is_exact();
+    for (size_t line = lines.begin; stays && line < lines.end; ++line)
+      stays = fold.choice.kept[line];
+    if (!stays)
+      fold.saved_tokens -=
+          real(foldable->is_exact()
+                   ? foldable->tokens_of(lines)
+                   : text::estimate_tokens(result.listing.document().lines().slice(lines)));
+  }
+  fold.risk = fold.choice.expected_needs * cost_of_need;
+  // A result that is mostly pointers goes with its targets, or it would keep them all.
+  const bool points = result.view.kind == View::Kind::kPointers;
+  const double frees =
+      points
+          ? std::max(0.0, real(foldable->tokens_of(foldable->body())) - real(result.sent_tokens)) /
+                2
+          : 0;
+  const double worth = fold.saved_tokens + frees - kTuning.least_saving_of_fold;
+  if (worth * costs.token_value() <= kTuning.caution_of_batch * fold.risk ||
+      fold.choice.tokens >= result.tokens) {
+    name_counts_.count_copies(result.index, 1);
+    return std::nullopt;
+  }
+  name_counts_.count_copies(fold.choice.kept_names, 1);
+  return fold;
+}
+
+// Goes from the newest to the oldest, so that each result knows which of its pointers remain.
+std::vector<Fold> Weigher::weigh_all(const std::vector<const Result*>& candidates,
+                                     const Moment& moment, const Costs& costs,
+                                     const Permits& permits) {
+  name_counts_.catch_up();
+  std::vector<Fold> folds;
+  std::set<size_t> folded;
+  for (const Result* result : candidates) {
+    std::optional<Fold> fold =
+        weigh(*result, dependents_of(*result, folded, permits), moment, costs);
+    if (!fold) continue;
+    folded.insert(result->index);
+    folds.push_back(std::move(*fold));
+  }
+  for (const Fold& fold : folds) {
+    name_counts_.count_copies(fold.choice.kept_names, -1);
+    name_counts_.count_copies(fold.result->index, 1);
+  }
+  return folds;
+}
+
+std::optional<View> Weigher::outline_of(const Result& result, const Moment& moment) {
+  name_counts_.catch_up();
+  const FoldableResult* foldable = foldable_of(result, moment);
+  if (foldable == nullptr) return std::nullopt;
+  const Names& names = name_counts_.names();
+  View view = foldable->write(
+      choose_lines(*foldable, names, Chances(transcript_, liveness_, names, result), 0).kept);
+  // Pointers may be shorter still, but they keep their targets from being folded.
+  const bool points = result.view.kind == View::Kind::kPointers;
+  return text::estimate_tokens(view.text) < (points ? result.tokens : result.sent_tokens)
+             ? std::optional(std::move(view))
+             : std::nullopt;
+}
+
+}  // namespace ctxfold::history

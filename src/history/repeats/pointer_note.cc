@@ -1,0 +1,101 @@
+#include "history/repeats/pointer_note.h"
+
+#include <algorithm>
+
+#include "text/strings.h"
+#include "text/utf8.h"
+
+namespace ctxfold::history {
+namespace {
+
+constexpr size_t kShortQuotation = 24;
+constexpr size_t kLongQuotation = 72;
+constexpr std::ptrdiff_t kFewestLettersQuoted = 6;
+
+// The start of a line, up to the end of the word in which `bytes` end.
+std::string_view start_of(std::string_view line, size_t bytes) {
+  while (bytes < std::min(line.size(), kLongQuotation) && text::is_word(line[bytes])) ++bytes;
+  return text::first_bytes(line, bytes);
+}
+
+}  // namespace
+
+PointerNotes::PointerNotes(const Result& result, TargetNames& names)
+    : result_(result), names_(names), bytes_to_search_((1 << 22) + 64 * result.part.text.size()) {}
+
+bool PointerNotes::spend(size_t bytes) {
+  bytes_to_search_ -= std::min(bytes_to_search_, bytes);
+  return bytes_to_search_ > 0;
+}
+
+bool PointerNotes::is_unique(std::string_view quotation, const TargetName& name, bool in_input) {
+  size_t copies = 0;
+  const auto count_in = [&](std::string_view text) {
+    if (!spend(text.size() + 1)) copies = 2;
+    for (size_t at = 0; copies < 2 && (at = text.find(quotation, at)) != std::string_view::npos;
+         ++at)
+      ++copies;
+  };
+  for (const Result* meaning : name.meanings) {
+    if (in_input) {
+      for (const std::string& text : meaning->call.written) count_in(text);
+    } else {
+      count_in(meaning->part.text);
+    }
+    if (copies > 1) break;
+  }
+  return copies == 1;
+}
+
+// Line numbers where the target shows them, or else the words that only the first line has.
+std::optional<std::string> PointerNotes::locate(SpanIndex::Span& span, const TargetName& name) {
+  const Listing& target = *span.target;
+  Pointer& pointer = span.pointer;
+  if (name.meanings.size() == 1) {
+    const size_t count = pointer.lines.size();
+    const size_t first = target.file_line(pointer.target_begin);
+    if (target.is_one_run()) {
+      const bool same_numbers =
+          result_.listing.is_one_run() && result_.listing.file_line(pointer.lines.begin) == first;
+      return same_numbers ? "in " : text::concat("lines ", first, '-', first + count - 1, " in ");
+    }
+    const bool is_one_text = !pointer.to_input || name.meanings[0]->written.size() == 1;
+    if (is_one_text && count == target.size()) return "";
+    if (is_one_text && pointer.target_begin == 0)
+      return text::concat("the first ", count, " lines of ");
+  }
+  for (; pointer.lines.size() > 1 && spend(1); ++pointer.lines.begin, ++pointer.target_begin) {
+    const std::string_view line = text::trim(target.content(pointer.target_begin));
+    for (const size_t bytes : {kShortQuotation, 2 * kShortQuotation, kLongQuotation}) {
+      const std::string_view quotation = start_of(line, bytes);
+      const bool is_cut = quotation.size() < line.size();
+      if (std::ranges::count_if(quotation, text::is_word) >= kFewestLettersQuoted &&
+          !text::contains(quotation, "\r") && is_unique(quotation, name, pointer.to_input)) {
+        return text::concat("the ", pointer.lines.size(), " lines from \"", quotation,
+                            is_cut ? "…" : "", "\" in ");
+      }
+      if (!is_cut) break;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> PointerNotes::describe(SpanIndex::Span& span) {
+  const Target target = std::pair(span.pointer.target, span.pointer.to_input);
+  if (std::exchange(described_, target) != target) name_ = names_.name(result_, span.pointer);
+  const std::optional<std::string> place = locate(span, name_);
+  if (!place) return std::nullopt;
+
+  const Listing& listing = result_.listing;
+  const size_t line = span.pointer.lines.begin;
+  std::string note;
+  if (const char sign = listing.sign(line))
+    note = sign == '+' ? "added, " : sign == '-' ? "removed, " : "context, ";
+  if (const size_t first = listing.file_line(line);
+      first != 0 && first != listing.document().number(line))
+    text::append(note, "numbered from ", first, ", ");
+  text::append(note, "same as ", *place, accepted_ == target ? name_.again : name_.full);
+  return note;
+}
+
+}  // namespace ctxfold::history

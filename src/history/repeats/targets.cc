@@ -1,0 +1,145 @@
+#include "history/repeats/targets.h"
+
+#include <algorithm>
+
+#include "calls/paths.h"
+#include "text/strings.h"
+#include "text/utf8.h"
+
+namespace ctxfold::history {
+namespace {
+
+constexpr size_t kSubjectBytes = 40;
+constexpr std::string_view kMarked = " marked ";
+constexpr size_t kHashDigits = 6;
+
+// A pointer is one line, and ends at its first bracket.
+std::string one_line(std::string_view subject) {
+  std::string line = text::abbreviate(text::trim(subject), kSubjectBytes);
+  for (char& c : line) c = text::is_space(c) ? ' ' : c == '[' ? '(' : c == ']' ? ')' : c;
+  return line;
+}
+
+bool is_one_read(const calls::Call& call) { return call.reads.size() == 1 && !call.prints_more; }
+
+// "output of `make test`", "grep result for TODO".
+std::string name_output(const Result& result) {
+  const calls::Call& call = result.call;
+  if (call.action == calls::Action::kShell) {
+    std::string_view command = call.command;
+    if (command.starts_with("cd ") && text::contains(command, "&&"))
+      command.remove_prefix(command.find("&&") + 2);
+    return text::concat("output of `", one_line(command), '`');
+  }
+  const std::string_view subject =
+      call.action == calls::Action::kEdit ? calls::file_name(call.subject) : call.subject;
+  const bool named = !subject.empty() && call.action != calls::Action::kRetrieval;
+  return text::concat(one_line(result.part.tool), " result", named ? " for " : "",
+                      named ? one_line(subject) : "");
+}
+
+// An agent in a container names one file both by a relative path and by one outside the project.
+bool may_be_same_file(std::string_view a, std::string_view b) {
+  return calls::has_tail(a, b) || calls::has_tail(b, a);
+}
+
+// A path outside the project is cut to as many folders as set it apart from `others`.
+std::string shown_path(std::string_view path, const std::vector<std::string_view>& others) {
+  const bool is_outside = path.starts_with('/') || text::contains(path, ":/");
+  size_t folders = 0;
+  for (size_t slash = path.size(); is_outside && slash-- > 1;) {
+    if (path[slash] != '/' || folders++ == 0) continue;
+    const std::string_view tail = path.substr(slash + 1);
+    if (std::ranges::none_of(
+            others, [&](std::string_view other) { return calls::has_tail(other, tail); })) {
+      path = tail;
+      break;
+    }
+  }
+  std::string shown(path);
+  std::ranges::replace_if(shown, text::is_space, ' ');
+  return shown;
+}
+
+}  // namespace
+
+void TargetNames::catch_up() {
+  for (; results_seen_ < transcript_.results().size(); ++results_seen_) {
+    const Result& result = transcript_.results()[results_seen_];
+    const auto add = [&](Uses& uses, std::string_view path) {
+      uses[std::string(calls::file_name(path))].push_back(
+          {&result, calls::relative_path(path, transcript_.directory())});
+    };
+    for (const calls::FileRead& read : result.call.reads) add(outputs_, read.path);
+    for (const calls::FileChange& change : result.call.changes) add(inputs_, change.path);
+    if (!result.call.changes.empty() || !result.written.empty()) inputs_[""].push_back({&result});
+    outputs_[name_output(result)].push_back({&result});
+  }
+}
+
+TargetName TargetNames::name(const Result& from, const Pointer& pointer) {
+  catch_up();
+  const Result& target = transcript_.results()[pointer.target];
+  const calls::Call& call = target.call;
+  if (target.index == from.index) return {"what this call wrote", "that text", {&target}};
+  std::string_view path;
+  if (pointer.to_input ? call.changes.size() == 1 : is_one_read(call))
+    path = calls::relative_path(pointer.to_input ? call.changes[0].path : call.reads[0].path,
+                                transcript_.directory());
+  const std::string key =
+      path.empty() && !pointer.to_input ? name_output(target) : std::string(calls::file_name(path));
+
+  TargetName name;
+  std::vector<std::string_view> other_paths;
+  for (const Use& use : (pointer.to_input ? inputs_ : outputs_)[key]) {
+    if (use.result->index >= from.index + (pointer.to_input ? 1 : 0)) break;
+    if (!path.empty() && !may_be_same_file(path, use.path)) {
+      other_paths.push_back(use.path);
+    } else if (name.meanings.empty() || name.meanings.back() != use.result) {
+      name.meanings.push_back(use.result);
+    }
+  }
+  const bool is_only = name.meanings.size() == 1;
+  const bool is_last = !is_only && name.meanings.back() == &target;
+  const bool is_first = !is_only && name.meanings.front() == &target;
+  const bool by_marker = !pointer.to_input && !target.hash().empty();
+  const std::string shown = shown_path(path, other_paths);
+  if (pointer.to_input) {
+    name.full = text::concat("what you ",
+                             is_last    ? "last "
+                             : is_first ? "first "
+                                        : "",
+                             "wrote", path.empty() ? "" : " to ", shown);
+    name.again = "that text";
+  } else {
+    const std::string noun = path.empty() ? key : "read of " + shown;
+    name.full = is_only    ? "the " + noun
+                : is_last  ? "the previous " + noun
+                : is_first ? "the first " + noun
+                : by_marker
+                    ? text::concat("the ", noun, kMarked, target.hash().substr(0, kHashDigits))
+                    : "an earlier " + noun;
+    name.again = path.empty() ? "that output" : "that read";
+  }
+  if (is_last || is_first || by_marker) name.meanings = {&target};
+  return name;
+}
+
+bool targets_keep_their_markers(const Transcript& transcript, const View& view) {
+  constexpr std::string_view kPointer = "[… ";
+  const std::string_view text = view.text;
+  for (size_t at = 0; (at = text.find(kMarked, at)) != std::string_view::npos;) {
+    const size_t line = text.rfind('\n', at) + 1;
+    at += kMarked.size();
+    if (!text.substr(line).starts_with(kPointer) ||
+        !text.substr(std::min(at + kHashDigits, text.size())).starts_with("]\n"))
+      continue;
+    const auto has_it = [&](const Pointer& pointer) {
+      return transcript.results()[pointer.target].hash().starts_with(text.substr(at, kHashDigits));
+    };
+    if (std::ranges::none_of(view.pointers, has_it)) return false;
+  }
+  return true;
+}
+
+}  // namespace ctxfold::history

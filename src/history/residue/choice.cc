@@ -1,0 +1,168 @@
+#include "history/residue/choice.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "history/tuning.h"
+
+namespace ctxfold::history {
+namespace {
+
+using Unit = FoldableResult::Unit;
+
+constexpr size_t kWidestLine = 1000;
+constexpr size_t kGapTokens = 8;
+constexpr size_t kMarkerTokens = 30;
+
+class Chooser {
+ public:
+  Chooser(const FoldableResult& foldable, const Names& names, const Chances& chances)
+      : foldable_(foldable), layout_(foldable.layout()) {
+    const View& view = foldable.result().view;
+    const size_t lines = foldable.document().size();
+    choice_ = {.kept = std::vector<bool>(lines), .tokens = kMarkerTokens + kGapTokens};
+    available_.assign(lines, view.kind != View::Kind::kFolded);
+    for (const text::LineRange kept : view.kept) {
+      for (size_t line = kept.begin; line < std::min(kept.end, lines); ++line)
+        available_[line] = true;
+    }
+    for (const Names::Id id : foldable.names()) name_chances_.push_back(chances.of_name(names[id]));
+    std::vector<bool> near_discussed(name_chances_.size());
+    is_shown_.resize(name_chances_.size());
+    last_counted_.resize(name_chances_.size());
+    for (const Unit& unit : foldable.units()) {
+      Chances::Passage passage{unit.tokens, unit.opens_file};
+      for (const Names::Id id : unit.declared) passage.declaration_discussed |= names[id].discussed;
+      for (const uint32_t place : foldable.names_in(unit.lines)) {
+        passage.name_discussed |= names[foldable.names()[place]].discussed;
+        passage.name_searched |= names[foldable.names()[place]].searched;
+      }
+      edit_chances_.push_back(unit.is_passage ? chances.of_edit(passage) : 0);
+      for (const uint32_t place :
+           foldable.names_in(passage.name_discussed ? unit.lines : text::LineRange()))
+        near_discussed[place] = true;
+    }
+    for (size_t place = 0; place < near_discussed.size(); ++place)
+      name_chances_[place] *= near_discussed[place] ? kTuning.name_discussed : 1;
+  }
+
+  Choice choose(double tokens_per_need, std::span<const text::LineRange> pinned) && {
+    keep({0, foldable_.body().begin});
+    keep({foldable_.body().end, choice_.kept.size()});
+    for (const text::LineRange lines : layout_.essentials) keep(lines);
+    for (const text::LineRange lines : pinned) keep_with_headings(lines);
+    if (foldable_.result().fate != Fate::kSuperseded) keep_outline();
+    keep_likely_units(tokens_per_need);
+    count_what_goes();
+    return std::move(choice_);
+  }
+
+ private:
+  bool all_kept(text::LineRange lines) const {
+    for (size_t line = lines.begin; line < lines.end; ++line) {
+      if (!choice_.kept[line]) return false;
+    }
+    return true;
+  }
+
+  bool may_add(text::LineRange lines) const {
+    for (size_t line = lines.begin; line < lines.end; ++line) {
+      if (!available_[line] || foldable_.document()[line].size() > kWidestLine) return false;
+    }
+    return !all_kept(lines);
+  }
+
+  // Lines beside a kept one make no new gap.
+  size_t gap_tokens(text::LineRange lines) const {
+    const bool joins = lines.begin == 0 || lines.end == choice_.kept.size() ||
+                       choice_.kept[lines.begin - 1] || choice_.kept[lines.begin] ||
+                       choice_.kept[lines.end];
+    return joins ? 0 : kGapTokens;
+  }
+
+  void keep(text::LineRange lines) {
+    if (all_kept(lines)) return;
+    choice_.tokens += foldable_.tokens_of(lines) + gap_tokens(lines);
+    for (size_t line = lines.begin; line < lines.end; ++line) choice_.kept[line] = true;
+    for (const uint32_t place : foldable_.names_in(lines)) is_shown_[place] = true;
+  }
+
+  void keep_with_headings(text::LineRange lines) {
+    keep(lines);
+    for (size_t line = lines.begin; line < lines.end; ++line) {
+      for (size_t above = layout_.headings[line]; above < lines.begin;
+           above = layout_.headings[above])
+        keep({above, above + 1});
+    }
+  }
+
+  void keep_outline() {
+    const auto share =
+        static_cast<size_t>(kTuning.outline_share * static_cast<double>(foldable_.result().tokens));
+    const size_t limit = choice_.tokens + std::max(kTuning.fewest_outline_tokens, share);
+    for (const size_t line : layout_.outline) {
+      if (choice_.tokens >= limit) break;
+      if (may_add({line, line + 1})) keep_with_headings({line, line + 1});
+    }
+  }
+
+  // How often the agent would come back for this unit, were it to go.
+  double needs_of(size_t unit) {
+    double needs = edit_chances_[unit];
+    ++countings_;
+    for (const uint32_t place : foldable_.names_in(foldable_.units()[unit].lines)) {
+      if (!is_shown_[place] && std::exchange(last_counted_[place], countings_) != countings_)
+        needs += name_chances_[place];
+    }
+    return needs;
+  }
+
+  void keep_likely_units(double tokens_per_need) {
+    const std::vector<Unit>& units = foldable_.units();
+    const auto yield = [&](size_t unit) {
+      return needs_of(unit) * tokens_per_need /
+             static_cast<double>(units[unit].tokens + kGapTokens);
+    };
+    std::vector<std::pair<double, size_t>> ranked;
+    for (size_t unit = 0; unit < units.size(); ++unit) {
+      if (const double own = yield(unit); own >= 1) ranked.emplace_back(-own, unit);
+    }
+    std::ranges::sort(ranked);
+    for (const auto& [rank, unit] : ranked) {
+      // A better unit may have shown its names by now.
+      if (may_add(units[unit].lines) && yield(unit) >= 1) keep_with_headings(units[unit].lines);
+    }
+  }
+
+  void count_what_goes() {
+    for (size_t place = 0; place < is_shown_.size(); ++place) {
+      if (is_shown_[place]) choice_.kept_names.push_back(foldable_.names()[place]);
+    }
+    for (size_t unit = 0; unit < foldable_.units().size(); ++unit) {
+      const text::LineRange lines = foldable_.units()[unit].lines;
+      if (!may_add(lines)) continue;
+      choice_.expected_needs += needs_of(unit);
+      for (const uint32_t place : foldable_.names_in(lines)) is_shown_[place] = true;
+    }
+  }
+
+  const FoldableResult& foldable_;
+  const Layout& layout_;
+  std::vector<bool> available_;       // by line
+  std::vector<double> edit_chances_;  // by unit
+  // By a name's place among the result's.
+  std::vector<double> name_chances_;
+  std::vector<bool> is_shown_;
+  std::vector<size_t> last_counted_;  // so that a unit counts each name once
+  size_t countings_ = 0;
+  Choice choice_;
+};
+
+}  // namespace
+
+Choice choose_lines(const FoldableResult& foldable, const Names& names, const Chances& chances,
+                    double tokens_per_need, std::span<const text::LineRange> pinned) {
+  return Chooser(foldable, names, chances).choose(tokens_per_need, pinned);
+}
+
+}  // namespace ctxfold::history

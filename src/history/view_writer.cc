@@ -1,0 +1,74 @@
+#include "history/view_writer.h"
+
+#include <algorithm>
+
+#include "fold/marker.h"
+#include "fold/render.h"
+#include "text/strings.h"
+#include "text/tokens.h"
+
+namespace ctxfold::history {
+namespace {
+
+constexpr size_t kMostLinesBetweenNumbers = 20;
+constexpr std::string_view kNumbersNote = "only some lines numbered";
+
+// Without its number, such a line could pass for a numbered one, for one of ctxfold's marks, or for
+// the host's frame. A blank one could not be counted with any confidence.
+bool needs_its_number(std::string_view content) {
+  const std::string_view start = text::trim_left(content);
+  return start.empty() || text::is_digit(start[0]) || text::contains("<([", content.substr(0, 1)) ||
+         text::contains(start, "[…") || text::contains(start, "[ctxfold");
+}
+
+}  // namespace
+
+bool may_thin_numbers(const Result& result, const Settings& settings) {
+  return settings.sparse_numbers && result.call.host_edits_by_string &&
+         result.listing.is_one_run() && !result.arrived_folded();
+}
+
+size_t tokens_sent_for(const Result& result, text::LineRange lines, bool thins_numbers) {
+  const fold::Document& document = result.listing.document();
+  const size_t tokens = text::estimate_tokens(document.lines().slice(lines));
+  if (!thins_numbers || lines.empty()) return tokens;
+  const size_t tokens_per_number = document[lines.begin].starts_with(' ') ? 4 : 2;
+  return tokens - std::min(tokens / 2, tokens_per_number * (lines.size() - 1));
+}
+
+void ViewWriter::keep(size_t end) {
+  if (!thins_numbers_) return draft_.keep(end);
+  const Listing& listing = result_.listing;
+  const text::LineRange body = listing.body();
+  for (size_t line = draft_.position(), next_number = line; line < end; ++line) {
+    if (line < body.begin || line >= body.end) {
+      draft_.keep(line + 1);
+    } else if (line >= next_number || line + 1 == body.end ||
+               needs_its_number(listing.content(line))) {
+      draft_.keep(line + 1, document_[line].find_first_not_of(' '));
+      next_number = line + kMostLinesBetweenNumbers;
+    } else {
+      draft_.keep(line + 1, document_[line].size() - listing.content(line).size());
+      has_thinned_ = true;
+    }
+  }
+}
+
+std::string ViewWriter::finish(std::string_view summary, std::string_view hash,
+                               fold::MarkerStyle style) const {
+  std::string view = fold::render(document_, draft_);
+  // The note on numbers is needed in any style. Where nothing is hidden, it invites no retrieval.
+  if (!has_thinned_) {
+    view += fold::write_marker(summary, hash, style);
+  } else if (summary.empty() || style == fold::MarkerStyle::kCompact) {
+    text::append(view, "[ctxfold: ", kNumbersNote, "; hash=", hash, ']');
+  } else {
+    view += fold::write_marker(text::concat(summary, "; ", kNumbersNote), hash, style);
+  }
+  const std::string_view instructions =
+      std::string_view(result_.part.text).substr(result_.listing.document().text().size());
+  text::append(view, instructions.empty() ? "" : "\n\n", instructions);
+  return view;
+}
+
+}  // namespace ctxfold::history

@@ -1,0 +1,44 @@
+// How the planner writes a view.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "fold/draft.h"
+#include "history/settings.h"
+#include "history/transcript.h"
+
+namespace ctxfold::history {
+
+// Whether most of this result's line numbers may be left out.
+bool may_thin_numbers(const Result& result, const Settings& settings);
+
+// About how many tokens some of a result's lines take in a view.
+size_t tokens_sent_for(const Result& result, text::LineRange lines, bool thins_numbers);
+
+// Accounts for the lines of a result in order, and then writes its view.
+class ViewWriter {
+ public:
+  // `document` holds the result's own lines, or those of its stored original.
+  ViewWriter(const Result& result, const fold::Document& document, bool thins_numbers)
+      : result_(result), document_(document), thins_numbers_(thins_numbers) {}
+
+  // Each of these takes the line before which it ends. A run of kept lines takes one call.
+  void keep(size_t end);
+  void gap(size_t end, std::string note = {}) { draft_.gap(end, std::move(note)); }
+  void add_line(std::string_view line) { draft_.recode(draft_.position(), std::string(line)); }
+
+  // The lines, the marker, and any instructions that the host appended to the result. `summary`
+  // says why there are gaps, and is empty if there are none.
+  std::string finish(std::string_view summary, std::string_view hash,
+                     fold::MarkerStyle style) const;
+
+ private:
+  const Result& result_;
+  const fold::Document& document_;
+  bool thins_numbers_;
+  bool has_thinned_ = false;
+  fold::Draft draft_;
+};
+
+}  // namespace ctxfold::history
