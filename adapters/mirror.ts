@@ -45,20 +45,21 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null;
 }
 
-/** Shares the strings. A list becomes an object, which is all that `same` needs. */
+/** Shares the strings. A list becomes an object, which is all that `holds` needs. */
 function copy(value: unknown): unknown {
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copy(member)]));
+  const copied = { ...value };
+  for (const key in copied) if (isObject(copied[key])) copied[key] = copy(copied[key]);
+  return copied;
 }
 
-function same(a: unknown, b: unknown): boolean {
-  if (!isObject(a) || !isObject(b)) return Object.is(a, b);
-  let unmatched = 0;
-  for (const key in a) {
-    if (!same(a[key], b[key])) return false;
-    unmatched++;
+/** Whether all that was in `before` is still there. An added member harms no pointer. */
+function holds(now: unknown, before: unknown): boolean {
+  if (!isObject(now) || !isObject(before)) return Object.is(now, before);
+  for (const key in before) {
+    if (now[key] !== before[key] && !holds(now[key], before[key])) return false;
   }
-  return unmatched === Object.keys(b).length;
+  return true;
 }
 
 function sameMessage(a: Message, b: Message): boolean {
@@ -73,6 +74,6 @@ function samePart(a: Part, b: Part): boolean {
     a.callId === b.callId &&
     a.cleared === b.cleared &&
     a.text === b.text &&
-    same(a.arguments, b.arguments)
+    holds(a.arguments, b.arguments)
   );
 }

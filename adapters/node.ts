@@ -31,10 +31,8 @@ function start(listener: Listener): EngineProcess {
 
 /** As the engine finds it. */
 function stateFolder(): string {
-  const { XDG_STATE_HOME: named = "", LOCALAPPDATA: local, HOME: home } = process.env;
-  if (isAbsolute(named)) return named;
-  if (process.platform === "win32") return local || join(homedir(), "AppData", "Local");
-  return join(home || homedir(), ".local", "state");
+  const { XDG_STATE_HOME: named = "", HOME: home } = process.env;
+  return isAbsolute(named) ? named : join(home || homedir(), ".local", "state");
 }
 
 const descriptionFolder = (): string => join(stateFolder(), "ctxfold", "hosts");

@@ -47,8 +47,9 @@ export class Planner {
     const { messages } = request;
     const { mirror } = this.#last;
     // Each request gets one step in answer, so further steps may be another window's.
-    const added = messages.slice(mirror.messages.length);
-    const steps = added.filter(({ role }) => role === "assistant").length;
+    let steps = 0;
+    for (let i = mirror.messages.length; i < messages.length; i++)
+      if (messages[i]!.role === "assistant") steps++;
     if (steps > 1 && (await this.#last.hasNews())) return undefined;
     const kept = mirror.keptOf(messages);
     const plan = await this.#ask(request, kept);

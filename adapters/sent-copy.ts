@@ -11,7 +11,7 @@ interface Entry extends SentRecord {
 
 const FORMAT = 1;
 /** The write then falls in the wait for the model, and not in the host's work on the request. */
-const DELAY_MS = 50;
+const DELAY_MS = 200;
 
 /** The copy of one conversation's last request that outlasts the host. */
 export class SentCopy {

@@ -43,9 +43,11 @@ function fingerprintOf(part: Part): Fingerprint {
 }
 
 function resultsOf(messages: Message[]): { result: Part; message: number; part: number }[] {
-  return messages.flatMap(({ parts }, message) =>
-    parts.flatMap((result, part) => (result.type === "tool" ? [{ result, message, part }] : [])),
-  );
+  const results = [];
+  for (const [message, { parts }] of messages.entries())
+    for (const [part, result] of parts.entries())
+      if (result.type === "tool") results.push({ result, message, part });
+  return results;
 }
 
 /** For what was read from a file. */

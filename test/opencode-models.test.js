@@ -80,6 +80,21 @@ test("v2: an id from the user's configuration does not hide the model or its cac
   });
 });
 
+test("v1: a batch is told in a quiet toast", async (t) => {
+  const host = await new StandInV1(t).start();
+  const session = new V1Session("ses_1");
+  for (let n = 0; n < 30 && host.toasts.length === 0; n++) {
+    await session.step(host, readCall(`/project/part${n}.c`, sourceFile(n)));
+    await session.request(host);
+    await new Promise(setImmediate);
+  }
+  assert.deepEqual(
+    host.toasts.map(({ variant }) => variant),
+    ["info"],
+  );
+  assert.match(host.toasts[0].message, /^ctxfold.*folded/);
+});
+
 test("v1: an option that is ignored is reported once, whatever becomes of the engine", async (t) => {
   const host = new StandInV1(t);
   host.write(".ctxfold.json", { storage: { path: "store.sqlite" } });

@@ -26,7 +26,8 @@ function toModel({ id, api, cost, limit, providerID }: HostModel): Model {
 /** What the host has said of its models, in its list and with each request. */
 export class Models {
   readonly #host: PluginInput["client"];
-  readonly #known = new Map<string, Model>();
+  /** By provider, and then by the host's id. */
+  readonly #known = new Map<string, Map<string, Model>>();
   #listed: Promise<unknown> | undefined;
 
   constructor(host: PluginInput["client"]) {
@@ -40,12 +41,13 @@ export class Models {
 
   learn(hostModel: HostModel): Model {
     const model = toModel(hostModel);
-    this.#known.set(`${hostModel.providerID}/${hostModel.id}`, model);
+    const models = this.#known.get(hostModel.providerID) ?? new Map<string, Model>();
+    this.#known.set(hostModel.providerID, models.set(hostModel.id, model));
     return model;
   }
 
   find({ providerID, modelID }: ModelName): Model {
-    return this.#known.get(`${providerID}/${modelID}`) ?? { provider: providerID, id: modelID };
+    return this.#known.get(providerID)?.get(modelID) ?? { provider: providerID, id: modelID };
   }
 
   async #list(): Promise<void> {

@@ -7,7 +7,7 @@ import { Engines } from "./engines.js";
 
 /** Where a busy machine makes a sound engine miss it, that is just one more fault. */
 const DEADLINE_MS = 250;
-const WRITE_DELAY_MS = 55;
+const WRITE_DELAY_MS = 205;
 const LONGEST_PAUSE_MS = 60_000;
 
 const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

@@ -8,7 +8,7 @@ import { Machine } from "./machine.js";
 
 const [seed, wanted, smallDisk] = process.argv.slice(2);
 const STEPS = 30;
-const seen = { faults: 0, conversations: 0, requests: 0, batches: 0, hashes: 0, byKind: {} };
+const seen = { faults: 0, conversations: 0, requests: 0, batches: 0, hashes: 0 };
 
 let random;
 const machine = new Machine((limit) => random(limit), process.cwd(), smallDisk);
@@ -26,7 +26,7 @@ async function strike(story) {
     const [name, fault] = faults[random(faults.length)];
     story.push(name);
     seen.faults++;
-    seen.byKind[name] = (seen.byKind[name] ?? 0) + 1;
+    seen[name] = (seen[name] ?? 0) + 1;
     await fault();
   }
 }

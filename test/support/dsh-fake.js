@@ -107,6 +107,7 @@ export class FakeDsh extends StandIn {
 
   async start(config) {
     await this.stop?.();
+    this.#tools.clear();
     const context = {
       tools: { register: (tool) => this.#tools.set(tool.name, tool) },
       logger: { info: () => undefined },

@@ -95,11 +95,14 @@ export class Dsh extends Host {
 /** The web profile can resume a session. Its server runs in another folder than the session. */
 export class DshWeb extends Dsh {
   profile = "web";
+  /** The system prompt names it, so a restart takes the same one. */
+  #port = "0";
 
   /** Starts the server, plays one turn in a new session or the one given, and stops the server. */
   async prompt(text, script, { session } = {}) {
-    const args = [this.script, "--profile", this.profile, "--port", "0", "--no-open"];
+    const args = [this.script, "--profile", this.profile, "--port", this.#port, "--no-open"];
     const { address, stop } = await this.listen("node", args, { cwd: this.home });
+    this.#port = new URL(address).port;
     const call = async (method, payload = {}) => {
       const response = await fetch(`${address}/api/${method}`, {
         method: "POST",
