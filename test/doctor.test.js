@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { checkout, Sandbox } from "./support/sandbox.js";
+import { checkout, engine, Sandbox } from "./support/sandbox.js";
 import { serviceLog } from "./support/workload.js";
 
 function machine(t) {
@@ -54,7 +54,11 @@ test("it fails on invalid options and on a missing package", async (t) => {
 test("it checks the store", async (t) => {
   const { sandbox, inHome, doctor } = machine(t);
   await sandbox.ctxfold("compress", sandbox.write("orders.log", serviceLog(600)));
-  await doctor(0, /^ok +store .* holds 1 original/);
+  await doctor(
+    0,
+    /^ok +store .* holds 1 original/,
+    /^ok +store +SQLite 3\.[\d.]+, journal mode wal/,
+  );
   chmodSync(join(sandbox.home, ".local/state/ctxfold/store.sqlite"), 0o644);
   await doctor(0, /^warn +store +other users/);
   for (const path of [sandbox.write("bad.sqlite", "text ".repeat(999)), "orders.log/store"]) {
@@ -84,4 +88,29 @@ test("it shows when hooks fired, which loading the plugin is not", async (t) => 
     earlier,
   );
   await doctor(0, /opencode-v1 hooks last fired: tool result 3 hours ago, history never/);
+});
+
+test("it shows an option that is ignored, and the model that was seen last", async (t) => {
+  const { sandbox, doctor } = machine(t);
+  sandbox.write(".ctxfold.json", { ttlHours: 10_000 });
+  const server = await sandbox.listen(engine, ["serve", "--port", "0"]);
+  const call = { type: "tool_use", id: "a", name: "logs", input: {} };
+  const messages = [
+    { role: "assistant", content: [call] },
+    {
+      role: "user",
+      content: [{ type: "tool_result", tool_use_id: "a", content: serviceLog(600) }],
+    },
+  ];
+  await fetch(`${server.address}/v1/compress`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ model: "claude-fable-5-2", messages }),
+  });
+  await server.stop();
+  await doctor(
+    0,
+    /^warn +config .*ttlHours/,
+    /^ok +model +claude-fable-5-2 in .*just now.* never changes a sent/,
+  );
 });

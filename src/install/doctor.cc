@@ -6,9 +6,11 @@
 #include "ctxfold/archive.h"
 #include "install/host.h"
 #include "install/package.h"
+#include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "platform/process.h"
+#include "report/models_seen.h"
 #include "serve/hook_log.h"
 #include "text/strings.h"
 
@@ -93,6 +95,19 @@ class Doctor {
         text::concat("SQLite ", health.library_version, ", journal mode ", health.journal_mode));
     if (!platform::is_private(path))
       say(Level::kWarning, "other users may read it; run chmod 600 on it");
+    check("model", [&] { report_models(archive.models()); });
+  }
+
+  void report_models(const std::vector<SeenModel>& latest_first) {
+    std::set<std::string_view> hosts;
+    for (const SeenModel& seen : latest_first) {
+      if (!hosts.insert(seen.host).second) continue;
+      const std::chrono::seconds since((platform::system_time() - seen.at) / 1000);
+      say(Level::kOk,
+          text::concat(seen.model.empty() ? "an unnamed one" : seen.model, " in ", seen.host, ", ",
+                       age(since), ". ", report::what_ctxfold_does(seen)));
+    }
+    if (hosts.empty()) say(Level::kNote, "none has been seen yet");
   }
 
   void check_host(const Host& host) {

@@ -113,6 +113,7 @@ export async function installAndWork(host, name) {
   await everydayWork(host);
   const report = await ctxfold("doctor");
   assert.match(report, new RegExp(`^ok +${name} .*hooks last fired: tool result (?!never)`, "m"));
+  assert.match(report, /^ok +model +claude-opus-5-\d in /m);
   assert.doesNotMatch(report, /^warn/m);
   assert.match(await ctxfold("stats"), new RegExp(`^${name}(-code)? +[1-9]`, "m"));
   await ctxfold("uninstall", name);
