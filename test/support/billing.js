@@ -53,6 +53,7 @@ export class BillingProtocol {
     const [prompt, cached] = [count(blocks), count(blocks.slice(0, same))];
     this.tokens += prompt;
     this.bill += 0.1 * cached + (this.#anthropic ? 1.25 : 1) * (prompt - cached);
-    (this.#anthropic || CHAT).reply(exchange, answer, { prompt, cached });
+    if (!this.#anthropic) return CHAT.reply(exchange, answer, { prompt, cached });
+    this.#anthropic.reply(exchange, answer, { prompt: prompt - 1, cached }); // it adds one uncached
   }
 }

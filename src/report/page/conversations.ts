@@ -82,8 +82,11 @@ function spread(conversations: Conversation[], choose: (position: number) => voi
 }
 
 export function conversationsSection(charted: Conversation[]): HTMLElement {
+  const allPriced = charted.every(({ dollarsPerMillion }) => dollarsPerMillion > 0);
+  const costOf = ({ series, dollarsPerMillion }: Conversation): number =>
+    sum(series.billWithout) * (allPriced ? dollarsPerMillion : 1);
   const conversations = charted
-    .map((conversation) => ({ ...conversation, cost: sum(conversation.series.billWithout) }))
+    .map((conversation) => ({ ...conversation, cost: costOf(conversation) }))
     .sort((a, b) => b.cost - a.cost);
   const lead = element("span");
   const holder = element("div", "charts");
