@@ -1,5 +1,6 @@
 // One scripted conversation in real OpenCode, with ctxfold and without, against a provider that bills.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { BillingProtocol } from "../support/billing.js";
 import { HOST_TEST } from "../support/host.js";
@@ -24,6 +25,11 @@ async function work(host, agent) {
 async function run(t, Host, { modelId, ...settings }) {
   const protocol = new BillingProtocol({ anthropic: Boolean(modelId) });
   const host = await Host.start(t, { protocol, modelId, contextLimit: 1_000_000, ...settings });
+  if (modelId) {
+    // A recording holds only the configuration's own name for a model.
+    const file = join(host.configFolder, "opencode.json");
+    host.write(file, host.read(file).replaceAll(/\bm1"/g, `${modelId}"`));
+  }
   await host.prompt("Fix it", (agent) => work(host, agent));
   const figures = async (command) =>
     JSON.parse((await host.run(engine, [command, "--json"])).stdout);
