@@ -4,7 +4,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { engine, Sandbox } from "./support/sandbox.js";
-import { hashIn, serviceLog } from "./support/workload.js";
+import { StdioEngine } from "./support/stdio.js";
+import { hashIn, serviceLog, sourceFile } from "./support/workload.js";
 
 const NAMES = ["orders", "billing"];
 
@@ -99,4 +100,71 @@ test("purge --all leaves no trace of the text in the files", async (t) => {
   assert.ok(bytes().includes(ZSTD_FRAME));
   assert.equal(await print("purge", "--all"), "Erased 2 originals and the counts.\n");
   assert.ok(!bytes().includes(ZSTD_FRAME) && !bytes().includes("bash"));
+});
+
+/** Plays a long conversation that starts with a log, up to the first batch that changes the log's view. */
+async function playUntilRefolded(stdio) {
+  const step = (callId, tool, args, text) => ({
+    role: "assistant",
+    parts: [{ type: "tool", callId, tool, arguments: JSON.stringify(args), text }],
+  });
+  const log = Array.from({ length: 400 }, (_, i) =>
+    i % 10 === 0
+      ? `ERROR job ${i} failed in stage_${i}: disk_${i * 7} refused block ${i * 13}`
+      : `INFO job ${i} done`,
+  ).join("\n");
+  const { view } = await stdio.send({
+    op: "fold",
+    conversation: "a",
+    callId: "log",
+    tool: "bash",
+    text: log,
+  });
+  const messages = [
+    { role: "user", parts: [{ type: "text", text: "Go" }] },
+    step("log", "bash", {}, view),
+  ];
+  for (let n = 0; n < 200; n++) {
+    const model = { id: "claude-opus-4-8", contextLimit: 60_000 };
+    const plan = await stdio.send({
+      op: "plan",
+      conversation: "a",
+      title: "Tidy up",
+      model,
+      messages,
+    });
+    const now = plan.replacements.find(({ message }) => message === 1)?.text;
+    if (now) return { first: view, now, notice: plan.notice, requests: n + 1 };
+    messages.push(step(`c${n}`, "read", { filePath: `/p/part${n}.c` }, sourceFile(n)));
+  }
+  assert.fail("no batch reached the log");
+}
+
+test("a batch shows in the notice, in explain, and in stats though the engine is terminated", async (t) => {
+  const sandbox = new Sandbox(t);
+  const stdio = new StdioEngine(sandbox);
+  const { first, now, notice, requests } = await playUntilRefolded(stdio);
+  assert.match(
+    notice,
+    /^ctxfold folded \d+ old results? \(\d+ tokens\), and has (saved|cost) \$[\d.]+, [\d.]+% /,
+  );
+  for (let more = 0; more < 10; more++) await stdio.fold(serviceLog(400, `service${more}`));
+  stdio.child.kill("SIGTERM");
+  await stdio.ended;
+
+  const json = async (...args) => JSON.parse((await sandbox.ctxfold(...args, "--json")).stdout);
+  const explained = await json("explain", hashIn(first));
+  assert.deepEqual([explained.view, explained.strategy], [now, "history"]);
+  assert.match(explained.reason, /^folded (in a batch|because)/);
+
+  const { byConversation, byStrategy, models } = await json("stats");
+  assert.equal(byStrategy.find(({ name }) => name === "log").folds, 11);
+  const [{ title, host, models: names, requests: counted }] = byConversation;
+  assert.deepEqual(
+    [title, host, names, counted],
+    ["Tidy up", "test", ["claude-opus-4-8"], requests],
+  );
+  assert.deepEqual([models[0].batches, models[0].priced], [true, true]);
+  await sandbox.ctxfold("purge", "--conversation", "a");
+  assert.deepEqual((await json("stats")).byConversation, []);
 });

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "ctxfold/archive.h"
+#include "models/meter.h"
 #include "platform/clock.h"
 #include "report/bill.h"
 #include "report/json_text.h"
@@ -23,15 +24,24 @@ using report::grouped;
 
 constexpr size_t kUsualDays = 30;
 
+std::string basis_text(const Figures& sums) {
+  if (sums.reported_input == 0) {
+    return text::concat(
+        "No usage was reported, so both bills are estimates. They assume a prefix of ",
+        grouped(models::kAssumedPrefixTokens), " tokens, and no hidden reasoning.");
+  }
+  if (sums.estimated_requests == 0) return "The bill with ctxfold is the provider's own usage.";
+  return text::concat("The bill with ctxfold is the provider's own usage, except for ",
+                      text::counted(static_cast<size_t>(sums.estimated_requests), "request"),
+                      " counted by estimate.");
+}
+
 std::string headline(const Figures& sums) {
   std::string text = "No host has shown ctxfold its requests, so there is no bill to estimate.\n";
   if (sums.bill_without > 0) {
     text = text::concat("ctxfold has saved ", report::saving_text(sums), ".\n\n",
-                        report::comparison_table(sums).text(),
-                        "\nThe bill with ctxfold is the provider's own usage; for ",
-                        grouped(sums.estimated_requests), " of ", grouped(sums.requests),
-                        " requests none was reported, and it is an estimate.\n"
-                        "The saving is an estimate, net of markers, tool definitions, retrievals "
+                        report::comparison_table(sums).text(), '\n', basis_text(sums),
+                        "\nThe saving is an estimate, net of markers, tool definitions, retrievals "
                         "and cache rewrites.\n",
                         report::money_note(sums), '\n');
   }

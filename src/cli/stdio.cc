@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "platform/process.h"
 #include "serve/wire_stdio.h"
 
 namespace ctxfold::cli {
@@ -9,6 +10,8 @@ class Stdio final : public Command {
   void declare(Arguments& /*arguments*/) override {}
 
   int run() override {
+    // OpenCode v2 terminates its children before their plugins close them, with counts unwritten.
+    platform::end_input_on_terminate();
     serve::serve_stdio();
     return 0;
   }

@@ -31,6 +31,8 @@ bool has_input();
 // Unbuffered. False once the reader has gone, if survive_closed_output() came first.
 bool write_output(std::string_view bytes);
 void survive_closed_output();
+// From now on, a request to terminate ends the input instead, and the process two seconds later.
+void end_input_on_terminate();
 
 // Of standard output; empty if that is no terminal.
 std::optional<size_t> terminal_width();

@@ -1,5 +1,6 @@
 #include "platform/process.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
@@ -119,6 +120,15 @@ bool write_output(std::string_view bytes) {
 }
 
 void survive_closed_output() { std::signal(SIGPIPE, SIG_IGN); }
+
+void end_input_on_terminate() {
+  std::signal(SIGTERM, [](int /*signal*/) {
+    const int error = errno;
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    alarm(2);
+    errno = error;
+  });
+}
 
 std::optional<size_t> terminal_width() {
   winsize size{};

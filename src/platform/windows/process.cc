@@ -155,6 +155,9 @@ bool write_output(std::string_view bytes) {
 // Windows has no signal for that: the write just fails.
 void survive_closed_output() {}
 
+// Windows ends a process without asking it.
+void end_input_on_terminate() {}
+
 std::optional<size_t> terminal_width() {
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   if (!GetConsoleScreenBufferInfo(GetStdHandle(STD_OUTPUT_HANDLE), &screen)) return std::nullopt;

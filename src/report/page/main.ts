@@ -15,7 +15,7 @@ function statsNotes({ models, estimatedRequests, requests }: Stats): string[] {
     ...models.map(
       (seen) => `${seen.model || "An unnamed model"} in ${seen.host}: ${seen.explanation}`,
     ),
-    `The bill with ctxfold is the provider's own usage; for ${estimatedRequests} of ${requests} requests none was reported, and it is an estimate.`,
+    `The bill with ctxfold is the provider's own usage where that was reported; ${estimatedRequests} of ${requests} requests are counted by estimate.`,
     "The side without ctxfold is computed, not observed: it assumes that the agent would have taken the same steps.",
     "Money is at list prices. Where a price is unknown, bills are in uncached input tokens.",
     "This page holds counts, tool names, and the ids and titles of conversations.",
