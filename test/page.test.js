@@ -66,6 +66,8 @@ async function checkReplay(t, browser, sandbox) {
       (await page.innerText("h1")).includes(`${figures.inputBillSavedPct.toFixed(1)}% lower`),
     );
     assert.match(await page.innerText("footer"), /A replay is an estimate/);
+    assert.match(await page.innerText("#parts"), /Host's prefix[^]*Tool results\s+\d+\.\d%/);
+    assert.match(await page.innerText("#by-model"), /messages\s+44\s+\$/);
     assert.match(await page.innerText("#sources"), /read[^]*ctxfold's tools/);
   });
 
@@ -83,7 +85,7 @@ async function checkReplay(t, browser, sandbox) {
 
   await t.test("charts the conversation that is chosen", async () => {
     assert.match(await page.innerText("#requests .lead"), /^42 requests/);
-    await page.selectOption("select", { label: "<b>short.json" });
+    await page.selectOption("select", { label: "Go · <b>short.json" });
     assert.match(await page.innerText("#requests .lead"), /^2 requests · 0 batches/);
     await drawn(page, "with");
   });
@@ -118,7 +120,7 @@ function work(sandbox) {
   const plans = [[user], [user, step("a")], [user, step("a"), step("b")]];
   const frames = [
     { op: "open", host: "a-host", worktree: sandbox.project, options: "{}" },
-    ...plans.map((messages) => ({ op: "plan", conversation, messages })),
+    ...plans.map((messages) => ({ op: "plan", conversation, messages, title: MARKUP })),
   ];
   const input = frames.map((frame) => `${JSON.stringify(frame)}\n`).join("");
   execFileSync(engine, ["stdio"], { input, env: sandbox.env });
@@ -141,6 +143,7 @@ test("the pages", HOST_TEST, async (t) => {
       const { page, file, trouble } = await open(browser, sandbox, "stats");
       await drawn(page, "with");
       assert.match(await page.innerText("#by-host"), /a-host\s+3\s+1\s[^]*75\.0%/);
+      assert.equal(await page.textContent("#by-conversation .title"), MARKUP);
       assert.doesNotMatch(sandbox.read(file), /served in/);
       assert.deepEqual(trouble, []);
     });

@@ -4,16 +4,16 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "models/prices.h"
+#include "models/terms.h"
 
 namespace ctxfold::replay {
 namespace {
 
-// Uncached, read, written, written for long, and output tokens; then the dollars for a million
-// times as many.
-constexpr size_t kKinds = 5;
+enum Kind : size_t { kUncached, kRead, kWritten, kWrittenLong, kOutput, kKinds };
+// The tokens of each kind, and then the dollars for a million times as many.
 using Equation = std::array<double, kKinds + 1>;
 
 Equation equation_of(const RecordedCost& cost) {
@@ -63,13 +63,25 @@ std::optional<std::array<double, kKinds>> solve(std::vector<Equation> rows) {
 Model with_recorded_prices(const RecordedModel& recorded) {
   std::vector<Equation> equations(recorded.costs.size());
   std::ranges::transform(recorded.costs, equations.begin(), equation_of);
-  const std::optional<std::array<double, kKinds>> prices = solve(std::move(equations));
+  std::optional<std::array<double, kKinds>> prices = solve(equations);
+  // Where the costs cannot tell all prices apart, the usual ratios fill in, the surest first.
+  const models::Prices usual = models::terms_of(recorded.model).prices;
+  for (const auto& [kind, ratio] : {std::pair{kWrittenLong, usual.write_long},
+                                    {kWritten, usual.write},
+                                    {kOutput, usual.output},
+                                    {kRead, usual.read}}) {
+    if (prices ||
+        std::ranges::none_of(equations, [at = kind](const Equation& row) { return row[at] != 0; }))
+      continue;
+    equations.emplace_back(Equation{-ratio})[kind] = 1;
+    prices = solve(equations);
+  }
   Model model = recorded.model;
-  if (!prices || (*prices)[0] <= 0 || std::ranges::min(*prices) < 0) return model;
+  if (!prices || (*prices)[kUncached] <= 0 || std::ranges::min(*prices) < 0) return model;
   const auto [input, read, write, write_long, output] = *prices;
   model.input_price = input;
   model.cache_read_price = read;
-  model.cache_write_price = write > 0 || write_long == 0 ? write : input * models::Prices().write;
+  model.cache_write_price = write > 0 || write_long == 0 ? write : input * usual.write;
   model.output_price = output;
   return model;
 }

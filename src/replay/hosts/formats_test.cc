@@ -301,10 +301,22 @@ TEST(RecordedPrices, AreTakenOnlyIfOneListExplainsEveryCost) {
     recorded.costs.push_back(
         {usage,
          static_cast<double>(20 * usage.input + usage.cache_read + 80 * usage.output) / 1e7});
-    EXPECT_EQ(with_recorded_prices(recorded).cache_read_price, recorded.costs.size() < 3 ? 0 : 0.1);
   }
+  EXPECT_EQ(with_recorded_prices(recorded).cache_read_price, 0.1);
   recorded.costs.back().dollars *= 2;
   EXPECT_EQ(with_recorded_prices(recorded).input_price, 0);
+}
+
+TEST(RecordedPrices, TakeTheUsualRatioForWhatCostsCannotTellApart) {
+  RecordedModel recorded;
+  for (const Usage& usage : {Usage{1, 0, 900, 20}, {1, 900, 50, 20}, {1, 950, 70, 20}}) {
+    const size_t cost =
+        400 * usage.input + 20 * usage.cache_read + 500 * usage.cache_write + 1600 * usage.output;
+    recorded.costs.push_back({usage, static_cast<double>(cost) / 1e8});
+  }
+  const Model model = with_recorded_prices(recorded);
+  EXPECT_THAT((std::array{model.input_price, model.cache_read_price, model.output_price}),
+              ElementsAre(4, 0.2, 16));
 }
 
 TEST(Formats, NameTheCauseOfARefusal) {
