@@ -170,9 +170,14 @@ export class Client {
     return this.guard(async () => (await againIfStopped(call)).text);
   }
 
+  /** Keeps the tool definitions for a start without an engine. A plan does this by itself. */
+  remember(): void {
+    this.#remembered ??= this.#opening.remember();
+  }
+
   /** For requests that a server plans in the engine's place. */
   lastSent(conversation: string): LastSent {
-    this.#remembered ??= this.#opening.remember();
+    this.remember();
     return this.#conversations.get(conversation).last;
   }
 
@@ -249,7 +254,7 @@ export class Client {
       const request = { conversation, messages, facts, logged, parent };
       const plan = await this.guard(() => state.planner.plan(request));
       if (plan) this.#reporter.planned(plan);
-      this.#remembered ??= this.#opening.remember();
+      this.remember();
       return { views: state.last.mirror.texts, answered: plan !== undefined };
     });
     state.planning = planned;

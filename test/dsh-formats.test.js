@@ -64,6 +64,33 @@ test("a fork that names no parent keeps its views, and retrieves them", async (t
   assert.match(await original(host, stranger, sent[0]), /another conversation/);
 });
 
+test("the log's views stay when all of ctxfold's files are lost", async (t) => {
+  const host = await new FakeDsh(t).start();
+  host.route = { provider: "anthropic", model: "claude-fable-5-2" };
+  const session = host.session({ version: 4 });
+  const sent = (await play(host, session, [cat(0), cat(0), cat(1)])).at(-1);
+  await host.stop();
+  rmSync(join(host.home, ".local/state"), { recursive: true });
+  await host.start();
+  assert.deepEqual(await host.request(session), sent);
+  assert.equal(await original(host, session, sent[1]), sourceFile(0));
+  assert.deepEqual((await play(host, session, [cat(2)]))[0].slice(0, -1), sent);
+
+  session.pruneResult(0);
+  assert.equal((await host.request(session))[1], sourceFile(0), "a pointer's target has gone");
+});
+
+test("a restart without an engine keeps the tools and the log", async (t) => {
+  const host = await new FakeDsh(t).start();
+  const session = host.session({ version: 4 });
+  const sent = (await play(host, session, [cat(0), cat(0)])).at(-1);
+  host.env.CTXFOLD_BINARY = join(host.root, "absent");
+  await host.start();
+  assert.deepEqual(await host.request(session), sent);
+  assert.match(await original(host, session, sent[1]), /not available.*rerun the tool/);
+  assert.equal(host.warnings.length, 1);
+});
+
 test("an unknown model with signed reasoning gets no batch", async (t) => {
   const host = await new FakeDsh(t).start();
   Object.assign(host, { contextWindow: 50_000, route: { provider: "gateway", model: "large" } });

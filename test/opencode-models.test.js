@@ -80,7 +80,7 @@ test("v2: an id from the user's configuration does not hide the model or its cac
   });
 });
 
-test("v1: a batch is told in a quiet toast", async (t) => {
+test("v1: the saving is told in a quiet toast", async (t) => {
   const host = await new StandInV1(t).start();
   const session = new V1Session("ses_1");
   for (let n = 0; n < 30 && host.toasts.length === 0; n++) {
@@ -92,7 +92,7 @@ test("v1: a batch is told in a quiet toast", async (t) => {
     host.toasts.map(({ variant }) => variant),
     ["info"],
   );
-  assert.match(host.toasts[0].message, /^ctxfold.*folded/);
+  assert.match(host.toasts[0].message, /^ctxfold.* saved /);
 });
 
 test("v1: an option that is ignored is reported once, whatever becomes of the engine", async (t) => {

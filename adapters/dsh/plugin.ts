@@ -105,6 +105,8 @@ export async function apply(context: Context, config: unknown): Promise<void> {
   const client = await clients.inFolder();
   if (!client) return;
   for (const tool of client.description.tools) context.tools.register(toolOf(clients, tool));
+  // This client may never plan, since each session has the client of its own folder.
+  client.remember();
   checkCalls(context, clients);
   foldResults(context, clients);
   planSteps(context, clients);

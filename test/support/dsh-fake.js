@@ -74,6 +74,20 @@ export class FakeSession {
     this.#log.push(deepFreeze(event));
   }
 
+  /** As the host's own pruner does, in format 4. */
+  pruneResult(index) {
+    const seq = this.surface.nodes.filter((at) => this.#log[at].type === "tool/result")[index];
+    const { data } = this.#log[seq];
+    const content = [{ type: "text", text: "a\n\n[... tool result middle pruned ...]\n\nz" }];
+    this.append("compaction/prune", {
+      shadowedRange: { start: seq, end: seq },
+      shadowedSeqs: [seq],
+    });
+    const surfaceOp = { op: "replace", startSeq: seq, endSeq: seq };
+    const pruned = { ...data, message: { ...data.message, content } };
+    this.append("tool/result", pruned, { surfaceOp, sourceEventSeqs: [seq] });
+  }
+
   /** The content of each result in the next request. */
   results() {
     const events = this.surface.nodes.map((seq) => this.#log[seq]);

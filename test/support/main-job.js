@@ -28,8 +28,8 @@ export async function checkMainJob(t, host, agent) {
       host.readCall("unit.c"),
       host.shellCall(`cat ${host.write("other.c", other)}`),
     ]);
-    const lines = [...read.matchAll(/^\d+: (.*)$/gm)].map(([, line]) => `${line}\n`);
-    assert.equal(lines.join(""), source);
+    // Only some lines keep their number.
+    assert.ok(read.replaceAll(/^\d+: /gm, "").includes(source), read);
     assert.equal(printed, other);
   });
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/conversations/ledger_codec.h"
+#include "fold/marker.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -29,8 +30,28 @@ std::string basis_of(const Transcript& transcript, const Result& result, const V
   return std::to_string(basis);
 }
 
+// A host can keep a view for longer than ctxfold keeps its records. What such a view relies on is
+// unknown, so it gets a pointer that leads nowhere: it stays for as long as nothing sent may
+// change, and is then made anew.
+std::optional<View> view_without_receipt(const std::string& text, const Result& result) {
+  const std::optional<fold::Marker> marker = fold::find_marker(text);
+  if (!marker || result.listing.size() == 0) return std::nullopt;
+  for (const int64_t first_number : {result.listing.first_number(), int64_t{1}}) {
+    if (marker->hash != history::original_hash(result, first_number)) continue;
+    return View{
+        .kind = View::Kind::kFolded,
+        .text = text,
+        .hash = std::string(marker->hash),
+        .first_number = first_number,
+        .pointers = {
+            {.lines = {0, 1}, .target = result.index, .target_begin = result.listing.size()}}};
+  }
+  return std::nullopt;
+}
+
 std::optional<View> view_in(const Replacement& sent, const Transcript& transcript,
                             const Result& result) {
+  if (sent.receipt.empty()) return view_without_receipt(*sent.text, result);
   const size_t space = sent.receipt.find(' ');
   if (space == 0 || space == std::string::npos) return std::nullopt;
   LedgerEntry entry = decode_ledger_entry(std::string_view(sent.receipt).substr(space + 1));

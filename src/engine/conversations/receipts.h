@@ -17,7 +17,8 @@ Replacement replacement_for(const history::Transcript& transcript, const history
 SentRequest as_sent(const history::Transcript& transcript);
 
 // The changes that make the transcript's views those of `sent`. A view is left out if its receipt
-// is damaged, or the host has since changed its text or what it points at.
+// is damaged, or the host has since changed its text or what it points at. One without a
+// receipt is taken up if its hash is that of the host's text.
 std::vector<history::Change> changes_to_match(const history::Transcript& transcript,
                                               const SentRequest& sent);
 
