@@ -1,6 +1,10 @@
 #include "config/model_overrides.h"
 #include "engine/state.h"
 #include "engine/tools/tools.h"
+#include "history/guards.h"
+#include "platform/files.h"
+#include "platform/folders.h"
+#include "text/strings.h"
 
 namespace ctxfold {
 namespace {
@@ -20,6 +24,13 @@ auto measured(engine::State& state, const std::string& conversation, Work work) 
     state.telemetry.failed(conversation);
     throw;
   }
+}
+
+bool file_holds(const std::string& path, std::string_view wanted) {
+  const std::filesystem::path file = platform::real_path(path);
+  std::string bytes;
+  return !platform::read_file_below(file.parent_path(), file, kLargestOutput, bytes) &&
+         text::contains(bytes, wanted);
 }
 
 }  // namespace
@@ -65,6 +76,15 @@ Model Engine::with_options(Model model) const {
 
 void Engine::set_folding(const std::string& conversation, bool on) {
   if (state_->options.enabled) engine::Ledger(conversation, state_->store).set_folding(on);
+}
+
+std::optional<std::string> Engine::check_call(const std::string& conversation,
+                                              std::string_view tool, std::string_view arguments) {
+  std::string refusal;
+  state_->conversations.visit(conversation, [&](const engine::Conversation& known) {
+    refusal = history::refusal_of(known.transcript(), tool, arguments, file_holds);
+  });
+  return refusal.empty() ? std::nullopt : std::optional(std::move(refusal));
 }
 
 Retrieved Engine::retrieve(const Retrieval& retrieval) {

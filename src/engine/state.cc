@@ -5,6 +5,7 @@
 #include "config/describe.h"
 #include "config/load.h"
 #include "engine/tools/tools.h"
+#include "history/guards.h"
 #include "store/retrieval.h"
 #include "text/digest.h"
 #include "text/strings.h"
@@ -89,6 +90,24 @@ Retrieved State::retrieve(const Retrieval& retrieval) {
                       store::retrieval_mode(retrieval, lookup.entry),
                       text::estimate_tokens(found.text));
   return found;
+}
+
+std::string State::retrieve_for_model(Retrieval retrieval) {
+  std::string note;
+  ignoring_failure([&] {  // a bad hash is explained below
+    conversations.visit(retrieval.conversation.value_or(""), [&](const Conversation& known) {
+      note = history::note_on_retrieval(known.transcript(), known.liveness(),
+                                        checked_hash(retrieval.hash));
+    });
+  });
+  if (retrieval.max_chars && !note.empty()) {
+    const size_t length = text::count_characters(note);
+    if (*retrieval.max_chars <= length)
+      return std::string(text::first_characters(note, *retrieval.max_chars));
+    *retrieval.max_chars -= length;
+  }
+  const Retrieved retrieved = retrieve(retrieval);
+  return retrieved.found ? note + retrieved.text : retrieved.text;
 }
 
 }  // namespace ctxfold::engine

@@ -18,6 +18,8 @@ struct State {
   static std::unique_ptr<Engine> engine_on(const Setup& setup, StoreOpener open);
 
   Retrieved retrieve(const Retrieval& retrieval);
+  // The same for a model, which is told first if the text is out of date.
+  std::string retrieve_for_model(Retrieval retrieval);
 
   const Setup setup;
   const config::Options options;

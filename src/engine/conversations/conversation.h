@@ -35,6 +35,7 @@ class Conversation {
 
   // These need a size above 0.
   const history::Transcript& transcript() const { return planner_->transcript(); }
+  const history::Liveness& liveness() const { return planner_->planner().liveness(); }
   const models::Terms& terms() const { return terms_; }
   std::optional<Lookup> recover(const std::string& hash) {
     return originals_.recover(transcript(), hash);

@@ -43,7 +43,7 @@ std::string retrieve(State& state, text::Fields& arguments, const std::string& c
   retrieval.max_matches = arguments.count("maxMatches", 1);
   retrieval.max_chars = arguments.count("maxChars", 1);
   retrieval.page = arguments.count("page", 1);
-  return state.retrieve(retrieval).text;
+  return state.retrieve_for_model(std::move(retrieval));
 }
 
 std::string stats(State& state, text::Fields& arguments, const std::string& conversation) {
