@@ -1,6 +1,7 @@
 // DeepSeek Harness keeps plugins by profile, and only its own command keeps a profile consistent.
 #include <algorithm>
 
+#include "ctxfold/ctxfold.h"
 #include "formats/members.h"
 #include "install/host.h"
 #include "install/package.h"

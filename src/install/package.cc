@@ -1,5 +1,6 @@
 #include "install/package.h"
 
+#include "ctxfold/ctxfold.h"
 #include "formats/members.h"
 #include "platform/folders.h"
 #include "platform/process.h"

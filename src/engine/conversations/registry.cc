@@ -2,6 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "ctxfold/ctxfold.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/process.h"
