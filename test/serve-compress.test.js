@@ -7,7 +7,7 @@ import { compress, HeadroomClient } from "headroom-ai";
 import { example } from "./helpers/manual.js";
 import { startServer, step, userTurn } from "./helpers/server.js";
 import { checkout, Sandbox } from "./support/sandbox.js";
-import { hashIn, serviceLog } from "./support/workload.js";
+import { hashIn, serviceLog, sourceFile } from "./support/workload.js";
 
 const MARKER = /Retrieve more: hash=[0-9a-f]{24}\]$/;
 const log = serviceLog(600);
@@ -202,4 +202,21 @@ test("a long conversation is folded in batches, which another server repeats", a
   const { json } = await other.send(`/v1/retrieve/${hashIn(sent[index].content)}`);
   assert.equal(json.original_content, history[index].content);
   assert.deepEqual((await server.compress(history, { mode: "lossy_inline" })).messages, history);
+});
+
+test("nothing that was sent changes ahead of bound reasoning", async (t) => {
+  const server = await startServer(new Sandbox(t));
+  const signed = { reasoning_details: [{ type: "reasoning.encrypted", data: "sealed" }] };
+  for (const [model, reasoning] of [
+    ["anthropic/claude-opus-5.5", {}],
+    ["unheard-of", signed],
+  ]) {
+    const messages = [userTurn(model)];
+    for (let i = 0; i < 40; i++) {
+      const [call, result] = step(`c${i}`, sourceFile(i), "read", { path: `part${i}.c` });
+      messages.push({ ...call, ...reasoning }, result);
+      const { json } = await server.send("/v1/compress", { model, messages });
+      assert.equal(json.tokens_saved, 0, `${model}, request ${i}`);
+    }
+  }
 });

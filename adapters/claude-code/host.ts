@@ -96,7 +96,7 @@ interface Events {
     { decision: "allow" | "ask" | "deny"; reason?: string; rule?: string; hook?: string },
   ];
   "tool.run": [Call, { result: string }];
-  "command.run": [{ args: string }, { text: string; isTextDisplayOnly: true }];
+  "command.run": [{ args: string }, { text: string; isTextDisplayOnly: boolean }];
 }
 
 type Hook<Name extends keyof Events> = (

@@ -215,11 +215,40 @@ describe("Claude Code", HOST_TEST, () => {
     await say("/ctxfold off");
     await say("Test", run(false));
     assert.match(JSON.stringify(await say("/ctxfold on")), /folding is on/);
-    const shown = JSON.stringify(await say("Test", run(true)));
+    const shown = JSON.stringify(
+      await say("Test", async (agent) => {
+        await readTwice(host, agent, 1);
+        await run(true)(agent);
+      }),
+    );
     await end();
     assert.match(shown, /saved/);
     assert.doesNotMatch(JSON.stringify(sent.at(-1).messages), /folding is|saved/);
     assertStablePrefix(host, sent);
+  });
+
+  test("does what a replay predicts, and is not counted again by one", async (t) => {
+    const work = async (plugin) => {
+      const host = await ClaudeCode.start(t, { plugin });
+      host.write("log.txt", serviceLog(150));
+      host.write("run.sh", "cat log.txt; exit 1");
+      const { session } = await host.prompt("Work", async (agent) => {
+        await agent.call(...host.shellCall("sh run.sh"));
+        await readTwice(host, agent, 1);
+        host.write("part2.c", sourceFile(2));
+        await agent.callAll([host.readCall("part2.c"), host.shellCall("cat part2.c")]);
+      });
+      const report = async (...args) => JSON.parse((await host.ctxfold(...args, "--json")).stdout);
+      return {
+        stats: await report("stats"),
+        replay: await report("replay", host.transcript(session)),
+      };
+    };
+    const [alone, live] = [await work(null), await work(undefined)];
+    const folding = ({ folds, tokensBefore, tokensAfter }) => [folds, tokensBefore, tokensAfter];
+    assert.equal(live.stats.folds, 4);
+    assert.deepEqual(folding(alone.replay), folding(live.stats));
+    assert.equal(live.replay.folds, 0);
   });
 
   test("starts afresh after /clear", async (t) => {

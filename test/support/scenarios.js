@@ -5,7 +5,7 @@ import { resultsOf, sharedMessages } from "./model.js";
 import { pack } from "./tarball.js";
 import { hashIn, outputOf, sourceFile } from "./workload.js";
 
-export const POINTER = /same as .*(read|output|result)/;
+export const POINTER = /^\[… lines? [\d-]+: same as /m;
 export const FAILURE = /not ok 11 - total of order 10[^]*1 !== 2/;
 /** One red pixel. */
 export const PICTURE = Buffer.from(
