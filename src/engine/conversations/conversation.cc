@@ -78,6 +78,8 @@ bool allows_edits(const models::Terms& terms, const config::Options& options) {
 void Conversation::start_over(History& history, size_t kept) {
   std::vector<Message>& messages = history.messages;
   if (planner_) {
+    // That a result went unchanged is written late, and the new planner has to know it.
+    ignoring_failure([&] { planner_->flush(); });
     if (history.kept + messages.size() > kept) news_.changed_message = kept;
     // An edit changes the chain, and with it the place of every later decision in the ledger.
     if (!news_.sent_before && !history.arrival_only && was_edited_in_place(transcript(), history))
@@ -215,13 +217,12 @@ Plan Conversation::plan_history(History history, const std::set<std::string>& ch
   news_ = {.first_result = transcript().results().size()};
 
   const size_t saved = transcript().saved_tokens();
-  request.event = {
-      .folded_results = round.changes.size(),
-      .saved_tokens = saved - std::min(saved, saved_before),
-      .rewritten_tokens = round.rewritten_tokens,
-      .batch = round.batch_results > 0,
-      .terms = terms_,
-      .batches_allowed = allows_edits(terms_, around_.options) && settings_.batches};
+  request.event = {.folded_results = round.changes.size(),
+                   .saved_tokens = saved - std::min(saved, saved_before),
+                   .rewritten_tokens = round.rewritten_tokens,
+                   .batch = round.batch_results > 0,
+                   .terms = terms_,
+                   .batches_allowed = allows_edits(terms_, around_.options) && settings_.batches};
   request.plan = plan;
   plan.notice = around_.telemetry.requested(std::move(request));
   return plan;

@@ -238,6 +238,18 @@ TEST_F(Stability, AResultKeepsItsViewWhileItsMessageGrows) {
   EXPECT_EQ(agent_.engine->without_pointers("fork", "another call", *pointer.text), std::nullopt);
 }
 
+TEST_F(Stability, AResultThatArrivedWholeGetsNoPointerLater) {
+  agent_.files["a.py"] = testing::source_lines(40, 1);
+  History history{.conversation = "main", .arrival_only = true};
+  history.messages = {
+      {Message::Role::kAssistant, {agent_.read("a.py"), agent_.read("a.py", 1, 60)}}};
+  for (const bool cleared : {true, false}) {
+    history.messages[0].parts[0].cleared = cleared;
+    for (const Replacement& replacement : agent_.engine->plan(history).replacements)
+      EXPECT_FALSE(replacement.has_pointers) << cleared;
+  }
+}
+
 TEST_F(Stability, AFoldThatHangsHoldsUpNoOtherCall) {
   std::promise<void> entered, released;
   std::atomic<bool> first = true;
