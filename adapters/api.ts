@@ -58,7 +58,7 @@ export interface Conversation {
   plan(history: Message[], model?: Model): Promise<Message[]>;
   /**
    * Call it before a tool runs. A reply is the reason to refuse the call, for the model: it would
-   * write a gap or a marker of this conversation into a file.
+   * write a gap or a marker of the last planned request into a file.
    */
   checkCall(call: Call): Promise<string | undefined>;
   /** Switches new folds off or on, and says whether that worked. What was sent stays as it is. */

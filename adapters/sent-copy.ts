@@ -35,8 +35,7 @@ export class SentCopy {
 
   /** What another window or an earlier run has written since. A damaged copy is as good as none. */
   async news(): Promise<Entry | undefined> {
-    if (this.#timer !== undefined) void this.flush();
-    await this.#writing;
+    await this.flush();
     const entries = (await this.#shelf.read(this.#conversation)) as Entry[];
     const last = entries.at(-1);
     if (entries[0]?.format !== FORMAT || !entries.every(isRecord) || last?.stamp === this.#stamp)
@@ -57,11 +56,15 @@ export class SentCopy {
     if (this.#isDue) this.#timer ??= setTimeout(() => void this.flush(), DELAY_MS);
   }
 
-  /** Resolves once the copy is up to date, or could not be made so. */
+  /**
+   * Makes a waiting write now. One that failed is tried again only with the next request, since by
+   * then another window may have written a later one.
+   */
   flush(): Promise<unknown> {
+    if (this.#timer === undefined) return this.#writing;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return (this.#writing = this.#writing.then(() => (this.#isDue ? this.#write() : undefined)));
+    return (this.#writing = this.#writing.then(() => this.#write()));
   }
 
   async #write(): Promise<void> {

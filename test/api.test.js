@@ -52,6 +52,24 @@ test("plan replaces a repeated read, and leaves the caller's history alone", asy
   assert.deepEqual(await conversation.plan(history), planned);
 });
 
+test("a conversation can stop folding, and refuses to write its own gaps", async (t) => {
+  const ctxfold = await openIn(t);
+  const [one, other] = ["one", "other"].map(ctxfold.conversation);
+  const fold = async (conversation, name) =>
+    (await conversation.fold({ tool: "logs", text: serviceLog(400, name) })).text;
+  const view = await fold(one, "a");
+  await one.plan([{ role: "assistant", parts: [{ type: "tool", tool: "logs", text: view }] }]);
+  const write = { tool: "write", arguments: { filePath: "a.log", content: view } };
+  assert.match(await one.checkCall(write), /headroom_retrieve/);
+  assert.equal(await other.checkCall(write), undefined);
+
+  assert.equal(await one.setFolding(false), true);
+  assert.equal(await fold(one, "b"), serviceLog(400, "b"));
+  hashIn(await fold(other, "b"));
+  await one.setFolding(true);
+  hashIn(await fold(one, "c"));
+});
+
 test("invalid options are refused", async (t) => {
   await assert.rejects(openIn(t, { options: { maxRows: 0 }, report() {} }), /maxRows must be/);
 });

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { until } from "./support/host.js";
-import { StandInV1 } from "./support/stand-ins.js";
+import { loadV1, StandInV1 } from "./support/stand-ins.js";
 import { BOUND, readCall, V1Session } from "./support/v1-session.js";
 import { hashIn, serviceLog, sourceFile } from "./support/workload.js";
 
@@ -128,6 +128,23 @@ test("an engine with its store in memory dies, and no byte changes or reaches th
   assert.match(await session.retrieve(host, hashIn(sent[1])), /offsets\[159\]/);
   await host.stop();
   assert.equal(existsSync(stateOf(host)), false);
+});
+
+test("a window that could not save its request does not undo a later window's record", async (t) => {
+  const { host, loseEngine, restoreEngine } = await underWay(t);
+  const session = new V1Session("ses_2", BOUND);
+  loseEngine();
+  await host.stop();
+  const first = await loadV1(host.project);
+  await play(first, session, read(3));
+  restoreEngine();
+  await host.start();
+  const sent = await play(host, session, read(3));
+  loseEngine();
+  await host.start();
+  await first.hooks.dispose();
+  assert.ok(isPointer(sent[1]));
+  assert.deepEqual(await session.request(host), sent);
 });
 
 const LOSSES = {

@@ -105,7 +105,10 @@ json::object WireSession::dispatch(const json::value& frame) {
     return {{"text", name == kOriginalTool ? read_original(*engine_, arguments, conversation)
                                            : engine_->call_tool(name, arguments, conversation)}};
   }
-  if (op == "folding") {
+  if (op == "check") {
+    if (const auto refusal = engine_->check_call(conversation, text_at(request, "tool"), arguments))
+      return {{"refusal", *refusal}};
+  } else if (op == "folding") {
     engine_->set_folding(conversation, flag_at(request, "on"));
   } else if (op == "link") {
     engine_->link(conversation, string_at(request, "parent"));

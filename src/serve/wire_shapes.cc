@@ -154,7 +154,7 @@ json::object write_description(const Engine& engine) {
   json::object description{{"version", CTXFOLD_VERSION},
                            {"enabled", options.enabled},
                            {"fewestBytes", options.fewest_bytes},
-                           {"markOpenings", json::array()},
+                           {"markOpenings", write_texts(options.mark_openings)},
                            {"excludeProviders", write_texts(options.exclude_providers)},
                            {"warnings", write_texts(options.warnings)},
                            {"tools", std::move(tools)}};
