@@ -11,6 +11,7 @@ import {
   piSession,
 } from "./support/recordings.js";
 import { engine, Sandbox } from "./support/sandbox.js";
+import { StdioEngine } from "./support/stdio.js";
 import { serviceLog } from "./support/workload.js";
 
 const calls = longWork(4);
@@ -52,7 +53,7 @@ test("the headline is what this host and model allow, and the rest a second line
   assert.match(stdout, /saved \$0\.00: 0\.0% of the input bill.*\nNot with your setup: .*\$/);
 });
 
-test("in Claude Code, no pointer leads across a compaction", async (t) => {
+test("in Claude Code, no pointer leads into its own step or across a compaction", async (t) => {
   const sandbox = new Sandbox(t);
   const pointers = async (lines) => {
     const { byStrategy } = await replay(sandbox, sandbox.write("a.jsonl", lines.join("\n")));
@@ -64,6 +65,21 @@ test("in Claude Code, no pointer leads across a compaction", async (t) => {
     await pointers(lines.toSpliced(4, 0, '{"type":"system","subtype":"compact_boundary"}')),
     0,
   );
+  assert.equal(await pointers(lines.map((line) => line.replace('"mc1"', '"mc0"'))), 0);
+});
+
+test("a conversation that only the store knows to have run with ctxfold is the side with it", async (t) => {
+  const sandbox = new Sandbox(t);
+  const reads = [calls[1], calls[2], calls[1]];
+  const file = sandbox.write("a.jsonl", piSession(reads, { session: "known" }));
+  assert.equal((await replay(sandbox, file)).tokensSentWithout, billedTokens(reads));
+  const stdio = new StdioEngine(sandbox);
+  await stdio.fold(serviceLog(600));
+  await stdio.send({ op: "plan", conversation: "known", messages: [] });
+  await stdio.close();
+  const { tokensSentWith, notes } = await replay(sandbox, file);
+  assert.equal(tokensSentWith, billedTokens(reads));
+  assert.match(notes.join(), /the saving has been had/);
 });
 
 test("a conversation that ran with ctxfold is not credited again", async (t) => {

@@ -81,7 +81,7 @@ class Replay final : public Command {
       return 2;
     }
     settings_.options = setup_.options;
-    replay::trial_engine(settings_, ".");  // bad options are no fault of any file
+    settings_.ran_with_ctxfold = replay::counted_conversations(setup_);
 
     const std::vector<std::filesystem::path> files =
         paths_.empty() ? replay::find_host_recordings() : replay::find_recordings(paths_);

@@ -107,6 +107,7 @@ void SizedHistory::replace(const Replacement& replacement) {
   int64_t& sum = by_source_[kWith][block->source];
   sum -= message.scaled(block->planned.tokens);
   block->planned = replacement.text ? SizedText::of(*replacement.text) : block->kept;
+  block->has_pointers = replacement.has_pointers;
   sum += message.scaled(block->planned.tokens);
   replaced_.emplace(replacement.message, block - message.blocks.data());
 }
@@ -119,8 +120,9 @@ SizedHistory::Difference SizedHistory::difference() const {
     if (before.key == block.planned.key) continue;
     difference.unchanged[kWith] = std::min(difference.unchanged[kWith], message);
     if (block.planned.key == block.kept.key) continue;
-    difference.changes.push_back({message, block.part, sources_[block.source],
-                                  block.sent.has_value(), before.tokens, block.planned.tokens});
+    const char* strategy = block.sent ? "history" : block.has_pointers ? "pointer" : "numbers";
+    difference.changes.push_back({message, block.part, sources_[block.source], strategy,
+                                  before.tokens, block.planned.tokens});
   }
   return difference;
 }

@@ -23,11 +23,9 @@ struct Change {
   size_t message = 0;
   size_t part = 0;
   std::string tool;
-  bool was_sent = false;
+  std::string_view strategy;
   size_t tokens_before = 0;
   size_t tokens_after = 0;
-
-  std::string_view strategy() const { return was_sent ? "history" : "pointer"; }
 };
 
 class SizedHistory {

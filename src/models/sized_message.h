@@ -58,6 +58,7 @@ struct SizedMessage {
     SizedText kept;  // by the host
     SizedText planned;
     std::optional<SizedText> sent;  // in the last request that held it
+    bool has_pointers = false;      // as planned
 
     size_t estimate(Side side) const { return side == kWith ? planned.tokens : unfolded_tokens; }
   };

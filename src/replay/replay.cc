@@ -5,9 +5,11 @@
 
 #include "calls/call.h"
 #include "calls/tools.h"
+#include "ctxfold/archive.h"
 #include "models/counting.h"
 #include "models/meter.h"
 #include "replay/context.h"
+#include "replay/planning.h"
 #include "replay/retrievals.h"
 #include "replay/sources/places.h"
 #include "text/strings.h"
@@ -18,14 +20,18 @@ namespace {
 
 using models::kWith, models::kWithout;
 
-constexpr const char* kConversation = "replay";
 constexpr size_t kFoldsKept = 12;
 constexpr ptrdiff_t kFoldsKeptOfAStrategy = 5;
 
 bool knows_sizes_of_views(const Recording& recording) {
-  return std::ranges::any_of(recording.turns, [](const Turn& turn) {
-    return std::ranges::any_of(
-        turn.origins, [](const auto& entry) { return entry.second.tokens_unfolded.has_value(); });
+  return std::ranges::all_of(recording.turns, [](const Turn& turn) {
+    for (size_t index = 0; const Part& part : turn.message.parts) {
+      const auto origin = turn.origins.find(index++);
+      const bool is_sized = origin != turn.origins.end() && origin->second.tokens_unfolded;
+      if (part.type == Part::Type::kTool && !is_sized && !marked_hash(part.text).empty())
+        return false;
+    }
+    return true;
   });
 }
 
@@ -134,14 +140,13 @@ class Run {
 
   Usage request(const Message& reply) {
     const Pricing& priced = pricing(reply.model);
-    const Plan plan = plan_history(priced.model);
-    for (const Replacement& replacement : plan.replacements) context_.apply(replacement);
+    plan_history(priced.model);
     models::RequestMeter& meter = context_.meter();
     if (!meter.has_begun()) meter.resume(priced.tariff);
     models::MeteredRequest metered =
         meter.settle(priced.tariff, settings_.ignore_pauses ? 0 : reply.started_ms, reply);
     for (const models::Change& change : metered.changes) {
-      count_fold(context_[context_.entry_at(change.message)], change.part, change.strategy(),
+      count_fold(context_[context_.entry_at(change.message)], change.part, change.strategy,
                  change.tokens_before, change.tokens_after);
     }
     add(reply.model, models::count_request(metered));
@@ -149,36 +154,11 @@ class Run {
     return usage_with_ctxfold(metered, last_usage_, priced.tariff.prices);
   }
 
-  Plan plan_history(const Model& model) {
-    for (const bool all : {false, true}) {
-      History history = context_.take_news(all);
-      if (reach_ == HostReach::kNothing || settings_.arrival_only) break;
-      history.conversation = kConversation;
-      history.model = model;
-      history.arrival_only = reach_ == HostReach::kArrivals;
-      if (history.arrival_only && !all) plan_each_arrival(history);
-      Plan plan = engine_->plan(std::move(history));
-      if (!plan.warning.empty()) throw Error(plan.warning);
-      if (!plan.out_of_sync) return plan;
-    }
-    return {};
-  }
-
-  // The adapter plans each result as it arrives. It cannot yet be sure that the step's earlier ones
-  // will be sent, so it gives those as cleared.
-  void plan_each_arrival(const History& news) {
-    const auto step = std::ranges::find(news.messages, Message::Role::kAssistant, &Message::role);
-    if (step == news.messages.end() ||
-        std::ranges::count(step->parts, Part::Type::kTool, &Part::type) < 2)
-      return;
-    History partial = news;
-    partial.messages.resize(static_cast<size_t>(step - news.messages.begin()) + 1);
-    std::vector<Part>& parts = partial.messages.back().parts;
-    parts.clear();
-    for (const Part& part : step->parts) {
-      if (parts.emplace_back(part).type != Part::Type::kTool) continue;
-      engine_->plan(partial);
-      parts.back().cleared = true;
+  void plan_history(const Model& model) {
+    if (reach_ == HostReach::kNothing || settings_.arrival_only) {
+      context_.take_news(false);
+    } else {
+      plan_as_adapter(*engine_, context_, model, reach_);
     }
   }
 

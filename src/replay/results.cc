@@ -29,6 +29,7 @@ bool Results::drop_shared_requests(Recording& recording) {
 
 void Results::add(std::string name, Recording recording) {
   if (!drop_shared_requests(recording)) return;
+  if (settings_.ran_with_ctxfold.contains(recording.id)) recording.ran_with_ctxfold = true;
   Outcome outcome = replay(recording, settings_);
   const bool may_be_limited = recording.reach != HostReach::kHistory || outcome.binds_reasoning;
   const std::map<std::string, Figures> unlimited =
@@ -63,6 +64,7 @@ void Results::add(std::string name, Recording recording) {
   caveats_.already_folded += outcome.caveats.already_folded;
   without_subagents_ += recording.has_subagents_elsewhere ? 1 : 0;
   caveats_.assumed_prices += outcome.caveats.assumed_prices;
+  ran_with_ctxfold_ += recording.ran_with_ctxfold ? 1 : 0;
   if (recording.ran_with_ctxfold) return;
   without_adapter_ += recording.reach == HostReach::kNothing ? 1 : 0;
   arrivals_only_ += recording.reach == HostReach::kArrivals ? 1 : 0;
@@ -116,6 +118,8 @@ std::vector<std::string> Results::notes() const {
       " had been cut by the host, with no whole copy at hand: both sides start from the cut text.");
   note(caveats_.folded_and_sized, "result",
        " had been folded already: the side without ctxfold counts the recorded original size.");
+  note(ran_with_ctxfold_ - caveats_.already_folded, "conversation",
+       " ran with ctxfold, so the recorded bill is the one with it, and the saving has been had.");
   note(caveats_.already_folded, "conversation",
        " ran with ctxfold, and both sides count the bill as recorded: `ctxfold stats` has that "
        "saving.");

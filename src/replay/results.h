@@ -63,6 +63,7 @@ class Results {
   Caveats caveats_;
   // Conversations.
   size_t bound_ = 0, arrivals_only_ = 0, without_adapter_ = 0, without_subagents_ = 0;
+  size_t ran_with_ctxfold_ = 0;
 };
 
 }  // namespace ctxfold::replay

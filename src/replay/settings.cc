@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ctxfold/archive.h"
 #include "models/counting.h"
 #include "models/meter.h"
 #include "models/terms.h"
@@ -36,6 +37,19 @@ std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string
                                         .spill_folders = spill_folders(),
                                         .use_environment = settings.use_environment,
                                         .overrides = kNoSideEffects});
+}
+
+std::set<std::string> counted_conversations(const Setup& setup) {
+  Engine engine(setup);
+  std::set<std::string> ids;
+  try {
+    Archive archive(engine);
+    for (const ConversationFigures& one : archive.conversations("")) ids.insert(one.id);
+    for (const RequestRecord& request : archive.requests("")) ids.insert(request.conversation);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a replay needs no store
+  }
+  ids.erase("");
+  return ids;
 }
 
 Pricing pricing_of(const Recording& recording, const std::string& model_id,

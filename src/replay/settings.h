@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "ctxfold/ctxfold.h"
@@ -20,6 +21,8 @@ struct Settings {
   std::optional<double> dollars_per_million, read_price, write_price, output_price;
   std::optional<size_t> context_limit;
   std::optional<size_t> prefix_tokens;  // sets the recorded usage aside
+  // The ids of conversations that ran with ctxfold. Not every host records that.
+  std::set<std::string> ran_with_ctxfold;
   bool ignore_pauses = false;
   bool arrival_only = false;  // never plan the history
 };
@@ -27,6 +30,9 @@ struct Settings {
 // An engine with the user's policy for `directory`, which writes no file. Throws an Error for
 // invalid configuration.
 std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string& directory);
+
+// Those that the user's store has counted. Empty if it cannot be read.
+std::set<std::string> counted_conversations(const Setup& setup);
 
 // For a recording that names no model and no cost.
 inline constexpr double kAssumedDollarsPerMillion = 3;

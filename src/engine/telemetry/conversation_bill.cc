@@ -53,7 +53,7 @@ Figures ConversationBill::count(const std::string& conversation,
   for (const models::Change& change : request.changes) {
     // After a restart, old decisions look new.
     if (!open_->has_new_decisions) break;
-    counts[{.tool = change.tool, .strategy = std::string(change.strategy())}] +=
+    counts[{.tool = change.tool, .strategy = std::string(change.strategy)}] +=
         models::fold_figures(change.tokens_before, change.tokens_after);
   }
   Counts difference = counts;

@@ -33,6 +33,8 @@ class DshReader final : public LogReader {
     } else if (type == "request/context") {
       recorder_.use_model(string_of(data, "provider"), string_of(data, "model")).context_limit =
           count_of(data, "contextWindow");
+    } else if (offers_own_tools(items_of(member_of(data, "header"), "tools"))) {
+      recorder_.recording.ran_with_ctxfold = true;
     } else if (type == "step/start") {
       step_started_ = time;
     } else if (type == "compaction/summary" && !is_inherited(event)) {

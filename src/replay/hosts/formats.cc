@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "calls/tools.h"
 #include "ctxfold/archive.h"
 #include "ctxfold/ctxfold.h"
 #include "formats/chat.h"
@@ -118,7 +119,8 @@ bool finish_recording(Recording recording, const TakeRecording& take) {
   for (const Turn& turn : recording.turns) {
     has_answer = has_answer || (turn.message.role == Message::Role::kAssistant && !turn.inherited);
     for (const Part& part : turn.message.parts) {
-      if (part.type == Part::Type::kTool && !marked_hash(part.text).empty())
+      if (part.type == Part::Type::kTool &&
+          (calls::is_own_tool(part.tool) || !marked_hash(part.text).empty()))
         recording.ran_with_ctxfold = true;
     }
   }

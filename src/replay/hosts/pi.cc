@@ -82,6 +82,8 @@ class PiReader final : public LogReader {
     const std::string_view role = string_of(message, "role");
     const Json& content = member_of(message, "content");
     std::optional<size_t>& turn = nodes_.back().turn;
+    if (offers_own_tools(items_of(message, "toolsAdded")))
+      recorder_.recording.ran_with_ctxfold = true;
     if (role == "assistant") {
       read_step(message, time);
     } else if (role == "toolResult") {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,8 @@ using formats::items_of, formats::Json, formats::member_of, formats::number_of, 
 int64_t time_of(const Json& object, std::string_view key);
 // 0 if there is no such number.
 double dollars_of(const Json& object, std::string_view key);
+// Whether one of these tool definitions is ctxfold's.
+bool offers_own_tools(std::span<const Json> tools);
 
 // Reads a log record by record, and keeps no reference to one.
 class LogReader {
