@@ -70,6 +70,11 @@ class Compress final : public Command {
     const Folded folded = fold(engine, text);
     if (folded.reason == "too_large")
       warn("the input is larger than maxOutputChars, so it passes through unchanged");
+    if (folded.reason == "too_dense") {
+      warn(
+          "the input has over 100,000 lines or values that average under 10 bytes, so it passes "
+          "through unchanged");
+    }
     if (folded.reason == "strategy_error")
       warn(text::concat("the ", folded.strategy,
                         " strategy failed, so the input passes through unchanged"));

@@ -9,7 +9,17 @@ namespace ctxfold::fold {
 // About what a gap's mark costs, in bytes of ordinary text.
 inline constexpr size_t kMarkCost = 36;
 
-// Hosts limit lines too. A view may have this many, before its notes and marker.
+// Hosts cut an output beyond either of these, if not sooner.
+inline constexpr size_t kHostBytes = 51'200;
+inline constexpr size_t kHostLines = 2'000;
+
+// Whether a table of `items` may be built for an input. Tables may take four times its size, which
+// keeps a fold as a whole within eight times.
+constexpr bool fits_in_memory(size_t items, size_t bytes_each, size_t input_bytes) {
+  return items * bytes_each <= (size_t{4} << 20) + 4 * input_bytes;
+}
+
+// A view may have this many lines, before its notes and marker.
 inline constexpr size_t kMostViewLines = 1'900;
 // A budget in bytes keeps to that limit if it charges at least this for a line.
 inline constexpr size_t kLeastLineCost = 20;

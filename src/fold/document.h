@@ -12,6 +12,7 @@ namespace ctxfold::fold {
 
 // An output as strategies read it: without a BOM, colours, progress redraws or CRs at line ends,
 // and with one-line JSON in its line view. Its line numbers are the ones that retrieval uses.
+// The lines of a patch keep the CRs that are their files' own, since those may be what changed.
 class Document {
  public:
   // `original` must outlive the document and its sections.
@@ -28,6 +29,9 @@ class Document {
   size_t size() const { return lines_.size(); }
   std::string_view operator[](size_t line) const { return lines_[line]; }
 
+  // Whether the original had colours or CRs within its lines.
+  bool was_drawn() const { return was_drawn_; }
+
   // The number that a model passes to retrieval for this line.
   size_t number(size_t line) const {
     return static_cast<size_t>(std::max<int64_t>(first_number_ + static_cast<int64_t>(line), 1));
@@ -39,6 +43,7 @@ class Document {
   std::shared_ptr<const std::string> resolved_;
   text::Lines lines_;
   int64_t first_number_ = 1;
+  bool was_drawn_ = false;
 };
 
 }  // namespace ctxfold::fold

@@ -1,5 +1,6 @@
 #include "fold/draft.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace ctxfold::fold {
@@ -57,6 +58,19 @@ void Draft::append(const Draft& section) {
     add(std::move(piece));
   }
   for (const size_t line : section.protected_lines) protected_lines.push_back(line + offset);
+}
+
+void Draft::reveal(size_t line) {
+  const auto hiding =
+      std::ranges::upper_bound(pieces_, line, {}, [](const Piece& p) { return p.lines.end; });
+  if (hiding == pieces_.end() || hiding->kind != Piece::Kind::kGap) return;
+  const size_t end = hiding->lines.end;
+  const std::vector<Piece> later(hiding + 1, pieces_.end());
+  pieces_.erase(hiding, pieces_.end());
+  gap(line);
+  keep(line + 1);
+  gap(end);
+  pieces_.insert(pieces_.end(), later.begin(), later.end());
 }
 
 Draft keep_lines(const Document& document, const std::vector<bool>& kept) {

@@ -40,6 +40,8 @@ class Draft {
   void note(std::string text);
   // Continues with the draft of the section that starts here.
   void append(const Draft& section);
+  // Shows a line that lies in a gap. That gap's note no longer holds, and goes.
+  void reveal(size_t line);
 
   size_t position() const { return pieces_.empty() ? 0 : pieces_.back().lines.end; }
   const std::vector<Piece>& pieces() const { return pieces_; }

@@ -5,6 +5,8 @@
 
 #include "fold/document.h"
 #include "fold/draft.h"
+#include "fold/request.h"
+#include "fold/strategy.h"
 
 namespace ctxfold::fold {
 
@@ -22,12 +24,19 @@ struct Gate {
   bool data_only = false;
 };
 
+// Whether lines may be dropped from an output that the host would send whole.
+bool may_drop_lines(const Content& content, const Request& request);
+
 // Whether the draft accounts for every line and shows each protected one.
 bool keeps_evidence(const Document& document, const Draft& draft);
 
 // Whether going from `before` to `after` tokens is worth a marker, and for a lossy view the risk
 // that the model spends a turn on retrieval.
 bool saves_enough(const Gate& gate, size_t before, size_t after, bool lossy);
+
+// Whether a view is better than the host's cut, which hides lines too and blindly: it costs no
+// more, or it replaces a mere preview, which would cost the model a turn.
+bool beats_cut(const Gate& gate, const Request& request, size_t tokens);
 
 // Smaller outputs are not worth a look.
 size_t fewest_bytes_worth_folding(bool any_saving);

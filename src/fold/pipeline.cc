@@ -3,21 +3,52 @@
 #include <algorithm>
 #include <exception>
 
+#include "fold/budget.h"
+#include "fold/json/json.h"
+#include "fold/remarks.h"
 #include "fold/render.h"
 #include "text/strings.h"
 #include "text/tokens.h"
+#include "text/utf8.h"
 
 namespace ctxfold::fold {
 namespace {
 
+constexpr size_t kLargestPreview = 4'000;  // bytes
 constexpr std::string_view kTypicalHash = "3f9a61c07be24d58a1c6e09f";
+
+// What a host would send of an output that it has not cut yet, if that is not all.
+std::optional<size_t> bytes_after_cut(std::string_view output, size_t lines) {
+  if (output.size() <= kHostBytes && lines <= kHostLines) return std::nullopt;
+  return std::min(kHostBytes, output.size());
+}
+
+// Each line and each JSON value takes some tens of bytes to index, so millions of tiny ones would
+// take many times the memory of the output itself.
+bool is_too_dense(std::string_view output, size_t lines) {
+  constexpr size_t kBytesToIndex = 40;
+  size_t items = lines;
+  if (!fits_in_memory(output.size(), kBytesToIndex, output.size()) &&
+      starts_like_json(text::without_bom(output))) {
+    items = std::max(items, static_cast<size_t>(std::ranges::count_if(
+                                output, [](char c) { return c == ',' || c == '[' || c == '{'; })));
+  }
+  return !fits_in_memory(items, kBytesToIndex, output.size());
+}
+
+// UTF-16 and binary data are full of zero bytes. Nothing could be found in them once folded.
+bool is_text(std::string_view output) {
+  const std::string_view start = output.substr(0, 4096);
+  return !start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF") &&
+         static_cast<size_t>(std::ranges::count(start, '\0')) <= start.size() / 8;
+}
 
 // Picks the best view that the gate allows for one recognised document.
 class ViewChooser {
  public:
   ViewChooser(std::string_view strategy, std::string_view original, std::string_view instructions,
-              const Document& document, const Gate& gate)
-      : document_(document), gate_(gate) {
+              const Document& document, const Request& request, const Gate& gate)
+      : document_(document), request_(request), gate_(gate) {
     best_ = {
         .reason = "small_saving", .strategy = strategy, .instructions = std::string(instructions)};
     best_.tokens_before = gate.host_tokens ? *gate.host_tokens : text::estimate_tokens(original);
@@ -25,8 +56,16 @@ class ViewChooser {
   }
 
   Outcome run(Content& content) && {
+    const bool may_drop = may_drop_lines(content, request_);
     if (gate_.allow_lossless) consider(content, content.lossless(), false);
-    if (gate_.allow_lossy) consider(content, content.lossy(), true);
+    if (!may_drop && (best_.folded() || !request_.is_cut())) {
+      if (best_.reason == "small_saving") best_.reason = "answer";
+    } else if (gate_.allow_lossy) {
+      std::optional<Draft> draft = content.lossy();
+      for (const size_t line : draft ? find_host_remarks(document_) : std::vector<size_t>())
+        draft->reveal(line);
+      consider(content, draft, true);
+    }
     return std::move(best_);
   }
 
@@ -39,9 +78,9 @@ class ViewChooser {
     candidate.reason = "folded";
     candidate.lossy = lossy;
     candidate.trace = draft->trace;
-    candidate.summary =
-        text::concat(candidate.strategy, " of ", text::counted(document_.size(), "line"),
-                     lossy ? ", folded" : ", nothing hidden");
+    candidate.summary = lossy ? text::concat(candidate.strategy, " of ",
+                                             text::counted(document_.size(), "line"), ", folded")
+                              : "nothing hidden";
     const std::string rendered = render(document_, *draft);
     candidate.body = rendered + draft->marker_comment;
     const std::string view = candidate.view(kTypicalHash);
@@ -49,7 +88,10 @@ class ViewChooser {
     if (view.size() > gate_.max_view_bytes || text::count_lines(view) > gate_.max_view_lines)
       return;
     // A lossy view has to beat the lossless one by as much as it would have to beat the original.
-    if (!saves_enough(gate_, best_.tokens_after, candidate.tokens_after, lossy)) return;
+    const bool is_worth_it =
+        (!best_.folded() && beats_cut(gate_, request_, candidate.tokens_after)) ||
+        saves_enough(gate_, best_.tokens_after, candidate.tokens_after, lossy);
+    if (!is_worth_it) return;
     if (!(lossy ? content.well_formed(rendered) : content.round_trips(rendered))) return refuse();
     best_ = std::move(candidate);
   }
@@ -71,6 +113,7 @@ class ViewChooser {
   }
 
   const Document& document_;
+  const Request& request_;
   const Gate& gate_;
   Outcome best_;
 };
@@ -82,10 +125,21 @@ std::string Outcome::view(std::string_view hash, MarkerStyle style) const {
                       instructions);
 }
 
-Outcome Pipeline::fold(std::string_view original, const Request& request, const Gate& gate,
+Outcome Pipeline::fold(std::string_view original, Request request, const Gate& gate,
                        CircuitBreaker::Time now) {
+  if (!is_text(original)) return {.reason = "unknown_content"};
   const size_t end = find_appended_instructions(original);
-  const Document document(original.substr(0, end));
+  const std::string_view output = original.substr(0, end);
+  const size_t lines = text::count_lines(output);
+  // Its records would be taken for frames of progress.
+  if (lines == 1 && text::contains(text::trim_right(output), "\r") &&
+      !text::contains(output, "\x1b"))
+    return {.reason = "unknown_content"};
+  if (is_too_dense(output, lines)) return {.reason = "too_dense"};
+  if (!request.is_cut()) request.host_bytes = bytes_after_cut(output, lines);
+  request.host_previews =
+      request.host_bytes.value_or(SIZE_MAX) < std::min(kLargestPreview, output.size() / 4);
+  const Document document(output);
   for (const Strategy& strategy : strategies_) {
     if (document.size() == 0 || (gate.data_only && !strategy.may_be_data)) continue;
     try {
@@ -96,7 +150,8 @@ Outcome Pipeline::fold(std::string_view original, const Request& request, const 
       if (breaker_.is_open(strategy.name, now))
         return {.reason = "circuit_open", .strategy = strategy.name};
       Outcome outcome =
-          ViewChooser(strategy.name, original, original.substr(end), document, gate).run(*content);
+          ViewChooser(strategy.name, original, original.substr(end), document, request, gate)
+              .run(*content);
       breaker_.succeeded(strategy.name);
       return outcome;
     } catch (const std::exception&) {

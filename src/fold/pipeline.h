@@ -14,8 +14,8 @@
 namespace ctxfold::fold {
 
 struct Outcome {
-  // "folded", or why not: "unknown_content", "exact_read", "small_saving", "unsafe_view",
-  // "strategy_error" or "circuit_open".
+  // "folded", or why not: "unknown_content", "exact_read", "answer", "too_dense", "small_saving",
+  // "unsafe_view", "strategy_error" or "circuit_open".
   std::string_view reason;
   std::string_view strategy;
   bool lossy = false;
@@ -38,7 +38,7 @@ class Pipeline {
       : strategies_(candidates) {}
 
   // A strategy's exception becomes an outcome. Several threads may fold at once.
-  Outcome fold(std::string_view original, const Request& request, const Gate& gate = {},
+  Outcome fold(std::string_view original, Request request, const Gate& gate = {},
                CircuitBreaker::Time now = std::chrono::steady_clock::now());
 
  private:

@@ -92,7 +92,8 @@ TEST(Gate, WantsASavingOverWhatTheHostWouldSend) {
   EXPECT_EQ(verdict({.gap = 20}), "small_saving");
   EXPECT_EQ(verdict({.gap = 20}, {.any_saving = true}), "lossy");
   EXPECT_EQ(verdict({.gap = 2}, {.any_saving = true}), "small_saving");
-  EXPECT_EQ(verdict({.gap = 250}, {.host_tokens = 400}), "small_saving");
+  EXPECT_EQ(verdict({.gap = 250}, {.host_tokens = 400}), "lossy");
+  EXPECT_EQ(verdict({.gap = 250}, {.host_tokens = 250}), "small_saving");
 }
 
 TEST(Gate, RefusesAViewWhoseMarkerTheHostWouldCutOff) {

@@ -2,119 +2,106 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <cmath>
-#include <optional>
+#include <map>
 
-#include "fold/signals.h"
+#include "fold/columns.h"
 #include "text/digest.h"
 #include "text/strings.h"
-#include "text/word_table.h"
 
 namespace ctxfold::fold {
 namespace {
 
 constexpr size_t kMostColumns = 1024;
-constexpr size_t kMostCategories = 12;
-constexpr size_t kFewestForOutliers = 20;
-constexpr double kOutlyingDeviations = 3;
+constexpr size_t kMostStatuses = 255;
 
-// Roughly the value of a number, with a decimal point or comma.
-std::optional<double> magnitude_of(std::string_view value) {
-  const double sign = text::consume(value, "-") ? -1 : 1;
-  if (value.empty() || value.size() > 40 || !text::is_digit(value[0])) return std::nullopt;
-  double digits = 0;
-  double divisor = 0;
-  for (const char c : value) {
-    if (text::is_digit(c)) {
-      digits = 10 * digits + (c - '0');
-      divisor *= 10;
-    } else if ((c == '.' || c == ',') && divisor == 0) {
-      divisor = 1;
-    } else {
-      return std::nullopt;
-    }
-  }
-  return sign * digits / std::max(divisor, 1.0);
+// It has to read well within a gap's mark.
+bool can_be_quoted(std::string_view text) {
+  constexpr size_t kLongestStatus = 40;
+  return text.size() <= kLongestStatus && text.find_first_of("[]\"\n") == std::string_view::npos;
 }
 
-class Column {
- public:
-  void count(std::string_view value) {
-    ++values_;
-    if (categories_.size() <= kMostCategories) {
-      const auto known = std::ranges::find(categories_, value, &Category::value);
-      known == categories_.end() ? categories_.push_back({value, 1}) : void(++known->count);
-    }
-    if (const auto number = magnitude_of(value)) {
-      const double step = *number - mean_;
-      mean_ += step / static_cast<double>(++numbers_);
-      squares_ += step * (*number - mean_);
-    }
-  }
+// Of a record's exceptions, the one that ranks highest is its status. 0 for none.
+int rank_as_status(const Column& column, std::string_view value) {
+  if (!column.is_exception(value) || !can_be_quoted(value) || !can_be_quoted(column.name()))
+    return 0;
+  return 1 + (column.holds_statuses() ? 4 : 0) + (reports_failure(column.name(), value) ? 2 : 0) +
+         (std::ranges::any_of(value, text::is_letter) ? 1 : 0);
+}
 
-  bool holds_categories() const {
-    return categories_.size() <= kMostCategories && 4 * categories_.size() <= values_;
-  }
-
-  bool is_outlier(std::string_view value, size_t records) const {
-    const auto is_rare = [](size_t part, size_t whole) {
-      return whole >= kFewestForOutliers && part <= std::max<size_t>(1, whole / 50);
-    };
-    if (is_rare(values_, records)) return true;
-    if (holds_categories())
-      return is_rare(std::ranges::find(categories_, value, &Category::value)->count, values_);
-    if (numbers_ < kFewestForOutliers) return false;
-    const auto number = magnitude_of(value);
-    if (!number) return is_rare(values_ - numbers_, values_);
-    const double deviation = std::sqrt(squares_ / static_cast<double>(numbers_));
-    return std::abs(*number - mean_) > kOutlyingDeviations * deviation;
-  }
-
- private:
-  struct Category {
-    std::string_view value;
-    size_t count;
-  };
-  std::vector<Category> categories_;
-  size_t values_ = 0;
-  size_t numbers_ = 0;
-  double mean_ = 0;
-  double squares_ = 0;
-};
-
-enum class Name { kFailure, kSuccess, kStatus };
-
-// "httpStatusCode" and "exit_code" are known by their last word.
-std::string_view last_word(std::string_view name) {
-  size_t begin = name.size();
-  while (begin > 0 && text::is_letter(name[begin - 1])) {
-    --begin;
-    if (begin > 0 && text::is_upper(name[begin]) && text::is_lower(name[begin - 1])) break;
-  }
-  return name.substr(begin);
+uint8_t number_of(const RatedRecords::Status& status, std::vector<RatedRecords::Status>& known) {
+  const auto number =
+      static_cast<size_t>(std::find(known.begin() + 1, known.end(), status) - known.begin());
+  if (number > kMostStatuses) return 0;
+  if (number == known.size()) known.push_back(status);
+  return static_cast<uint8_t>(number);
 }
 
 }  // namespace
 
-std::vector<Row> rate_records(
-    size_t count, const std::function<void(size_t record, const FieldVisitor&)>& fields) {
+std::string RatedRecords::describe(size_t begin, size_t end) const {
+  constexpr size_t kMostNamed = 6;
+  std::map<uint8_t, size_t> counts;
+  size_t failures = 0;
+  size_t outliers = 0;
+  for (size_t i = begin; i < end; ++i) {
+    const Row& row = rows[i];
+    const bool named =
+        row.status != 0 && (counts.size() < kMostNamed || counts.contains(row.status));
+    if (named) ++counts[row.status];
+    const Status& status = statuses[row.status];
+    failures += row.fails && !(named && reports_failure(status.column, status.value)) ? 1 : 0;
+    outliers += !named && !row.fails && (row.is_outlier() || row.status != 0) ? 1 : 0;
+  }
+  std::string note;
+  std::string_view column;
+  for (const auto& [number, count] : counts) {
+    const Status& status = statuses[number];
+    const bool opens = !status.column.empty() && status.column != column;
+    text::append(note,
+                 note.empty() ? ""
+                 : opens      ? "; "
+                              : ", ",
+                 opens ? status.column : "", opens ? ": " : "", count, " × ",
+                 status.value.empty() ? "empty" : status.value);
+    column = status.column;
+  }
+  if (outliers > 0) text::append(note, note.empty() ? "" : "; ", outliers, " with unusual values");
+  if (failures > 0) text::append(note, note.empty() ? "" : "; ", failures, " with errors");
+  return note;
+}
+
+RatedRecords rate_records(size_t count,
+                          const std::function<void(size_t record, const FieldVisitor&)>& fields) {
   boost::unordered_flat_map<uint64_t, Column> columns;
-  const FieldVisitor tally = [&](uint64_t column, std::string_view value) {
-    if (columns.size() < kMostColumns || columns.contains(column)) columns[column].count(value);
+  const FieldVisitor tally = [&](uint64_t key, std::string_view name, std::string_view value) {
+    if (columns.size() < kMostColumns || columns.contains(key))
+      columns.try_emplace(key, name, count).first->second.count(value);
   };
   for (size_t record = 0; record < count; ++record) fields(record, tally);
+  for (auto& entry : columns) entry.second.close();
 
-  std::vector<Row> rows(count);
+  RatedRecords rated{.rows = std::vector<Row>(count)};
   size_t record = 0;
-  const FieldVisitor rate = [&](uint64_t key, std::string_view value) {
-    const auto column = columns.find(key);
-    if (column == columns.end()) return;
-    Row& row = rows[record];
-    row.shape += text::quick_hash(column->second.holds_categories() ? value : "", key);
-    row.outlier = row.outlier || column->second.is_outlier(value, count);
+  int best_rank = 0;
+  RatedRecords::Status status;
+  const FieldVisitor rate = [&](uint64_t key, std::string_view, std::string_view value) {
+    const auto found = columns.find(key);
+    if (found == columns.end()) return;
+    const Column& column = found->second;
+    Row& row = rated.rows[record];
+    row.shape += text::quick_hash(column.holds_categories() ? value : "", key);
+    row.oddness = std::max(row.oddness, static_cast<float>(column.oddness(value)));
+    if (const int rank = rank_as_status(column, value); rank > best_rank) {
+      best_rank = rank;
+      status = {column.name(), value};
+    }
   };
-  for (; record < count; ++record) fields(record, rate);
-  return rows;
+  for (; record < count; ++record) {
+    best_rank = 0;
+    fields(record, rate);
+    if (best_rank > 0) rated.rows[record].status = number_of(status, rated.statuses);
+  }
+  return rated;
 }
 
 Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outliers) {
@@ -126,31 +113,25 @@ Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outl
   };
   for (size_t i = 0; i < ceiling / 5; ++i) require(rows[i]);
   for (size_t i = 0; i < ceiling / 10; ++i) require(rows[rows.size() - 1 - i]);
-  const auto outliers = static_cast<size_t>(std::ranges::count_if(rows, &Row::outlier));
-  most_outliers = std::min(most_outliers, most_rare_records(rows.size()));
-  if (outliers <= std::max({size_t{2}, ceiling / 2, most_outliers})) {
-    for (Row& row : rows) row.required = row.required || row.outlier;
+  most_outliers =
+      std::max({size_t{2}, ceiling / 2, std::min(most_outliers, most_rare_records(rows.size()))});
+  for (const bool by_status : {false, true}) {
+    const auto stands_out = [&](const Row& row) {
+      return row.is_outlier() && (!by_status || row.status != 0);
+    };
+    if (static_cast<size_t>(std::ranges::count_if(rows, stands_out)) > most_outliers) continue;
+    for (Row& row : rows) row.required = row.required || stands_out(row);
+    break;
   }
   return select_rows(rows, left);
 }
 
-bool reports_failure(std::string_view name, std::string_view value) {
-  static const text::WordTable<Name> names{
-      {Name::kFailure, "error errors err exception failure failures failed traceback stacktrace"},
-      {Name::kSuccess, "ok success succeeded passed healthy"},
-      {Name::kStatus, "status code statuscode"}};
-  constexpr size_t kExaminedBytes = 300;
-  if (const Name* meaning = names.find(last_word(name))) {
-    if (*meaning == Name::kFailure && !value.empty() &&
-        !text::is_one_of(text::lowercase(value.substr(0, 8)), "0 0.0 - no none null false [] {}")) {
-      return true;
-    }
-    if (*meaning == Name::kSuccess && value.size() == 5 && text::lowercase(value) == "false")
-      return true;
-    if (*meaning == Name::kStatus && value.size() == 3 && value >= "400" && value <= "599")
-      return true;
-  }
-  return severity_of(value.substr(0, kExaminedBytes)) == Severity::kError;
+size_t fewest_records_of_data(calls::Purpose purpose, size_t bytes) {
+  using enum calls::Purpose;
+  constexpr size_t kLargeBytes = 20'000;
+  if (purpose == kFile || purpose == kLog || purpose == kRun) return 3;
+  if (bytes >= kLargeBytes) return 20;
+  return purpose == kUnknownTool || purpose == kPage ? 100 : SIZE_MAX;
 }
 
 uint64_t shape_of_text(std::string_view text) {

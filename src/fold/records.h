@@ -3,33 +3,52 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "calls/purpose.h"
 #include "fold/rows.h"
 
 namespace ctxfold::fold {
 
-using FieldVisitor = std::function<void(uint64_t column, std::string_view value)>;
+// The name and the value come without quotes.
+using FieldVisitor =
+    std::function<void(uint64_t column, std::string_view name, std::string_view value)>;
+
+struct RatedRecords {
+  struct Status {
+    std::string_view column;
+    std::string_view value;
+    bool operator==(const Status&) const = default;
+  };
+  std::vector<Row> rows;
+  std::vector<Status> statuses{{}};  // by Row::status; the first stands for none
+
+  // Counts the failing and unusual rows among some that are left out, by status where they have
+  // one: "STATUS: 12 × Pending, 3 × Evicted". Empty if there are none.
+  std::string describe(size_t begin, size_t end) const;
+};
 
 // Gives records the same shape if they have the same columns and agree in those that hold
-// categories. An outlier has a rare category, a rare column, or a number far from its column's
-// mean. `fields` is called twice for each record.
-std::vector<Row> rate_records(
-    size_t count, const std::function<void(size_t record, const FieldVisitor&)>& fields);
+// categories, and sets their oddness and status. `fields` is called twice for each record.
+RatedRecords rate_records(size_t count,
+                          const std::function<void(size_t record, const FieldVisitor&)>& fields);
 
 // select_rows(), but with a run of records at each end, which shows their order, and with all
 // outliers where they are few: within half the ceiling, or rare and within `most_outliers`.
+// If they are too many for that, those with a status may still be few enough.
 Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outliers = 0);
 
-// Beyond these numbers, outliers, query matches and failures no longer set records apart, and a
+// Beyond these numbers, outliers, failures and query matches no longer set records apart, and a
 // sample of them says as much as all.
-constexpr size_t most_rare_records(size_t records) { return records / 20; }
+constexpr size_t most_rare_records(size_t records) { return records / 10; }
 constexpr size_t most_telling_failures(size_t records) { return records / 4; }
+constexpr size_t most_telling_matches(size_t records) { return records / 2; }
 
-// Whether a field reports a failure, by its words or by its name: "status": 503, "ok": false.
-// Both come without quotes.
-bool reports_failure(std::string_view name, std::string_view value);
+// From how many like records on an output of some size is large uniform data, which counts as
+// noise. The less is known of where it comes from, the larger it has to be.
+size_t fewest_records_of_data(calls::Purpose purpose, size_t bytes);
 
 // Equal for texts that differ only in their digits.
 uint64_t shape_of_text(std::string_view text);

@@ -26,6 +26,16 @@ class Picker {
     left_ -= count;
   }
 
+  void take_first(const std::vector<size_t>& candidates, size_t most) {
+    for (const size_t row : candidates) {
+      if (most == 0 || left_ == 0) return;
+      if (kept_[row]) continue;
+      kept_[row] = true;
+      --most;
+      --left_;
+    }
+  }
+
  private:
   std::vector<bool>& kept_;
   size_t left_;
@@ -59,7 +69,7 @@ Selection select_rows(std::span<const Row> rows, size_t ceiling) {
     selection.kept[i] = rows[i].required;
     if (rows[i].required) continue;
     others.push_back(i);
-    if (rows[i].outlier) outliers.push_back(i);
+    if (rows[i].is_outlier()) outliers.push_back(i);
     const auto [entry, is_new] = shape_index.try_emplace(rows[i].shape, shapes.size());
     if (is_new) shapes.push_back({.first_row = i});
     ++shapes[entry->second].rows;
@@ -74,14 +84,19 @@ Selection select_rows(std::span<const Row> rows, size_t ceiling) {
   Picker picker(selection.kept, budget);
   picker.spread({0}, 1);
   picker.spread({rows.size() - 1}, 1);
-  picker.spread(outliers, (picker.left() + 1) / 2);
+  std::ranges::stable_sort(outliers, std::greater(), [&](size_t row) { return rows[row].oddness; });
+  // The oddest of all are taken even where the ceiling is low.
+  constexpr size_t kOddestAlwaysKept = 3;
+  for (size_t i = 0; i < std::min(kOddestAlwaysKept, outliers.size()); ++i)
+    selection.kept[outliers[i]] = true;
+  picker.take_first(outliers, (picker.left() + 1) / 2);
   const std::vector<std::vector<size_t>> tiers = by_rarity(shapes);
   for (size_t tier = 0; tier < tiers.size(); ++tier) {
     // The rarest go first, but leave room to show what most rows look like.
     picker.spread(tiers[tier],
                   picker.left() - std::min(picker.left() / 2, tiers.size() - 1 - tier));
   }
-  picker.spread(outliers, picker.left());
+  picker.take_first(outliers, picker.left());
   picker.spread(others, picker.left());
   selection.trace = text::concat("rows=", rows.size(), " required=", rows.size() - others.size(),
                                  " shapes=", shapes.size(),

@@ -61,7 +61,7 @@ TEST_P(Truthful, OnWholeOutput) {
     std::mt19937_64 random(seed);
     const std::string original = kind_.generate(8'000 << (seed % 4), seed);
     Request request = random_request(random);
-    request.failed = request.failed && kind_.strategy != "code";
+    request.failed = request.failed && !text::is_one_of(kind_.strategy, "code text search");
     const Outcome outcome = testing::fold_text(original, request, {.any_saving = true});
     EXPECT_EQ(outcome.strategy, kind_.strategy);
     EXPECT_NE(outcome.reason, "unsafe_view");

@@ -136,12 +136,25 @@ class Reader {
         std::clamp<int64_t>(number, entry_.first_number, this->number(lines_.size())) -
         entry_.first_number);
   }
+  // A numbered read ends with a few lines of the host's, which are no lines of the file.
+  size_t last_line() const {
+    constexpr size_t kMostFrameLines = 12;
+    for (size_t line = lines_.size();
+         line-- > lines_.size() - std::min(lines_.size(), kMostFrameLines);) {
+      std::string_view text = text::trim_left(lines_[line]);
+      const std::optional<size_t> own = text::consume_number(text);
+      if (entry_.first_number != 1 && own && static_cast<int64_t>(*own) == number(line))
+        return line;
+    }
+    return lines_.size() - 1;
+  }
   size_t count() const {
     return std::clamp<size_t>(request_.lines.value_or(kDefaultLines), 1, lines_.size());
   }
 
   std::string first_and_last(text::LineRange range) const {
-    return text::concat(std::max<int64_t>(number(range.begin), 1), '-', number(range.end - 1));
+    return text::concat(std::max<int64_t>(number(range.begin), 1), '-',
+                        number(std::max(range.begin, std::min(range.end - 1, last_line()))));
   }
 
   std::string numbered(size_t line, std::string_view shown) const {
@@ -184,7 +197,7 @@ class Reader {
     while (end < wanted.end && reply_.take(lines_[end])) ++end;
     const auto header = [&](size_t last) {
       return text::concat("[lines ", first_and_last({wanted.begin, last}), " of ",
-                          number(lines_.size() - 1), "]\n");
+                          number(last_line()), "]\n");
     };
     if (end == wanted.begin) {
       return text::concat(header(end + 1), reply_.start_of(lines_[end]),

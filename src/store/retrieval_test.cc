@@ -62,7 +62,7 @@ TEST(Retrieval, RangesAreExactLinesUnderAHeader) {
 TEST(Retrieval, AListingKeepsItsFilesLineNumbers) {
   const std::string listing = "<file>\n40: a\n41: b\n</file>\n";
   EXPECT_EQ(read({.start_line = 41, .end_line = 41}, listing, {.first_number = 39}),
-            "[lines 41-41 of 42]\n41: b\n");
+            "[lines 41-41 of 41]\n41: b\n");
   EXPECT_EQ(read({.query = "b", .context_lines = 0}, listing, {.first_number = 39}),
             "[1 of 1 matching line]\n41: b\n");
 }
@@ -178,6 +178,17 @@ TEST(Retrieval, PagesFitAndAddUpToTheOriginal) {
 TEST(Retrieval, ARangeThatIsCutNamesTheNextLine) {
   EXPECT_THAT(read({.start_line = 1, .end_line = 3000}, rows(3000)),
               EndsWith("row 1988.\n[Cut at the size limit; go on with startLine=1989.]"));
+}
+
+TEST(Retrieval, AQueryFindsWordsInOtherEncodings) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : std::string("fine\nERROR: no card\n")) text::append(wide, c, '\0');
+  EXPECT_THAT(read({.query = "error", .context_lines = 0}, wide),
+              StartsWith("[1 of 1 matching line]\n2: "));
+  EXPECT_THAT(read({.query = "échec", .context_lines = 0},
+                   "fine\nun \xE9"
+                   "chec\nchec\n"),
+              StartsWith("[1 of 1 matching line]\n2: "));
 }
 
 }  // namespace

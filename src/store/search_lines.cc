@@ -23,6 +23,35 @@ std::vector<std::string> words_of(const std::string& phrase) {
   return words;
 }
 
+// Its ASCII, with one "?" for each run of other bytes and without the zero bytes of UTF-16.
+std::string ascii_outline(std::string_view text) {
+  std::string outline;
+  for (const char c : text) {
+    if (c == '\0' || (!text::is_ascii(c) && outline.ends_with('?'))) continue;
+    outline += text::is_ascii(c) ? text::to_lower(c) : '?';
+  }
+  return outline;
+}
+
+// The encoding is not known, so letters beyond ASCII cannot be compared, and match any others.
+std::vector<size_t> search_other_encoding(const text::Lines& lines, std::string_view query) {
+  std::vector<std::string> alternatives;
+  for (const std::string_view one : text::split(query, '|')) {
+    if (!text::is_blank(one)) alternatives.push_back(ascii_outline(text::trim(one)));
+  }
+  std::vector<size_t> found;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = lines[i];
+    if (text::is_valid_utf8(line) && !text::contains(line, {"\0", 1}) &&
+        !text::contains(line, "\uFFFD"))
+      continue;
+    const std::string outline = ascii_outline(line);
+    if (std::ranges::any_of(alternatives, [&](auto& one) { return text::contains(outline, one); }))
+      found.push_back(i);
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<size_t> search_lines(const text::Lines& lines, std::string_view query) {
@@ -45,7 +74,9 @@ std::vector<size_t> search_lines(const text::Lines& lines, std::string_view quer
     best_score = std::max(best_score, score);
     if (score == best_score) best.push_back(i);
   }
-  return best;
+  if (best_score == SIZE_MAX) return best;
+  std::vector<size_t> undecoded = search_other_encoding(lines, query);
+  return undecoded.empty() || (any_word_will_do && !best.empty()) ? best : undecoded;
 }
 
 std::string around_match(std::string_view line, std::string_view query, size_t bytes) {

@@ -71,10 +71,12 @@ std::string check_tracers(const fold::Document& document, const fold::Outcome& o
 }
 
 std::string check_verbatim_lines(const fold::Document& document, const fold::Outcome& outcome) {
-  if (!outcome.lossy || !text::is_one_of(outcome.strategy, "log table diff code")) return "";
+  if (!outcome.lossy || !text::is_one_of(outcome.strategy, "log listing table diff code"))
+    return "";
   const text::Lines view(outcome.body);
-  const bool has_prefix = outcome.strategy == "log" && view[0].starts_with('[') &&
-                          !text::contains(view[0], kMarkOpening) && view[0] != document[0];
+  const bool has_prefix = text::is_one_of(outcome.strategy, "log listing") &&
+                          view[0].starts_with('[') && !text::contains(view[0], kMarkOpening) &&
+                          view[0] != document[0];
   size_t next = 0;
   for (size_t i = has_prefix ? 1 : 0; i < view.size(); ++i) {
     if (const size_t at = view[i].find(kMarkOpening); at != std::string_view::npos) {
@@ -82,7 +84,7 @@ std::string check_verbatim_lines(const fold::Document& document, const fold::Out
       const text::LineRange lines = consume_mark(mark);
       if (lines.begin != next) return text::concat("line ", next + 1, " is due at: ", view[i]);
       next = lines.end;
-    } else if (next < document.size()) {
+    } else if (next < document.size() && !view[i].starts_with("[from here, lines began")) {
       const std::string_view line = document[next++];
       if (has_prefix ? !line.ends_with(view[i]) : line != view[i])
         return text::concat('"', line, "\" is shown as \"", view[i], '"');

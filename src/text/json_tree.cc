@@ -39,7 +39,7 @@ class JsonTree::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
   void read_stream() {
     constexpr unsigned kFlags = rapidjson::kParseIterativeFlag |
                                 rapidjson::kParseNumbersAsStringsFlag |
-                                rapidjson::kParseStopWhenDoneFlag;
+                                rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNanAndInfFlag;
     rapidjson::Reader reader;
     while (true) {
       rapidjson::SkipWhitespace(stream_);

@@ -18,7 +18,8 @@ class JsonTree {
   static constexpr size_t kDeepest = 128;
   static constexpr size_t kMostValues = 8'000'000;
 
-  // Reads arrays and objects from the start of `source` for as long as they are valid.
+  // Reads arrays and objects from the start of `source` for as long as they are valid. NaN and
+  // Infinity count as numbers, since Python and others write them.
   explicit JsonTree(std::string_view source);
   // Reads a source that is one value of any kind, with comments and trailing commas allowed, and
   // at most `most_values` values. If it is not, `problem` names the line or the limit.

@@ -59,14 +59,26 @@ bool is_record(std::string_view frame) {
          !contains(frame, "), ");
 }
 
+// Two rows of delimited values, such as "7,45%" and "8,50%", have as many separators.
+bool are_rows(std::string_view frame, std::string_view next) {
+  next = next.substr(0, next.find_first_of("\r\n"));
+  if (contains(frame, "  ") || contains(frame, ", ")) return false;
+  return std::ranges::any_of(std::string_view(",;\t"), [&](char separator) {
+    const auto count = std::ranges::count(frame, separator);
+    return count > 0 && count == std::ranges::count(next, separator);
+  });
+}
+
 // Some programs and files end their lines with a bare CR, so only a frame that looks like progress
-// is dropped: it has no words, or it measures something, or the next frame starts alike.
-bool is_progress(std::string_view frame, std::string_view next) {
+// is dropped: it was erased, or has no words, or measures something, or the next starts alike.
+bool is_progress(std::string_view frame, std::string_view next, bool erased) {
   constexpr size_t kLookAhead = 80;
-  if (is_record(frame)) return false;
+  constexpr size_t kLongestRow = 4096;
   const std::string_view word = first_word(frame);
+  if (!word.empty() && is_one_of(lowercase(word), "error fatal warning fail failed")) return false;
+  if (erased) return true;
+  if (is_record(frame) || are_rows(frame, next.substr(0, kLongestRow))) return false;
   if (word.empty()) return std::ranges::count(frame, ',') < 2;
-  if (is_one_of(lowercase(word), "error fatal warning fail failed")) return false;
   if (contains(frame, "%") || contains(frame, "B/s") || contains(frame, " kB") ||
       contains(frame, " MB")) {
     return true;
@@ -77,7 +89,8 @@ bool is_progress(std::string_view frame, std::string_view next) {
 
 }  // namespace
 
-std::optional<std::string> resolve_terminal(std::string_view text) {
+std::optional<std::string> resolve_terminal(std::string_view text,
+                                            std::optional<size_t> returns_around_patch) {
   size_t at = find_control(text);
   if (at == text.size()) return std::nullopt;
   std::string out;
@@ -95,11 +108,19 @@ std::optional<std::string> resolve_terminal(std::string_view text) {
     } else if (consume(text, "\b")) {
       if (out.size() > frame && is_ascii(out.back())) out.pop_back();
     } else {
+      size_t returns = 0;
+      bool erases = false;
       while (text.starts_with('\r') || text.starts_with("\x1b[")) {
-        text.remove_prefix(text[0] == '\r' ? 1 : escape_length(text));
+        const size_t length = text[0] == '\r' ? 1 : escape_length(text);
+        returns += text[0] == '\r' ? 1 : 0;
+        erases = erases || text[length - 1] == 'K';
+        text.remove_prefix(length);
       }
-      if (text.empty() || text[0] == '\n') continue;
-      if (is_progress(std::string_view(out).substr(frame), text)) {
+      const std::string_view drawn = std::string_view(out).substr(frame);
+      if (text.empty() || text[0] == '\n') {
+        const bool is_patch_line = !drawn.empty() && contains("+- ", drawn.substr(0, 1));
+        if (is_patch_line && returns > returns_around_patch.value_or(SIZE_MAX)) out += '\r';
+      } else if (is_progress(drawn, text, erases)) {
         out.resize(frame);
       } else {
         out += '\r';

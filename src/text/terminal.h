@@ -8,6 +8,8 @@ namespace ctxfold::text {
 
 // What a terminal would leave of `text`: no escape sequences, overdrawn progress frames or CRs at
 // line ends. Every line keeps its number. Empty if there is nothing to resolve.
-std::optional<std::string> resolve_terminal(std::string_view text);
+// Given `returns_around_patch`, a line that may belong to a patch keeps one CR if it has more.
+std::optional<std::string> resolve_terminal(
+    std::string_view text, std::optional<size_t> returns_around_patch = std::nullopt);
 
 }  // namespace ctxfold::text

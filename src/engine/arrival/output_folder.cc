@@ -4,6 +4,7 @@
 #include <future>
 
 #include "calls/protection.h"
+#include "calls/purpose.h"
 #include "engine/arrival/debug_log.h"
 #include "engine/arrival/saved_output.h"
 #include "engine/arrival/short_error.h"
@@ -152,19 +153,27 @@ fold::Outcome OutputFolder::decide(Job& job) {
       .allow_lossless = options_.profile != config::Profile::kLegacy || job.output.lossless,
       .allow_lossy = options_.profile != config::Profile::kLossless && !job.output.lossless,
       .data_only = job.protection == calls::Protection::kUnlessData};
-  const auto run = [&] {
-    return pipeline_.fold(job.original,
-                          {text::Query(words), job.policy.strength, options_.settings,
-                           job.call.command, job.failed(), setup_.scorer},
-                          gate);
-  };
+  const fold::Request request{
+      .query = text::Query(words),
+      .strength = job.policy.strength,
+      .settings = options_.settings,
+      .command = job.call.command,
+      .failed = job.failed(),
+      .scorer = setup_.scorer,
+      .purpose = calls::purpose_of(job.output.tool, job.call),
+      .asked_for_less = job.policy.chosen || job.policy.strength == fold::Strength::kAggressive ||
+                        options_.profile == config::Profile::kLegacy,
+      .host_bytes = job.is_cut() ? std::optional(sent.size()) : std::nullopt};
+  const auto run = [&] { return pipeline_.fold(job.original, request, gate); };
   if (job.hash.empty()) return run();
 
   const auto now = std::chrono::steady_clock::now();
   const std::string key = text::digest_of_fields(
       {job.hash, words, job.call.command,
        text::concat(static_cast<int>(job.policy.strength), job.failed(), gate.any_saving,
-                    gate.data_only, gate.allow_lossy, gate.host_tokens.value_or(0))});
+                    gate.data_only, gate.allow_lossy, request.asked_for_less, ' ',
+                    static_cast<int>(request.purpose), ' ', request.host_bytes.value_or(0), ' ',
+                    gate.host_tokens.value_or(0))});
   if (std::optional<fold::Outcome> known = cache_.find(key, now)) {
     job.reused = true;
     return std::move(*known);

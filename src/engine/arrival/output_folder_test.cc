@@ -67,12 +67,23 @@ TEST_F(Folding, LeavesAHeadroomViewAloneButNotTextThatLooksLikeItsOwn) {
 TEST_F(Folding, SourceAndProseThatTheShellReadsArriveExact) {
   for (const std::string& text :
        {testing::sample_python(30'000, 1), testing::sample_prose(30'000, 1)}) {
-    ASSERT_EQ(after("./generate", text), "folded");
+    ASSERT_EQ(reason({.text = text}), "folded");
+    EXPECT_EQ(after("./generate", text), "answer");
     for (const char* command : {"cat a.py", "cat NOTES", "git show HEAD:a.txt",
                                 "make; sudo sed -n 1,900p a | nl", "ls | xargs tail -n 900"}) {
       EXPECT_EQ(after(command, text), "exact_read") << command;
     }
   }
+}
+
+TEST_F(Folding, AnAnswerLosesLinesOnlyIfTheUserAsks) {
+  const ToolOutput found{.arguments = R"({"command": "grep served a.txt"})"};
+  EXPECT_EQ(reason(found), "answer");
+  for (const char* options :
+       {R"("profile": "legacy")", R"("maxLogLines": 9)",
+        R"("toolPolicy": {"default": {"action": "compress", "strength": "aggressive"}})",
+        R"("toolPolicy": {"rules": [{"id": "a", "tools": ["bash"], "action": "compress"}]})"})
+    EXPECT_EQ(reason(found, options), "folded") << options;
 }
 
 TEST_F(Folding, DataThatTheShellReadsIsFoldedUnlessSourceMayBeAmongIt) {

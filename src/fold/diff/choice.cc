@@ -61,6 +61,7 @@ class Chooser {
       }
     }
     const bool very_large = lines > kMostViewLines ||
+                            (request_.is_cut() && bytes > request_.room()) ||
                             bytes > std::min(kVeryLargeBytes, request_.scaled(kVeryLargeBytes));
     if (very_large || written.size() < files_.size()) find_matches();
     if (very_large) {
@@ -150,7 +151,7 @@ class Chooser {
   // A hunk is shown whole or at a useful length; those that come last may get nothing.
   void share_out(const std::vector<const Hunk*>& hunks) {
     constexpr size_t kLeastUsefulBytes = 1'200;
-    size_t left = std::min(kHunkBytes + kHunkBytes / 4, request_.scaled(kHunkBytes));
+    size_t left = std::min(request_.room() * 7 / 10, request_.scaled(kHunkBytes));
     std::vector<size_t> sizes;
     sizes.reserve(hunks.size());
     for (const Hunk* hunk : hunks) {

@@ -13,16 +13,27 @@ constexpr size_t kFewestLines = 50;
 constexpr size_t kLatestFirstHunk = 300;
 constexpr size_t kLargestView = 44'000;
 
+// In full, as a mail, or as `--oneline` prints it.
+bool starts_commit(std::string_view line) {
+  constexpr size_t kShortestHash = 7;
+  const size_t digits = line.find_first_not_of("0123456789abcdef");
+  return line.starts_with("From ") || line.starts_with("commit ") ||
+         (digits >= kShortestHash && digits < line.size() && line[digits] == ' ');
+}
+
 class Diff final : public Content {
  public:
   Diff(const Document& document, const Request& request, std::vector<FilePatch> files)
       : document_(document), request_(request), files_(std::move(files)) {}
 
   std::optional<Draft> lossy() override {
-    const bool too_large = document_.text().size() > kLargestView;
+    const bool too_large = request_.is_cut() || document_.text().size() > kLargestView;
     if (document_.size() < kFewestLines && !too_large) return std::nullopt;
     std::vector<bool> kept = choose_diff_lines(document_, request_, files_);
     if (too_large) drop_late_messages(kept);
+    // "\ No newline at end of file" may be all that tells a removed line from an added one.
+    for (size_t line = 1; line < kept.size(); ++line)
+      kept[line] = kept[line] || (kept[line - 1] && document_[line].starts_with('\\'));
     Draft draft;
     size_t hidden_bytes = 0;
     for (size_t line = 0; line < kept.size(); line = draft.position()) {
@@ -45,21 +56,24 @@ class Diff final : public Content {
 
   // Source code may quote a patch, as the tests of a diff parser do.
   bool is_data() const override {
-    const std::string_view first = document_[0];
-    return files_[0].lines.begin == 0 || first.starts_with("From ") || first.starts_with("commit ");
+    return files_[0].lines.begin == 0 || starts_commit(document_[0]);
   }
 
  private:
-  // The commit messages of a long history would fill the view by themselves.
+  // The commit messages of a long history would fill the view by themselves. A file that is
+  // shown still keeps the line that names its commit.
   void drop_late_messages(std::vector<bool>& kept) const {
     constexpr size_t kMessageBytes = 8'000;
     size_t bytes = 0;
     size_t line = 0;
+    std::optional<size_t> commit;
     for (const FilePatch& file : files_) {
       for (; line < file.lines.begin; ++line) {
         bytes += document_[line].size() + 1;
         kept[line] = bytes <= kMessageBytes;
+        if (starts_commit(document_[line])) commit = line;
       }
+      if (commit && kept[file.lines.begin]) kept[*commit] = true;
       line = file.lines.end;
     }
   }

@@ -74,5 +74,23 @@ TEST(Diff, APatchQuotedInAFileIsReadExactly) {
   EXPECT_FALSE(fold_text("PATCH = '''\n" + patch + "'''\n", {}, {.data_only = true}).folded());
 }
 
+TEST(Diff, AChangeOfLineEndsOrOfTheFinalNewlineStaysVisible) {
+  const std::string endings = "@@ -1 +1 @@\n-exec ./serve\n+exec ./serve\r\n";
+  const std::string newline = "@@ -1 +1 @@\n-last\n\\ No newline at end of file\n+last\n";
+  const Outcome outcome = fold_text(header("yarn.lock") + hunks(40, "dep") + header("run.sh") +
+                                    endings + header("a.txt") + newline);
+  EXPECT_THAT(outcome.body, HasSubstr(endings + header("a.txt") + newline));
+}
+
+TEST(Diff, AFileOfALongHistoryKeepsItsCommit) {
+  std::string history;
+  for (size_t i = 0; i < 200; ++i) {
+    history += concat("commit ", i, "\n\n    ", std::string(200, 'x'), "\n\n",
+                      header(concat('f', i, ".c")),
+                      i == 150 ? hunk("checkPassword();") : hunks(2, "step"));
+  }
+  EXPECT_THAT(shown(history), ::testing::ContainsRegex("commit 150\n[^\n]*\ndiff --git a/f150"));
+}
+
 }  // namespace
 }  // namespace ctxfold::fold

@@ -36,7 +36,9 @@ void BlockWriter::add_words(const HtmlNode& source, std::string_view words) {
     if (c == '|' && kind_ == Kind::kRow) text_ += '\\';
     text_ += c;
   }
-  if (!text::is_blank(words)) cover(source, lines_);
+  if (text::is_blank(words)) return;
+  cover(source, lines_);
+  if (lines_.empty()) lines_ = {first_line_of(source), first_line_of(source) + 1};
 }
 
 void BlockWriter::add_verbatim_block(const HtmlNode& source, std::string text) {
@@ -73,9 +75,11 @@ void BlockWriter::end_line() {
   prefix_.clear();
 }
 
-void BlockWriter::end_cell(size_t columns) {
-  text_.append(columns, '|');
+std::string BlockWriter::end_cell(size_t columns) {
+  std::string cell = text_.substr(cell_start_);
+  add_cells(std::string(columns, '|'));
   at_start_ = true;
+  return cell;
 }
 
 void BlockWriter::enclose(Position start, std::string_view opener, std::string_view closer) {
@@ -92,6 +96,7 @@ std::vector<PageBlock> BlockWriter::finish() && {
 void BlockWriter::flush() {
   if (!lines_.empty()) blocks_.push_back({kind_, std::exchange(prefix_, {}) + text_, lines_});
   text_.clear();
+  cell_start_ = 0;
   lines_ = {};
   at_start_ = true;
 }

@@ -33,7 +33,13 @@ class BlockWriter {
   // A heading or a row is one block, whatever blocks end within it.
   void begin_line(PageBlock::Kind kind, std::string prefix);
   void end_line();
-  void end_cell(size_t columns);
+  // Returns the cell's text.
+  std::string end_cell(size_t columns);
+  // Whole cells, each with the bar that ends it.
+  void add_cells(std::string_view cells) {
+    text_ += cells;
+    cell_start_ = text_.size();
+  }
   bool in_line() const { return kind_ != PageBlock::Kind::kText; }
   bool in_heading() const { return kind_ == PageBlock::Kind::kHeading; }
   bool has_text() const { return !text_.empty(); }
@@ -56,6 +62,7 @@ class BlockWriter {
   std::string prefix_;
   std::string text_;
   text::LineRange lines_;
+  size_t cell_start_ = 0;
   bool space_waits_ = false;
   bool at_start_ = true;  // of a block or cell, where space is dropped
 };

@@ -33,7 +33,7 @@ inline lxb_tag_id_t tag_of(const HtmlNode& node) { return node.local_name; }
 // In lower case.
 std::string_view tag_name(const HtmlNode& element);
 std::string_view characters_of(const HtmlNode& text);
-// From 0, for a text or an image.
+// From 0, for a text or an element.
 size_t first_line_of(const HtmlNode& node);
 
 bool has_attributes(const HtmlNode& element);

@@ -61,6 +61,12 @@ std::vector<bool> choose_blocks(const std::vector<PageBlock>& blocks, const text
     used = blocks[i].kind == Kind::kHeading ? 0 : used + cost(i);
     if (used <= share) take(i, cost(i));
   }
+  // Whatever the budget, a block keeps its heading and a row its table's first row.
+  for (size_t i = 0, heading = 0, first_row = 0; i < blocks.size(); ++i) {
+    if (blocks[i].kind == Kind::kHeading) heading = i;
+    if (i == 0 || blocks[i].kind != Kind::kRow || blocks[i - 1].kind != Kind::kRow) first_row = i;
+    if (kept[i]) kept[heading] = kept[first_row] = true;
+  }
   return kept;
 }
 
@@ -78,7 +84,10 @@ class Html final : public Content {
     for (const PageBlock& block : blocks) bytes += block.text.size();
     if (bytes < kLeastContent) return std::nullopt;
 
-    const size_t budget = std::min(kLargestContent, request_.scaled(kContentBytes));
+    // The text of a page that the host would send whole stays whole.
+    const bool may_shorten = request_.is_cut() || request_.asked_for_less;
+    const size_t budget =
+        may_shorten ? std::min(kLargestContent, request_.scaled(kContentBytes)) : SIZE_MAX / 2;
     Draft draft;
     draft.note("HTML as Markdown, without scripts, styles and controls");
     draft.recode(document_.size(),
@@ -95,6 +104,9 @@ class Html final : public Content {
     return markup &&
            std::ranges::none_of(signs, [&](auto sign) { return text::contains(*markup, sign); });
   }
+
+  // The markup is, around text that is kept.
+  bool is_noise() const override { return true; }
 
  private:
   std::string mark(text::LineRange lines, std::string_view note) const {

@@ -84,5 +84,40 @@ TEST(Html, PagesThatCannotBeReadWellPassThrough) {
   }
 }
 
+TEST(Html, ACellThatSpansRowsIsRepeatedInEach) {
+  EXPECT_THAT(
+      fold_text(page("<table><tr><td rowspan=\"3\">Pro<td>a<td rowspan=2>x<tr><td>b"
+                     "<tr><td colspan=2>c<tr><td>Team<td>d<td>y</table>"
+                     "<table><tr><td rowspan=9>e<td>f</table><table><tr><td>g<td>h</table>"))
+          .body,
+      HasSubstr("|Pro|a|x|\n|Pro|b|x|\n|Pro|c||\n|Team|d|y|\n|e|f|\n|g|h|\n"));
+}
+
+TEST(Html, IconsAndCheckBoxesKeepTheirMeaning) {
+  EXPECT_THAT(
+      fold_text(
+          page("<table><tr><td><svg aria-label=\"included\"><path/></svg>"
+               "<td><svg><title>no</title></svg><td><i class=\"fa fa-check\"></i>"
+               "<td><img src=\"/a/cross.png\"><td><svg></svg><td></table>"
+               "<ul><li><input type=\"checkbox\" checked> backup<li><input type=checkbox> move"
+               "</ul><p><svg class=\"logo\"></svg>Plain"))
+          .body,
+      HasSubstr("|![included]|![no]|![icon fa fa-check]|![icon cross.png]|![icon]||\n"
+                "- [x] backup\n- [ ] move\nPlain\n"));
+}
+
+TEST(Html, AFormulaKeepsItsOperators) {
+  EXPECT_THAT(
+      fold_text(
+          page("<p><math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
+               "<p><math><mn>3</mn><mfrac><mn>1</mn><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow>"
+               "</mfrac><mspace/><msqrt><msup><mi>x</mi><mn>2</mn></msup></msqrt></math>"
+               "<p><span><math><semantics><mi>y</mi><annotation encoding=\"application/x-tex\">"
+               "y_1</annotation></semantics></math></span><span aria-hidden=\"true\">y1</span>"
+               "<p>101<sub>2</sub>"))
+          .body,
+      HasSubstr("1/2\n3(1/(a+1))sqrt(x^2)\n$y_1$\n101_2\n"));
+}
+
 }  // namespace
 }  // namespace ctxfold::fold

@@ -3,75 +3,25 @@
 #include <algorithm>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 
+#include "fold/html/formula.h"
+#include "fold/html/icons.h"
 #include "fold/html/landmarks.h"
+#include "fold/html/roles.h"
+#include "fold/html/row_spans.h"
 #include "text/strings.h"
-#include "text/word_table.h"
+#include "text/utf8.h"
 
 namespace ctxfold::fold {
 namespace {
 
 using Kind = PageBlock::Kind;
+using Role = ElementRole;
 
 // Below this, elements give their plain text, which bounds the recursion.
 constexpr size_t kDeepest = 200;
 constexpr size_t kWidestCell = 20;
-
-enum class Role {
-  kBlock,
-  kHeading,
-  kList,
-  kItem,
-  kRow,
-  kCell,
-  kPre,
-  kCode,
-  kLink,
-  kImage,
-  kBreak,
-  kTitle,
-  kQuote,
-  kStruck,
-  kRaised,
-  kControl
-};
-
-const Role* role_of(const HtmlNode& element) {
-  static const text::WordTable<Role> roles{
-      {Role::kBlock,
-       "p div section article main header aside dl dt dd table caption figure figcaption details "
-       "summary form fieldset address center hr body"},
-      {Role::kHeading, "h1 h2 h3 h4 h5 h6"},
-      {Role::kList, "ul ol"},
-      {Role::kItem, "li"},
-      {Role::kRow, "tr"},
-      {Role::kCell, "td th"},
-      {Role::kPre, "pre"},
-      {Role::kCode, "code kbd samp tt"},
-      {Role::kLink, "a"},
-      {Role::kImage, "img"},
-      {Role::kBreak, "br"},
-      {Role::kTitle, "title"},
-      {Role::kQuote, "blockquote"},
-      {Role::kStruck, "del s strike"},
-      {Role::kRaised, "sup"},
-      {Role::kControl, "button"}};
-  return roles.find(tag_name(element));
-}
-
-// Older pages use tables to place their parts.
-bool is_layout_row(const HtmlNode& row) {
-  bool layout = false;
-  size_t cells = 0;
-  for_each_node(row, [&](const HtmlNode& node) {
-    if (layout || !is_element(node)) return false;
-    const lxb_tag_id_t tag = tag_of(node);
-    cells += tag == LXB_TAG_TD || tag == LXB_TAG_TH ? 1 : 0;
-    layout = tag == LXB_TAG_TABLE || tag == LXB_TAG_PRE || (tag >= LXB_TAG_H1 && tag <= LXB_TAG_H3);
-    return true;
-  });
-  return layout || cells < 2;
-}
 
 size_t number_in(const HtmlNode& element, const char* name) {
   std::string_view value = attribute(element, name);
@@ -100,7 +50,9 @@ class Converter {
   void convert(const HtmlNode& node) {
     if (!is_wanted(node)) return out_.omit(node);
     if (is_text(node)) return out_.add_words(node, characters_of(node));
-    if (!is_element(node)) return;
+    if (!is_element(node) || redraws_formula(node)) return;
+    if (const std::string sign = sign_of(node, entries_ > 0 && links_ == 0); !sign.empty())
+      return out_.add_words(node, sign);
     if (depth_ == kDeepest) return out_.add_words(node, text_of(node));
     ++depth_;
     if (&node == main_) in_main_ = true;
@@ -130,14 +82,16 @@ class Converter {
       case Role::kList:
         return write_list(node);
       case Role::kItem:
-        return write_block(node, next_bullet());
-      case Role::kRow:
-        return is_layout_row(node) ? write_block(node, "") : write_line(node, Kind::kRow, "|");
-      case Role::kCell:
-        write_block(node, "");
-        if (out_.in_line())
-          out_.end_cell(std::clamp<size_t>(number_in(node, "colspan"), 1, kWidestCell));
+        ++entries_;
+        write_block(node, next_bullet());
+        --entries_;
         return;
+      case Role::kRows:
+        return write_rows(node);
+      case Role::kRow:
+        return write_row(node);
+      case Role::kCell:
+        return write_cell(node);
       case Role::kPre:
         return write_code(node);
       case Role::kCode:
@@ -152,9 +106,11 @@ class Converter {
         return out_.enclose(start, "^", "");
       case Role::kLink:
         return write_link(node);
-      case Role::kImage:
-        out_.add_words(node, attribute(node, "alt"));
-        return out_.enclose(start, "![", "]");
+      case Role::kLowered:
+        convert_children(node);
+        return out_.enclose(start, "_", "");
+      case Role::kFormula:
+        return out_.add_words(node, formula_of(node));
       case Role::kBreak:
         return out_.end_block();
       case Role::kControl:
@@ -178,6 +134,38 @@ class Converter {
     out_.begin_line(kind, std::move(prefix));
     tag_of(node) == LXB_TAG_TITLE ? out_.add_words(node, text_of(node)) : convert_children(node);
     out_.end_line();
+  }
+
+  void write_rows(const HtmlNode& node) {
+    RowSpans outer = std::exchange(spans_, {});
+    write_block(node, "");
+    spans_ = std::move(outer);
+  }
+
+  void write_row(const HtmlNode& node) {
+    spans_.start_row();
+    if (out_.in_line() || is_layout_row(node, spans_.reach_this_row())) {
+      spans_.take_due(true);
+      return write_block(node, "");
+    }
+    out_.begin_line(Kind::kRow, "|");
+    convert_children(node);
+    out_.add_cells(spans_.take_due(true));
+    out_.end_line();
+  }
+
+  void write_cell(const HtmlNode& node) {
+    constexpr size_t kLongestRepeat = 80;
+    if (!out_.in_line()) return write_block(node, "");
+    out_.add_cells(spans_.take_due(false));
+    ++entries_;
+    write_block(node, "");
+    --entries_;
+    const size_t columns = std::clamp<size_t>(number_in(node, "colspan"), 1, kWidestCell);
+    // Zero stands for all the rows that are left.
+    const size_t rows = number_in(node, "rowspan");
+    spans_.add(text::abbreviate(out_.end_cell(columns), kLongestRepeat), columns,
+               rows == 0 ? SIZE_MAX : rows);
   }
 
   void write_list(const HtmlNode& node) {
@@ -207,7 +195,9 @@ class Converter {
     // These link to the heading that they stand by.
     if (local && text::is_one_of(text::trim(text_of(node)), "# § ¶")) return;
     const BlockWriter::Position start = out_.position();
+    ++links_;
     convert_children(node);
+    --links_;
     const bool leads_away =
         !local && !target.starts_with("javascript:") && !target.starts_with("data:");
     if (leads_away && !out_.in_heading() && targets_.insert(target).second)
@@ -219,7 +209,11 @@ class Converter {
   std::unordered_set<std::string_view> targets_;  // a link's address is given once
   std::vector<std::optional<size_t>> list_numbers_;
   BlockWriter out_;
+  RowSpans spans_;
+  // How many elements are open: in all, list items and cells, and links.
   size_t depth_ = 0;
+  size_t entries_ = 0;
+  size_t links_ = 0;
   bool in_main_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "text/phrases.h"
 #include "text/strings.h"
 #include "text/word_table.h"
 
@@ -21,7 +22,7 @@ enum class Handling {
 const Handling* handling_of(std::string_view name) {
   static const text::WordTable<Handling> table{
       {Handling::kDropContent, "script style svg select template noscript iframe textarea"},
-      {Handling::kDropTag, "math frameset frame isindex"},
+      {Handling::kDropTag, "frameset frame isindex"},
       {Handling::kUnnested,
        "area base br col embed hr img input link meta param source track wbr p li dt dd td th tr "
        "thead tbody tfoot colgroup option"}};
@@ -58,9 +59,11 @@ bool is_read(std::string_view before, std::string_view tag) {
   const size_t space = before.find_last_of(" \t\n");
   const std::string_view name = before.substr(space + 1);
   if (space == std::string_view::npos || name.empty() || text::contains(name, "=")) return true;
-  static const text::WordTable<bool> read{{true, "href alt id role colspan start"}};
-  static const text::WordTable<bool> known_by_class{{true, "div aside ul"}};
-  return read.find(name) != nullptr ||
+  static const text::WordTable<bool> read{{true,
+                                           "href alt id role colspan rowspan start type title "
+                                           "aria-label aria-hidden alttext encoding"}};
+  static const text::WordTable<bool> known_by_class{{true, "div aside ul i img"}};
+  return read.find(name) != nullptr || (name == "src" && tag == "img") ||
          (starts_without_case(name, "class") && known_by_class.find(tag) != nullptr);
 }
 
@@ -73,7 +76,8 @@ void copy_without_unread_values(std::string_view source, std::string_view tag, s
     // After a single quote, what looks like an attribute may be part of a value.
     if (end == std::string_view::npos || text::contains(before, "'")) break;
     const std::string_view value = source.substr(equals + 2, end - equals - 2);
-    const bool stays = is_read(before, tag) || std::ranges::any_of(value, [](char c) {
+    const bool names_icon = tag == "span" && text::contains_any(value, {"icon", "fa-", "check"});
+    const bool stays = names_icon || is_read(before, tag) || std::ranges::any_of(value, [](char c) {
                          return c == '\n' || c == '{' || c == '<';
                        });
     text::append(out, before, "=\"", stays ? value : "", '"');
@@ -90,6 +94,23 @@ size_t element_end(std::string_view text, const Tag& start) {
     if (starts_without_case(text.substr(at + 2), name)) return read_tag(text, at + 2).length;
   }
   return text.size();
+}
+
+std::string_view text_between(std::string_view text, std::string_view opener, char closer) {
+  const size_t at = text.find(opener);
+  if (at == std::string_view::npos) return {};
+  text.remove_prefix(at + opener.size());
+  text = text.substr(0, text.find(closer));
+  return text.find_first_of("\"\n") == std::string_view::npos ? text : std::string_view();
+}
+
+// An image with the drawing's label and name, which is all that a reader can use of it.
+std::string image_for_drawing(std::string_view svg, std::string_view start_tag) {
+  std::string_view label = text_between(start_tag, "aria-label=\"", '"');
+  if (label.empty()) label = text_between(svg, "<title>", '<');
+  std::string_view name = text_between(svg, "href=\"#", '"');
+  if (name.empty()) name = text_between(start_tag, "class=\"", '"');
+  return text::concat("<img alt=\"", label, "\" class=\"", name, "\">");
 }
 
 }  // namespace
@@ -128,10 +149,14 @@ std::optional<std::string> screen_html(std::string_view page) {
     if (tag.attributes > kMostAttributes) return std::nullopt;
     const Handling* handling = handling_of(tag.name);
     if (handling != nullptr && *handling != Handling::kUnnested) {
-      drop(*handling == Handling::kDropContent && !closes ? element_end(page, tag) : tag.length);
+      const size_t length =
+          *handling == Handling::kDropContent && !closes ? element_end(page, tag) : tag.length;
+      if (tag.name == "svg" && !closes)
+        screened += image_for_drawing(page.substr(0, length), page.substr(0, tag.length));
+      drop(length);
       continue;
     }
-    if (handling == nullptr) {
+    if (handling == nullptr && !text::is_one_of(tag.name, "mspace mprescripts none")) {
       size_t& count = open[text::lowercase(tag.name)];
       depth -= count;
       count = closes ? count - std::min<size_t>(count, 1) : count + 1;

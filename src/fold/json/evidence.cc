@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fold/records.h"
+#include "fold/columns.h"
 #include "text/digest.h"
 
 namespace ctxfold::fold {
@@ -35,7 +35,8 @@ size_t most_children(const JsonTree& tree) {
 
 void visit_scalars(const JsonTree& tree, Id id, uint64_t path, size_t levels,
                    const FieldVisitor& visit) {
-  if (tree.is_scalar(id)) return visit(path, tree.raw(id));
+  if (tree.is_scalar(id))
+    return visit(path, without_quotes(tree.key(id)), without_quotes(tree.raw(id)));
   if (levels == 0) return;
   // An array within a record is read by position only as far as a tuple would go.
   constexpr uint64_t kLongestTuple = 16;
@@ -67,7 +68,7 @@ JsonEvidence::JsonEvidence(const JsonTree& tree, const text::Query& query) {
   if (candidates.empty()) return;
   const std::vector<bool> rarest = text::telling_matches(hits, kMostMatchesOfATerm);
   const std::vector<bool> rare =
-      text::telling_matches(hits, most_rare_records(most_children(tree)));
+      text::telling_matches(hits, most_telling_matches(most_children(tree)));
   for (size_t i = 0; i < candidates.size(); ++i) {
     if (rarest[i]) matches_.push_back(candidates[i]);
   }
@@ -98,6 +99,7 @@ void JsonEvidence::require(const JsonTree& tree, const std::vector<Id>& children
   for (size_t i = 0; i < children.size(); ++i) {
     const Id end = tree.after(children[i]);
     rows[i].required = holds_any(required_matches_, children[i], end);
+    rows[i].fails = holds_any(failures_, children[i], end);
     const auto failure = std::ranges::lower_bound(required_failures_, children[i]);
     if (failure == required_failures_.end() || *failure >= end) continue;
     failed.push_back(i);
@@ -113,9 +115,7 @@ void JsonEvidence::require(const JsonTree& tree, const std::vector<Id>& children
   }
 }
 
-bool JsonEvidence::has_failure(Id begin, Id end) const { return holds_any(failures_, begin, end); }
-
-std::vector<Row> rate_values(const JsonTree& tree, const std::vector<Id>& values) {
+RatedRecords rate_values(const JsonTree& tree, const std::vector<Id>& values) {
   constexpr size_t kLevels = 3;
   return rate_records(values.size(), [&](size_t record, const FieldVisitor& visit) {
     visit_scalars(tree, values[record], 0, kLevels, visit);

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <vector>
 
-#include "fold/json/tree.h"
-#include "fold/rows.h"
+#include "fold/records.h"
+#include "text/json_tree.h"
 #include "text/query.h"
 
 namespace ctxfold::fold {
+
+using text::JsonTree;
+using text::without_quotes;
 
 // The values that a folded view has to show: those that report a failure or match the query.
 class JsonEvidence {
@@ -25,11 +28,10 @@ class JsonEvidence {
   // of the rarest terms first.
   void limit(size_t most);
 
-  // Both look at the values [begin, end).
+  // Looks at the values [begin, end).
   bool is_required(JsonTree::Id begin, JsonTree::Id end) const;
-  bool has_failure(JsonTree::Id begin, JsonTree::Id end) const;
 
-  // Sets `required` in the rows of a container's children.
+  // Sets `required` and `fails` in the rows of a container's children.
   void require(const JsonTree& tree, const std::vector<JsonTree::Id>& children,
                std::vector<Row>& rows) const;
 
@@ -42,6 +44,6 @@ class JsonEvidence {
 };
 
 // One row for each of some values, shaped by the scalars near its top.
-std::vector<Row> rate_values(const JsonTree& tree, const std::vector<JsonTree::Id>& values);
+RatedRecords rate_values(const JsonTree& tree, const std::vector<JsonTree::Id>& values);
 
 }  // namespace ctxfold::fold

@@ -1,7 +1,9 @@
 #include "fold/json/json.h"
 
 #include "fold/budget.h"
+#include "fold/gate.h"
 #include "fold/json/notation.h"
+#include "fold/json/uniform.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -49,8 +51,11 @@ class Json final : public Content {
     const Settings& settings = request_.settings;
     JsonLimits limits{.rows = settings.max_rows.value_or(kUnlimited),
                       .string_characters = settings.max_cell_chars.value_or(kUnlimited)};
-    if (whole_size_.value_or(tree_.compact_size(root_)) > request_.scaled(kLargestWholeView)) {
-      limits.bytes = request_.scaled(kFoldedBytes);
+    if (whole_size_.value_or(tree_.compact_size(root_)) > request_.scaled(kLargestWholeView) ||
+        request_.is_cut()) {
+      const bool is_answer = !may_drop_lines(*this, request_);
+      limits.bytes =
+          std::min(request_.room() / 2, is_answer ? kUnlimited : request_.scaled(kFoldedBytes));
     } else if (!settings.max_rows && !settings.max_cell_chars) {
       return std::nullopt;
     }
@@ -63,18 +68,29 @@ class Json final : public Content {
     return root_ == JsonTree::kStream || document_.text().size() >= kSmallestDataFile;
   }
 
+  bool is_noise() const override {
+    const size_t fewest = fewest_records_of_data(request_.purpose, document_.text().size());
+    const bool is_stream_on_file =
+        root_ == JsonTree::kStream && request_.purpose == calls::Purpose::kFile;
+    return is_uniform_data(tree_, root_, fewest) && (is_stream_on_file || !is_thread(tree_));
+  }
+  bool is_capped() const override {
+    return request_.settings.max_rows || request_.settings.max_cell_chars;
+  }
+
  private:
   // Outliers give way first, then failures and matches.
   JsonView write_with_evidence(JsonLimits limits) const {
     JsonEvidence evidence(tree_, request_.query);
+    const size_t largest =
+        request_.is_cut() ? request_.room() : std::min(kLargestView, request_.scaled(kLargestView));
     JsonView view;
     if (evidence.count() <= kMostEvidence) {
       evidence.limit(evidence.count());
       for (const size_t outliers : {kMostOutliers, size_t{0}}) {
         limits.outliers = outliers;
         view = write_notation(document_, tree_, root_, evidence, limits);
-        if (view.text.size() <= std::min(kLargestView, request_.scaled(kLargestView)) &&
-            text::count_lines(view.text) <= kMostViewLines) {
+        if (view.text.size() <= largest && text::count_lines(view.text) <= kMostViewLines) {
           return view;
         }
       }
@@ -82,7 +98,7 @@ class Json final : public Content {
     for (size_t most = JsonEvidence::kSample; most > 0; most /= 3) {
       evidence.limit(most);
       view = write_notation(document_, tree_, root_, evidence, limits);
-      if (view.text.size() <= kLargestSampledView) break;
+      if (view.text.size() <= std::min(largest, kLargestSampledView)) break;
       if (limits.bytes != kUnlimited) limits.bytes -= limits.bytes / 3;
     }
     return view;
@@ -129,7 +145,7 @@ bool starts_like_json(std::string_view text) {
   if (!is_object && !text::consume(text, "[")) return false;
   text = text::trim_left(text);
   return !text.empty() &&
-         text::contains(is_object ? "\"}" : "\"[]{-0123456789tfn", text.substr(0, 1));
+         text::contains(is_object ? "\"}" : "\"[]{-0123456789tfnNI", text.substr(0, 1));
 }
 
 std::unique_ptr<Content> recognise_json(const Document& document, const Request& request) {

@@ -137,7 +137,7 @@ TEST(Json, OpensTheWayToADeepError) {
 TEST(Json, CountsTheErrorsThatDoNotFit) {
   const std::string json =
       lines(5000, [](size_t i) { return concat(R"({"level":"error","n":)", i, '}'); });
-  EXPECT_THAT(shown(json), HasSubstr(" with errors]"));
+  EXPECT_THAT(shown(json), ::testing::ContainsRegex("rows; level: [0-9]+ × error]"));
 }
 
 TEST(Json, CutsALongStringBetweenEscapes) {
@@ -165,6 +165,13 @@ TEST(Json, TurnsDownWhatIsNotJson) {
        {std::string("{\"a\": 1,}"), std::string("{\"a\": 1} // note }"), std::string("[1] [x]"),
         std::string(100'000, '[') + std::string(100'000, ']')}) {
     EXPECT_THAT(fold_text(text).strategy, Not(HasSubstr("json")));
+  }
+}
+
+TEST(Json, NanAndInfinityAreNumbersThatStandOut) {
+  for (const std::string value : {"NaN", "Infinity", "-Infinity"}) {
+    EXPECT_THAT(shown(orders(3000, 1717, R"("status":200,"ms":)" + value)),
+                HasSubstr("\"order-1717\"," + value + '\n'));
   }
 }
 

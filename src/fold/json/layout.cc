@@ -110,8 +110,9 @@ class Planner {
   }
 
   void choose(size_t ceiling, size_t most_outliers) {
-    std::vector<Row> rows = rate_values(tree_, layout_.children);
-    evidence_.require(tree_, layout_.children, rows);
+    layout_.rated = rate_values(tree_, layout_.children);
+    evidence_.require(tree_, layout_.children, layout_.rated.rows);
+    std::vector<Row> rows = layout_.rated.rows;
     // Between members and short elements, marks would take more room than what they leave out.
     if (tree_.is_object(container_) || tree_.compact_size(container_) / count() < kMarkCost) {
       const size_t run = ceiling - ceiling / 8;
@@ -143,6 +144,14 @@ class Planner {
 };
 
 }  // namespace
+
+Layout leave_closed(const JsonTree& tree, const JsonEvidence& evidence, Id container) {
+  Layout layout{.children = tree.children(container)};
+  layout.kept.resize(layout.children.size());
+  layout.rated = rate_values(tree, layout.children);
+  evidence.require(tree, layout.children, layout.rated.rows);
+  return layout;
+}
 
 Layout lay_out(const JsonTree& tree, const JsonEvidence& evidence, Id container,
                const JsonLimits& limits, bool may_be_table) {

@@ -22,11 +22,15 @@ struct JsonLimits {
 struct Layout {
   std::vector<JsonTree::Id> children;
   std::vector<bool> kept;
+  RatedRecords rated;  // if some children are not kept
   std::optional<Pattern> pattern;
   bool omits_columns = false;
   size_t share = kUnlimited;  // the bytes that each child, or each cell of a table, may take
   std::string trace;
 };
+
+// A layout that keeps no child.
+Layout leave_closed(const JsonTree& tree, const JsonEvidence& evidence, JsonTree::Id container);
 
 Layout lay_out(const JsonTree& tree, const JsonEvidence& evidence, JsonTree::Id container,
                const JsonLimits& limits, bool may_be_table);

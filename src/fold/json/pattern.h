@@ -6,9 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "fold/json/tree.h"
+#include "text/json_tree.h"
 
 namespace ctxfold::fold {
+
+using text::JsonTree;
+using text::without_quotes;
 
 // One key of the objects.
 struct Slot {

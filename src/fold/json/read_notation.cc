@@ -6,7 +6,8 @@ namespace {
 
 // Removes a string, or else one character.
 std::string_view take_token(std::string_view& text) {
-  const std::string_view token = text.substr(0, text[0] == '"' ? json_string_length(text) : 1);
+  const std::string_view token =
+      text.substr(0, text[0] == '"' ? text::json_string_length(text) : 1);
   text.remove_prefix(token.size());
   return token;
 }

@@ -52,8 +52,7 @@ class Writer {
           lay_out(tree_, evidence_, id,
                   {.bytes = room, .rows = limits_.rows, .outliers = limits_.outliers}, !in_row);
     } else {
-      layout.children = tree_.children(id);
-      layout.kept.resize(layout.children.size());
+      layout = leave_closed(tree_, evidence_, id);
     }
     if (view_.trace.empty()) view_.trace = layout.trace;
     if (layout.pattern) return write_table(id, layout);
@@ -136,13 +135,10 @@ class Writer {
   // Marks the run of children left out from `first` on, and returns its last.
   size_t write_gap(const Layout& layout, size_t first, std::string_view noun) {
     size_t end = first;
-    size_t failures = 0;
-    for (; end < layout.children.size() && !layout.kept[end]; ++end) {
-      const Id child = layout.children[end];
-      failures += evidence_.has_failure(child, tree_.after(child)) ? 1 : 0;
-    }
-    std::string note = text::counted(end - first, noun);
-    if (failures > 0) text::append(note, ", ", failures, " with errors");
+    while (end < layout.children.size() && !layout.kept[end]) ++end;
+    const std::string unusual = layout.rated.describe(first, end);
+    const std::string note =
+        text::concat(text::counted(end - first, noun), unusual.empty() ? "" : "; ", unusual);
     const Id child = layout.children[first];
     write_mark(tree_.key(child).empty() ? tree_.raw(child) : tree_.key(child),
                tree_.raw(layout.children[end - 1]), note);

@@ -8,10 +8,6 @@ namespace {
 constexpr size_t kMostLeadingLines = 12;
 constexpr size_t kMostBlankLines = 2;
 
-size_t indent_at(const TemplatedLog& log, size_t line) {
-  return text::indent_of(message_of(log[line]));
-}
-
 bool is_attached(LineKind kind) { return kind == LineKind::kFrame || kind == LineKind::kDetail; }
 
 // Compilers say where they were before they say what is wrong, and Node quotes the source first.
@@ -21,6 +17,11 @@ size_t block_start(const TemplatedLog& log, size_t headline, size_t earliest) {
          is_attached(log.kind(start - 1)))
     --start;
   return start;
+}
+
+bool is_numbered(std::string_view line) {
+  line = text::trim_left(line);
+  return text::consume_number(line) && line.starts_with(") ");
 }
 
 size_t section_end(const TemplatedLog& log, size_t headline) {
@@ -57,7 +58,7 @@ class Continuation {
         traits.kind == LineKind::kSection)
       return false;
     if (log_.template_of(line) == log_.template_of(headline_)) return false;
-    if (indent_ == kUnknown) indent_ = indent_at(log_, headline_);
+    if (indent_ == kUnknown) indent_ = log_.indent(headline_);
     const std::string_view message = message_of(log_[line]);
     if (text::indent_of(message) > indent_)
       return traits.kind != LineKind::kProgress || line == previous + 1;
@@ -90,6 +91,9 @@ std::vector<DiagnosticBlock> find_diagnostic_blocks(const TemplatedLog& log) {
   for (size_t line = 0; line < log.size(); ++line) {
     const LineTraits& traits = log.traits(line);
     Severity severity = traits.severity;
+    // Runners number the failures that they report.
+    if (severity != Severity::kError && traits.kind == LineKind::kOther && is_numbered(log[line]))
+      severity = Severity::kError;
     // Whatever stands above a stack trace introduces it.
     if (line + 1 < log.size() && log.kind(line + 1) == LineKind::kFrame &&
         traits.kind != LineKind::kBlank) {

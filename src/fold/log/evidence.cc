@@ -1,114 +1,114 @@
 #include "fold/log/evidence.h"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <vector>
 
-#include "fold/log/ranking.h"
+#include "fold/log/diagnostics.h"
+#include "fold/log/frames.h"
+#include "fold/log/rarity.h"
 #include "fold/log/steps.h"
-#include "fold/rows.h"
 #include "text/strings.h"
-#include "text/tokens.h"
 
 namespace ctxfold::fold {
 namespace {
 
 using text::LineRange;
 
-// Budgets at balanced strength.
-constexpr size_t kFailureTokens = 5200;  // errors, where the run failed
-constexpr size_t kErrorTokens = 2500;    // errors, where it did not
-constexpr size_t kTroubleTokens = 700;
-constexpr size_t kWarningTokens = 250;
-constexpr size_t kQueryTokens = 500;
-constexpr size_t kEndingTokens = 1100;
-constexpr size_t kSampleTokens = 700;
+// Budgets in tokens, at balanced strength.
+constexpr size_t kFrameTokens = 300;
+constexpr size_t kEndingTokens = 2'200;
+constexpr size_t kFailureTokens = 7'000;  // errors, where the run failed
+constexpr size_t kErrorTokens = 2'500;    // errors, where it did not
+constexpr size_t kTroubleTokens = 1'300;
+constexpr size_t kElsewhereTokens = 1'200;  // errors in steps that did not fail
+constexpr size_t kWarningTokens = 200;
+constexpr size_t kOutlierTokens = 100;
+constexpr size_t kQueryTokens = 200;
+constexpr size_t kRareTokens = 800;
 
 constexpr size_t kMostTotals = 12;
-constexpr size_t kEndingLines = 36;
-constexpr size_t kContextLines = 2;
-constexpr size_t kBlockHeadLines = 8;
-constexpr size_t kBlockTailLines = 3;
-constexpr size_t kBlocksShownWhole = 6;  // further ones get a quarter of that length
+constexpr size_t kEndingLines = 110;
+constexpr size_t kMostFillers = 10;
+constexpr size_t kLastWords = 3;  // lines
 constexpr size_t kMostQueryMatches = 20;
 
-class Selector {
+class EvidenceSelector {
  public:
-  Selector(const TemplatedLog& log, const Request& request)
-      : log_(log), request_(request), focus_(find_failed_steps(log)) {
-    selection_.shown.resize(log.size());
-    failed_ = request.failed || !focus_.empty();
+  EvidenceSelector(LineSelection& selection, const Request& request)
+      : selection_(selection),
+        log_(selection.log()),
+        request_(request),
+        framework_frames_(find_framework_frames(log_)),
+        blocks_(find_diagnostic_blocks(log_)),
+        diagnostics_(selection, framework_frames_, request.is_cut()),
+        focus_(find_failed_steps(log_)),
+        has_steps_(!focus_.empty()),
+        failed_(request.failed || has_steps_) {
+    if (!has_steps_) focus_.push_back({0, log_.size()});
   }
 
-  LogSelection select() && {
-    const std::vector<DiagnosticBlock> blocks = find_diagnostic_blocks(log_);
-    allow(kWarningTokens);
-    take_frame();
-    if (focus_.empty()) focus_.push_back({0, log_.size()});
+  std::string select(bool is_log_like) && {
     take_totals();
-    allow(kEndingTokens);
-    take_ending(focus_.front());
-    if (focus_.size() > 1) allow(kEndingTokens / 2);
-    take_ending(focus_.back());
-    take_errors(rank(blocks, Severity::kError, true));
-    take_headlines(rank(blocks, Severity::kError, false), kTroubleTokens);
-    take_headlines(rank(blocks, Severity::kTrouble, true),
-                   failed_ && !explained_ ? 3 * kTroubleTokens : kTroubleTokens);
-    take_headlines(rank(blocks, Severity::kWarning, true), kWarningTokens);
-    take_query_matches();
-    take_sample();
-    return std::move(selection_);
+    take_both_ends();
+    const bool may_sample = request_.is_cut() || request_.asked_for_less ||
+                            request_.settings.max_log_lines || (failed_ && is_log_like);
+    if (!may_sample) take_all_but_noise();
+    take_endings();
+    allow(failed_ ? kFailureTokens : kErrorTokens);
+    diagnostics_.take_in_full(blocks_of(Severity::kError, true));
+    // What errors have left goes to the lines that may be errors in other words.
+    const size_t spare = failed_ ? selection_.tokens_left() / 4 : 0;
+    allow(kTroubleTokens, spare);
+    failed_ ? diagnostics_.take_in_full(blocks_of(Severity::kTrouble, true))
+            : diagnostics_.take_in_brief(blocks_of(Severity::kTrouble, true));
+    allow(kElsewhereTokens);
+    diagnostics_.take_in_full(blocks_of(Severity::kError, false));
+    // A run that fails without an error was told to fail on warnings.
+    const bool warnings_fail = failed_ && !has_steps_ && !has_error_before_ending();
+    allow(warnings_fail ? kErrorTokens : kWarningTokens);
+    warnings_fail ? diagnostics_.take_in_full(blocks_of(Severity::kWarning, true))
+                  : diagnostics_.take_in_brief(blocks_of(Severity::kWarning, true));
+    allow(failed_ ? kOutlierTokens : kErrorTokens / 2);
+    for (const uint32_t line : selection_.outliers()) {
+      if (in_focus(line)) selection_.take(line, Shown::kAsSample);
+    }
+    allow(failed_ ? kQueryTokens : kErrorTokens);
+    selection_.take_matches(request_.query, most_matches());
+    allow(failed_ ? kRareTokens : 2 * kRareTokens, spare);
+    take_rare_lines(selection_, focus_, framework_frames_,
+                    request_.settings.max_log_lines.value_or(SIZE_MAX));
+    return text::concat("templates=", log_.template_count(), " blocks=", blocks_.size(),
+                        " failedSteps=", has_steps_ ? focus_.size() : 0,
+                        " sampled=", may_sample ? "yes" : "no");
   }
 
  private:
-  void allow(size_t tokens) { tokens_left_ = request_.scaled(tokens); }
-
-  bool take(size_t line, Shown how) {
-    if (selection_.shown[line] >= how) return true;
-    const size_t tokens = text::estimate_tokens(log_[line].substr(0, widest_line(how))) + 1;
-    if (tokens > tokens_left_) return false;
-    tokens_left_ -= tokens;
-    selection_.shown[line] = how;
-    return true;
-  }
-
-  void take(LineRange lines, Shown how) {
-    for (size_t line = lines.begin; line < lines.end; ++line) {
-      if (!take(line, how)) return;
-    }
-  }
-
-  void protect(size_t line) {
-    selection_.shown[line] = Shown::kAsEvidence;
-    selection_.protected_lines.push_back(line);
-  }
-
-  void take_context(LineRange lines) {
-    const size_t end = std::min(lines.end + kContextLines, log_.size());
-    for (size_t line = lines.begin - std::min(lines.begin, kContextLines); line < end; ++line) {
-      const bool inside = line >= lines.begin && line < lines.end;
-      if (!inside && !log_.is_routine(line) && log_.kind(line) != LineKind::kBlank)
-        take(line, Shown::kAsSample);
-    }
-  }
+  void allow(size_t tokens, size_t more = 0) { selection_.allow(request_.scaled(tokens) + more); }
 
   bool in_focus(size_t line) const {
     const auto step = std::ranges::upper_bound(focus_, line, {}, &LineRange::end);
     return step != focus_.end() && step->begin <= line;
   }
 
-  // Both ends of the log, and what a failed job and its steps were called and asked to run.
-  void take_frame() {
-    constexpr size_t kJobHeaderLines = 80;
-    for (size_t line = 0; !focus_.empty() && line < std::min(kJobHeaderLines, log_.size());
-         ++line) {
-      if (log_[line].starts_with("Complete job name: ")) take(line, Shown::kAsSample);
+  // A service's log is read for the entries that were asked about, and a run for its outcome.
+  size_t most_matches() const {
+    const bool is_run = failed_ || request_.purpose == calls::Purpose::kRun;
+    return is_run ? kMostQueryMatches : std::max(kMostQueryMatches, log_.size() / 4);
+  }
+
+  std::vector<DiagnosticBlock> blocks_of(Severity severity, bool focused) const {
+    std::vector<DiagnosticBlock> chosen;
+    for (const DiagnosticBlock& block : blocks_) {
+      if (block.severity == severity && in_focus(block.headline) == focused)
+        chosen.push_back(block);
     }
-    for (const LineRange step : focus_) take(step.begin, Shown::kAsSample);
-    const size_t lines = std::min(focus_.empty() ? kBlockTailLines : 1, log_.size());
-    take({0, lines}, Shown::kAsSample);
-    for (size_t line = log_.size() - lines; line < log_.size(); ++line) {
-      selection_.shown[line] = std::max(selection_.shown[line], Shown::kAsSample);
-    }
+    return chosen;
+  }
+
+  bool has_error_before_ending() const {
+    return std::ranges::any_of(blocks_, [&](const DiagnosticBlock& block) {
+      return block.severity >= Severity::kTrouble && block.headline + 2 * kLastWords < log_.size();
+    });
   }
 
   void take_totals() {
@@ -116,160 +116,100 @@ class Selector {
     size_t failing = 0;
     for (size_t line = log_.size(); line-- > 0;) {
       if (log_.kind(line) != LineKind::kTotal) continue;
-      const bool fails = log_.traits(line).severity >= Severity::kTrouble;
-      if ((fails || in_focus(line)) && (fails ? failing : passing)++ < kMostTotals) protect(line);
+      const bool fails = log_.severity(line) >= Severity::kTrouble;
+      if (in_focus(line) && (fails ? failing : passing)++ < kMostTotals) selection_.protect(line);
     }
     // A pipe or a wrapper may have hidden the exit status.
     failed_ = failed_ || failing > 0;
   }
 
+  void take_both_ends() {
+    constexpr size_t kJobHeaderLines = 80;
+    allow(kFrameTokens);
+    selection_.take({0, std::min(has_steps_ ? 1 : kLastWords, log_.size())}, Shown::kAsSample);
+    for (size_t line = 0; has_steps_ && line < std::min(kJobHeaderLines, log_.size()); ++line) {
+      if (log_[line].starts_with("Complete job name: ")) selection_.take(line, Shown::kAsSample);
+    }
+    allow(kFrameTokens);
+    for (size_t line = log_.size(), taken = 0; line-- > 0 && taken < kLastWords;) {
+      if (log_.is_blank(line)) continue;
+      taken++ == 0 ? selection_.protect(line) : void(selection_.take(line, Shown::kAsSample));
+    }
+  }
+
+  void take_all_but_noise() {
+    selection_.allow(SIZE_MAX);
+    for (size_t line = 0; line < log_.size(); ++line) {
+      if (!log_.is_blank(line) && !framework_frames_[line] &&
+          (selection_.is_outlier(line) || !is_noise(log_, line, request_.purpose)))
+        selection_.take(line, Shown::kAsEvidence);
+    }
+  }
+
+  // The first step to fail is the likeliest cause, so it gets the most.
+  void take_endings() {
+    constexpr size_t kMostSteps = 6;
+    // A single command's errors are found by their form, and its ending is mostly their summary.
+    const bool is_explained = !has_steps_ && request_.purpose == calls::Purpose::kRun &&
+                              !blocks_of(Severity::kError, true).empty();
+    if (is_explained || !failed_) {
+      allow(kEndingTokens / 4);
+      return take_ending(focus_[0]);
+    }
+    // In a small view, most of the room is left to the errors.
+    const size_t tokens = std::min(kEndingTokens, request_.room() / 12);
+    for (size_t i = 0; i < focus_.size(); ++i) {
+      if (i >= kMostSteps && i + 1 < focus_.size()) continue;
+      allow(i == 0 ? tokens
+                   : tokens / std::max<size_t>(2, std::min(focus_.size(), kMostSteps) - 1));
+      take_ending(focus_[i]);
+    }
+  }
+
+  // One of very many, or of several that alternate with the routine. A short list of like lines
+  // at the end of a failed run is more likely its findings.
+  bool is_filler(size_t line) const {
+    return log_.severity(line) < Severity::kTrouble &&
+           (log_.group_size(line) > kEndingLines ||
+            (log_.group_size(line) > kMostFillers && line > 0 && log_.is_routine(line - 1)));
+  }
+
   // The last words of a failed command are evidence whatever they say.
   void take_ending(LineRange run) {
-    size_t lines_left = failed_ ? kEndingLines : kEndingLines / 4;
-    const size_t earliest =
-        run.end - std::min(run.size(), failed_ ? 3 * kEndingLines : kEndingLines);
-    for (size_t line = run.end; line > earliest && lines_left > 0; --line) {
-      if (log_.is_routine(line - 1) || log_.kind(line - 1) == LineKind::kScript) continue;
-      if (!take(line - 1, failed_ ? Shown::kAsEvidence : Shown::kAsSample)) continue;
-      if (log_.kind(line - 1) != LineKind::kBlank) --lines_left;
+    size_t lines_left = request_.scaled(failed_ ? kEndingLines : 2 * kLastWords);
+    // A short step may only check what the one before it did.
+    const size_t reach = std::clamp(run.size(), kEndingLines / 2, 4 * kEndingLines);
+    const size_t earliest = run.end - std::min(run.end, reach);
+    size_t fillers = 0;
+    for (size_t line = run.end; line-- > earliest && lines_left > 0;) {
+      const bool is_last = run.end - line <= 2 * kLastWords && failed_;
+      if (log_.is_blank(line) || log_.kind(line) == LineKind::kScript) continue;
+      if (!is_last && (log_.is_routine(line) || framework_frames_[line])) continue;
+      if (!is_last && is_filler(line) && fillers++ >= request_.scaled(kMostFillers)) continue;
+      if (selection_.take(line, failed_ ? Shown::kAsEvidence : Shown::kAsSample)) --lines_left;
+    }
+    // With room to spare, the script of a failed step shows what it was checking.
+    for (size_t line = run.begin; has_steps_ && line < std::min(run.end, run.begin + kEndingLines);
+         ++line) {
+      if (log_.kind(line) == LineKind::kScript) selection_.take(line, Shown::kAsSample);
     }
   }
 
-  Ranking rank(const std::vector<DiagnosticBlock>& blocks, Severity severity, bool focused) const {
-    std::vector<const DiagnosticBlock*> chosen;
-    for (const DiagnosticBlock& block : blocks) {
-      if (block.severity == severity && in_focus(block.headline) == focused)
-        chosen.push_back(&block);
-    }
-    return rank_blocks(log_, chosen);
-  }
-
-  // The start and end of a block, and the errors within it.
-  void take_gist(const DiagnosticBlock& block) {
-    if (!take(block.headline, Shown::kAsEvidence)) return;
-    const size_t head_end = std::min(block.lines.end, block.headline + kBlockHeadLines);
-    take({block.lines.begin, head_end}, Shown::kAsEvidence);
-    size_t errors = 0;
-    for (size_t line = head_end; line < block.lines.end && errors < kBlockHeadLines; ++line) {
-      const bool telling =
-          log_.traits(line).severity == Severity::kError || log_[line].starts_with('>');
-      if (telling && take(line, Shown::kAsEvidence)) ++errors;
-    }
-    if (log_.kind(block.lines.end - 1) == LineKind::kFrame) return;
-    take({std::max(head_end, block.lines.end - std::min(block.lines.size(), kBlockTailLines)),
-          block.lines.end},
-         Shown::kAsEvidence);
-  }
-
-  void take_whole(const DiagnosticBlock& block, size_t longest) {
-    if (selection_.shown[block.headline] == Shown::kNo) return;
-    const LineRange lines = block.lines;
-    const size_t head = lines.size() <= longest ? lines.size() : longest * 3 / 4;
-    take({lines.begin, lines.begin + head}, Shown::kAsEvidence);
-    if (head < lines.size()) take({lines.end - longest / 4, lines.end}, Shown::kAsEvidence);
-  }
-
-  void take_errors(const Ranking& errors) {
-    const size_t budget = failed_ ? kFailureTokens : kErrorTokens;
-    const std::vector<DiagnosticBlock>& novel = errors.novel;
-    for (size_t i = 0; i < std::min<size_t>(2, novel.size()); ++i) protect(novel[i].headline);
-    explained_ = failed_ && std::ranges::any_of(novel, [&](const DiagnosticBlock& block) {
-                   return !log_[block.headline].starts_with("##[");
-                 });
-    // Breadth first, with a share held back so that the leading blocks can be shown whole.
-    allow(budget * 3 / 5);
-    for (const DiagnosticBlock& block : novel) take_gist(block);
-    for (const DiagnosticBlock& block : errors.similar) take(block.headline, Shown::kAsEvidence);
-    tokens_left_ += request_.scaled(budget * 2 / 5);
-    for (const DiagnosticBlock& block : novel) take_whole(block, kLongestBlock / 4);
-    for (size_t i = 0; i < std::min(kBlocksShownWhole, novel.size()); ++i) {
-      if (selection_.shown[novel[i].headline] != Shown::kNo) take_context(novel[i].lines);
-    }
-    size_t long_blocks = 0;
-    for (const DiagnosticBlock& block : novel) {
-      if (block.lines.size() > kLongestBlock / 4 && long_blocks++ < kBlocksShownWhole)
-        take_whole(block, kLongestBlock);
-    }
-    for (const DiagnosticBlock& block : errors.similar) take_gist(block);
-    for (const DiagnosticBlock& block : novel) {
-      if (selection_.shown[block.headline] != Shown::kNo) take_context(block.lines);
-    }
-  }
-
-  void take_headlines(const Ranking& ranking, size_t budget) {
-    allow(budget);
-    boost::unordered_flat_set<uint32_t> templates;
-    for (const DiagnosticBlock& block : ranking.novel) {
-      if (templates.insert(log_.template_of(block.headline)).second)
-        take(block.headline, Shown::kAsSample);
-    }
-    for (const DiagnosticBlock& block : ranking.novel) {
-      if (selection_.shown[block.headline] != Shown::kNo || block.severity == Severity::kTrouble)
-        take_gist(block);
-    }
-  }
-
-  void take_query_matches() {
-    if (request_.query.empty()) return;
-    std::vector<uint64_t> hits(log_.size());
-    for (size_t line = 0; line < log_.size(); ++line) hits[line] = request_.query.hits(log_[line]);
-    const std::vector<bool> telling = text::telling_matches(hits, kMostQueryMatches);
-    // A term that one line holds says more than one that twenty hold.
-    const std::vector<bool> unique = text::telling_matches(hits, kBlocksPerTemplate);
-    allow(kQueryTokens);
-    for (const std::vector<bool>* matches : {&unique, &telling}) {
-      for (size_t line = 0; line < log_.size(); ++line) {
-        if ((*matches)[line]) take(line, Shown::kAsSample);
-      }
-    }
-    for (size_t line = 0; line < log_.size(); ++line) {
-      if (unique[line] && !log_.is_routine(line)) take_context({line, line + 1});
-    }
-  }
-
-  void take_sample() {
-    constexpr size_t kSampleLines = 24;
-    constexpr size_t kRowsPerGroup = 64;
-    std::vector<Row> rows;
-    std::vector<size_t> lines;
-    std::vector<uint8_t> seen(log_.group_count());
-    for (size_t line = 0; line < log_.size(); ++line) {
-      if (selection_.shown[line] != Shown::kNo) seen[log_.group_of(line)] = kRowsPerGroup;
-    }
-    for (size_t line = 0; line < log_.size(); ++line) {
-      const LineKind kind = log_.kind(line);
-      uint8_t& count = seen[log_.group_of(line)];
-      if ((kind != LineKind::kOther && kind != LineKind::kTotal) || count == kRowsPerGroup ||
-          !in_focus(line))
-        continue;
-      ++count;
-      rows.push_back({.shape = log_.group_of(line)});
-      lines.push_back(line);
-    }
-    // Where errors explain the failure, the rest is only for orientation.
-    const size_t ceiling = request_.settings.max_log_lines.value_or(
-        request_.scaled(explained_ ? kSampleLines / 6 : kSampleLines));
-    const Selection sample = select_rows(rows, ceiling);
-    allow(kSampleTokens * ceiling / kSampleLines);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (sample.kept[i]) take(lines[i], Shown::kAsSample);
-    }
-    selection_.trace = text::concat("templates=", log_.template_count(), ' ', sample.trace);
-  }
-
+  LineSelection& selection_;
   const TemplatedLog& log_;
   const Request& request_;
+  std::vector<bool> framework_frames_;
+  std::vector<DiagnosticBlock> blocks_;
+  DiagnosticPicker diagnostics_;
   std::vector<LineRange> focus_;  // the failed steps, or else the whole log
+  bool has_steps_;
   bool failed_;
-  bool explained_ = false;  // by an error of the program's own
-  LogSelection selection_;
-  size_t tokens_left_ = 0;
 };
 
 }  // namespace
 
-LogSelection select_evidence(const TemplatedLog& log, const Request& request) {
-  return Selector(log, request).select();
+std::string select_evidence(LineSelection& selection, const Request& request, bool is_log_like) {
+  return EvidenceSelector(selection, request).select(is_log_like);
 }
 
 }  // namespace ctxfold::fold

@@ -1,27 +1,18 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <vector>
 
-#include "fold/log/templates.h"
+#include "fold/log/selection.h"
 #include "fold/request.h"
 
 namespace ctxfold::fold {
 
-enum class Shown : uint8_t { kNo, kAsSample, kAsEvidence };
-
-// Longer lines are clipped.
-constexpr size_t widest_line(Shown shown) { return shown == Shown::kAsEvidence ? 1600 : 320; }
-
-struct LogSelection {
-  std::vector<Shown> shown;
-  std::vector<size_t> protected_lines;
-  std::string trace;
-};
-
-// Chooses the lines of a log to show: totals and both ends, diagnostics by rank, query matches,
-// then a sample of the rest.
-LogSelection select_evidence(const TemplatedLog& log, const Request& request);
+// Chooses the lines of a log to show, and returns counts for the debug trace.
+//
+// Totals, both ends, diagnostics, outliers and query matches come first. What happens to the rest
+// depends on what is known. If the run failed, the host would cut the log or the user asked for
+// less, its rarest lines are shown. Otherwise every line stays that is not known to be noise.
+// `is_log_like` says that the text has the form of a log, whatever command printed it.
+std::string select_evidence(LineSelection& selection, const Request& request, bool is_log_like);
 
 }  // namespace ctxfold::fold

@@ -115,6 +115,15 @@ bool is_rule(std::string_view text) {
                                 "::group::", "::endgroup::"});
 }
 
+bool is_result(std::string_view text) {
+  return contains_any(text, {"s/op", "s/iter", " ops/s", " op/s", " i/s", " ± ", "time:   ["});
+}
+
+// A build tool prints each command that it runs.
+bool is_command_echo(std::string_view text) {
+  return contains(text, " -o ") && contains_any(text, {" -c ", " -I", " -O", " -L"});
+}
+
 bool is_total(std::string_view text) {
   constexpr size_t kLongestTotal = 200;
   if (text.size() > kLongestTotal) return false;
@@ -168,7 +177,8 @@ bool is_total(std::string_view text) {
 }  // namespace
 
 bool starts_with_location(std::string_view text) {
-  const size_t end = text.find_first_of(":( ");
+  size_t end = text.find_first_of(":( ");
+  if (end != std::string_view::npos && text.substr(end).starts_with(" (")) ++end;
   if (end == std::string_view::npos || text[end] == ' ' || !contains(text.substr(0, end), "."))
     return false;
   text.remove_prefix(end + 1);
@@ -184,7 +194,10 @@ bool starts_with_location(std::string_view text) {
 bool is_progress(std::string_view text) {
   if (text::consume(text, "[")) {  // [12/345] from Ninja, [ 12%] from Make
     text = text::trim_left(text);
-    return text::consume_number(text) && starts_with_any(text, {"/", "%"});
+    if (!text::consume_number(text)) return false;
+    if (!text::consume(text, "/")) return text.starts_with('%');
+    text = text::trim_left(text);
+    return text::consume_number(text) && !text.starts_with('/');  // a date is none
   }
   if (starts_with_any(text, {"> Task ", "-- Looking", "-- Perform", "-- Detect", "-- Check",
                              "-- Install", "Setting up ", "Using cached ",
@@ -203,18 +216,20 @@ bool is_frame(std::string_view text) {
   if (text::consume(text, "#"))
     return text::consume_number(text) && starts_with_any(text, {" /", " 0x", "  0x", " {", " ["});
   if (text.starts_with("from ")) return contains(text, ":in ");
+  if (text.ends_with('\'') && !contains(text, "': ")) return contains_any(text, {":in `", ":in '"});
   return contains(text, ".go:") && contains(text, " +0x");
 }
 
 LineKind kind_of(std::string_view text) {
   if (text.empty()) return LineKind::kBlank;
+  if (is_result(text)) return LineKind::kResult;
   if (is_pass(text)) return LineKind::kPass;
   if (is_frame(text)) return LineKind::kFrame;
   if (is_total(text)) return LineKind::kTotal;
   if (is_section(text)) return LineKind::kSection;
   if (is_rule(text)) return LineKind::kRule;
   if (is_detail(text)) return LineKind::kDetail;
-  return is_progress(text) ? LineKind::kProgress : LineKind::kOther;
+  return is_progress(text) || is_command_echo(text) ? LineKind::kProgress : LineKind::kOther;
 }
 
 }  // namespace ctxfold::fold

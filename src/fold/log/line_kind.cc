@@ -110,34 +110,75 @@ std::string_view message_of(std::string_view line) {
   return line;
 }
 
+ExitReport exit_report_of(std::string_view line) {
+  const size_t at = line.rfind("xit");
+  if (at == std::string_view::npos || at == 0 || text::to_lower(line[at - 1]) != 'e')
+    return ExitReport::kNone;
+  std::string_view rest = line.substr(at + 3);
+  // A bare "exit 1" is a line of a script.
+  for (bool worded = false;; worded = true) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(" :=(-_"), rest.size()));
+    if (const auto status = text::consume_number(rest); status && worded)
+      return *status == 0 ? ExitReport::kSuccess : ExitReport::kFailure;
+    const std::string_view word = leading_word(rest);
+    if (word.empty() ||
+        !text::is_one_of(text::lowercase(word), "ed with code status value non zero error"))
+      return ExitReport::kNone;
+    rest.remove_prefix(word.size());
+  }
+}
+
+std::string_view failed_request_status(std::string_view line) {
+  constexpr size_t kLongestVersion = 10;
+  const size_t version = line.find(" HTTP/");
+  const size_t quote = line.find("\" ", version);
+  if (quote == std::string_view::npos || quote - version > kLongestVersion) return {};
+  const std::string_view status = line.substr(quote + 2, 3);
+  const bool fails = status.size() == 3 && std::ranges::all_of(status, text::is_digit) &&
+                     status >= "400" && status <= "599";
+  return fails ? status : std::string_view();
+}
+
 LineTraits classify_line(std::string_view line) {
   line = line.substr(0, kBytesJudged);
   if (contains(line, "^[[")) return classify_line(without_spelled_colours(line));
   const std::string_view message = message_of(line);
   const std::string_view text = text::trim(message);
   LineTraits traits{.kind = kind_of(text)};
-  if (traits.kind == LineKind::kBlank) return traits;
+  if (traits.kind == LineKind::kBlank) {
+    // Alone on its line, what could be a timestamp is a number or a date that was printed.
+    const std::string_view whole = text::trim(line);
+    if (!whole.empty() && text::is_digit(whole[0]) && !contains(whole, " "))
+      traits.kind = LineKind::kOther;
+    return traits;
+  }
   const bool located = starts_with_location(text);
   if (traits.kind == LineKind::kSection) {
     traits.severity = Severity::kError;
-  } else if (traits.kind != LineKind::kPass && traits.kind != LineKind::kFrame) {
+  } else if (traits.kind != LineKind::kPass && traits.kind != LineKind::kFrame &&
+             !message.starts_with('+')) {  // an echoed command or an added line reports nothing
     traits.severity = severity_of(line);
     // Go's compiler and many linters say only where and what.
     if (located && traits.kind == LineKind::kOther && traits.severity == Severity::kNone)
       traits.severity = Severity::kTrouble;
     if (text.ends_with("..Failed") || text.starts_with("E  ") || contains(text, ": *** "))
       traits.severity = Severity::kError;
+    // The words of an address report nothing.
+    if (const std::string_view status = failed_request_status(line); !status.empty())
+      traits.severity = status[0] == '5' ? Severity::kError : Severity::kWarning;
+    traits.exit = exit_report_of(line);
+    if (traits.exit == ExitReport::kFailure)
+      traits.severity = std::max(traits.severity, Severity::kTrouble);
   }
   // A level outranks the words after it.
   const std::string_view labels = line.substr(0, line.size() - message.size());
   if (traits.severity == Severity::kTrouble &&
-      (contains(labels, "WARN") || contains(text, "warning: "))) {
+      (contains(labels, "WARN") || contains(text.substr(0, 24), " WARN") ||
+       contains(text, "warning: "))) {
     traits.severity = Severity::kWarning;
   }
-  if (traits.kind == LineKind::kProgress && traits.severity == Severity::kError)
+  if (traits.kind == LineKind::kProgress && traits.severity != Severity::kNone)
     traits.kind = LineKind::kOther;
-  if (traits.kind == LineKind::kProgress)
-    traits.severity = std::min(traits.severity, Severity::kWarning);
 
   const bool quoted_source =
       traits.kind == LineKind::kDetail && (text.starts_with("E  ") || text.starts_with('^') ||
@@ -145,6 +186,7 @@ LineTraits classify_line(std::string_view line) {
   const bool has_form =
       traits.kind == LineKind::kPass || traits.kind == LineKind::kFrame ||
       traits.kind == LineKind::kTotal || traits.kind == LineKind::kSection ||
+      traits.kind == LineKind::kResult ||
       (traits.kind == LineKind::kProgress && !text.ends_with('.') && !text.ends_with(';'));
   traits.machine_made = has_form || quoted_source || located || has_log_preamble(line);
   return traits;

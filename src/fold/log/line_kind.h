@@ -18,20 +18,29 @@ enum class LineKind : uint8_t {
   kSection,   // opens a failure's report, which runs to the next rule or section
   kRule,      // a horizontal line, with or without a title
   kScript,    // the echo of what a CI step is about to run
+  kResult,    // what a benchmark measured
   kTotal,     // the runner's own counts, verdict or exit status
 };
+
+enum class ExitReport : uint8_t { kNone, kSuccess, kFailure };
 
 struct LineTraits {
   LineKind kind = LineKind::kOther;
   Severity severity = Severity::kNone;
   bool machine_made = false;  // has a form that logs have, and source code and prose do not
+  ExitReport exit = ExitReport::kNone;
 };
 
 LineTraits classify_line(std::string_view line);
 
-// Whether a CI service starts a step here. What follows, up to "##[endgroup]", is the step's
-// script.
-inline bool starts_step(std::string_view line) { return line.starts_with("##[group]Run "); }
+// Whether a CI service starts a step here, with its script up to "##[endgroup]".
+inline bool starts_script(std::string_view line) { return line.starts_with("##[group]Run "); }
+
+// Whether the line gives a process's exit status, as in "exited with 2" or "exit code: 0".
+ExitReport exit_report_of(std::string_view line);
+
+// The status in a line of an access log, as in `HTTP/1.1" 404`, if it is 400 or more.
+std::string_view failed_request_status(std::string_view line);
 
 // The line after its timestamps, levels and task labels. Its indentation stays.
 std::string_view message_of(std::string_view line);

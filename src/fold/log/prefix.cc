@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "text/strings.h"
+#include "text/utf8.h"
 
 namespace ctxfold::fold {
 namespace {
@@ -40,23 +41,40 @@ std::string_view common_label(const Document& document) {
 
 }  // namespace
 
+// `gh run view --log` names the job and the step before each timestamp, with a tab after each.
+std::string_view LogPrefix::stamp_in(std::string_view line) const {
+  constexpr int kMostFields = 2;
+  line.remove_prefix(literal_.size());
+  for (int fields = 0;; ++fields) {
+    const std::string_view stamp = leading_stamp(text::without_bom(line));
+    if (!stamp.empty() || fields == kMostFields) return stamp;
+    const size_t tab = line.substr(0, kLongestLiteral).find('\t');
+    if (tab == std::string_view::npos || tab == 0) return {};
+    line.remove_prefix(tab + 1);
+  }
+}
+
 LogPrefix::LogPrefix(const Document& document) : literal_(common_label(document)) {
   constexpr size_t kSamples = 64;
-  const auto stamp_at = [&](size_t line) {
-    return leading_stamp(document[line].substr(literal_.size()));
-  };
   size_t stamped = 0;
   for (size_t i = 0; i < kSamples; ++i)
-    stamped += stamp_at(i * document.size() / kSamples).empty() ? 0 : 1;
+    stamped += stamp_in(document[i * document.size() / kSamples]).empty() ? 0 : 1;
   if (2 * stamped < kSamples) return;
-  for (size_t i = 0; first_stamp_.empty(); ++i) first_stamp_ = stamp_at(i);
-  for (size_t i = document.size(); last_stamp_.empty(); --i) last_stamp_ = stamp_at(i - 1);
+  for (size_t i = 0; first_stamp_.empty(); ++i) first_stamp_ = stamp_in(document[i]);
+  for (size_t i = document.size(); last_stamp_.empty(); --i)
+    last_stamp_ = stamp_in(document[i - 1]);
+}
+
+std::string_view LogPrefix::label_in(std::string_view line) const {
+  const std::string_view prefix = line.substr(0, length_in(line));
+  const size_t end = prefix.rfind('\t') + 1;
+  return end > literal_.size() ? prefix.substr(0, end) : std::string_view();
 }
 
 size_t LogPrefix::length_in(std::string_view line) const {
-  const size_t stamp =
-      first_stamp_.empty() ? 0 : leading_stamp(line.substr(literal_.size())).size();
-  return std::min(line.size(), literal_.size() + (stamp == 0 ? 0 : stamp + 1));
+  const std::string_view stamp = has_timestamps() ? stamp_in(line) : std::string_view();
+  if (stamp.empty()) return literal_.size();
+  return std::min(line.size(), static_cast<size_t>(stamp.data() - line.data()) + stamp.size() + 1);
 }
 
 std::string LogPrefix::note(bool with_timestamps) const {

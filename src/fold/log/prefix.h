@@ -7,19 +7,25 @@
 
 namespace ctxfold::fold {
 
-// What a CI service or log collector put in front of the lines: fixed text, a timestamp, or both.
+// What a CI service or log collector put in front of the lines: fixed text, a label that names the
+// job and step, and a timestamp, in that order. Any of them may be missing.
 class LogPrefix {
  public:
   explicit LogPrefix(const Document& document);
 
   // The fixed text, which every line has.
   std::string_view literal() const { return literal_; }
+  // The fixed text and this line's label, if it has one; empty otherwise.
+  std::string_view label_in(std::string_view line) const;
   // How many bytes of this line are prefix.
   size_t length_in(std::string_view line) const;
-  // States what was taken off the lines; empty if nothing was.
+  bool has_timestamps() const { return !first_stamp_.empty(); }
+  // States the fixed text and timestamps that were taken off the lines; empty if none were.
   std::string note(bool with_timestamps) const;
 
  private:
+  std::string_view stamp_in(std::string_view line) const;
+
   std::string_view literal_;
   std::string_view first_stamp_;
   std::string_view last_stamp_;

@@ -1,6 +1,7 @@
-// The steps of a job, as GitHub Actions marks them in a log.
+// The steps of a job, as CI services mark them in a log.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "fold/log/templates.h"
@@ -8,8 +9,12 @@
 
 namespace ctxfold::fold {
 
-// Each step that reported an error, from its header to its last error. A job goes on to log its
-// clean-up, and has logged its set-up, but neither is why it failed. Empty for other logs.
+// Whether a step starts here: a command is echoed, or the log's label changes.
+bool starts_step(const TemplatedLog& log, size_t line);
+
+// Each step that ended with an error or an exit status other than zero, from its first line to that
+// report. A job has logged its set-up and goes on to log its clean-up, but neither is why it
+// failed. Empty for a log without steps.
 std::vector<text::LineRange> find_failed_steps(const TemplatedLog& log);
 
 }  // namespace ctxfold::fold

@@ -3,6 +3,7 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "fold/log/families.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 constexpr size_t kBytesKeyed = 600;
 
-enum ByteRole : uint8_t { kInWord = 1, kMakesVariable = 2 };
+enum ByteRole : uint8_t { kInWord = 1, kInNumber = 2, kInPath = 4 };
 
 constexpr std::array<uint8_t, 256> kByteRoles = [] {
   std::array<uint8_t, 256> roles{};
@@ -19,7 +20,8 @@ constexpr std::array<uint8_t, 256> kByteRoles = [] {
     const auto c = static_cast<char>(byte);
     if (text::is_word(c) || c == '.' || c == '-' || c == '+' || c == '%' || c == '@')
       roles[byte] = kInWord;
-    if (text::is_digit(c) || c == '/' || c == '\\') roles[byte] = kInWord | kMakesVariable;
+    if (text::is_digit(c)) roles[byte] = kInWord | kInNumber;
+    if (c == '/' || c == '\\') roles[byte] = kInWord | kInPath;
   }
   return roles;
 }();
@@ -43,8 +45,9 @@ uint64_t template_key(std::string_view line) {
       roles |= kByteRoles[static_cast<unsigned char>(line[at])];
       key[size++] = line[at];
     }
-    if ((roles & kMakesVariable) != 0 && !is_http_status(line, begin, at)) {
-      key[word] = at - begin == 1 && line[begin] == '0' ? '0' : '#';
+    if (roles > kInWord && !is_http_status(line, begin, at)) {
+      const std::string_view variable = line.substr(begin, at - begin);
+      key[word] = variable == "0" || variable == "0." ? '0' : (roles & kInPath) != 0 ? '/' : '#';
       size = word + 1;
     }
     if (at == line.size()) break;
@@ -55,24 +58,76 @@ uint64_t template_key(std::string_view line) {
   return text::quick_hash({key.data(), size});
 }
 
-TemplatedLog::TemplatedLog(const Document& document, const LogPrefix& prefix)
-    : document_(document), prefix_(prefix), template_of_(document.size()) {
+TemplatedLog::TemplatedLog(const Document& document)
+    : document_(document), prefix_(document), template_of_(document.size()) {
+  find_templates();
+  join_families();
+}
+
+size_t TemplatedLog::indent(size_t line) const {
+  const std::string_view text = (*this)[line];
+  return text::indent_of(templates_[template_of_[line]].has_labels ? message_of(text) : text);
+}
+
+void TemplatedLog::find_templates() {
   constexpr size_t kLongestScript = 500;
   boost::unordered_flat_map<uint64_t, uint32_t> index;
   size_t script_end = 0;
-  traits_.push_back({.kind = LineKind::kScript});
+  templates_.push_back({.traits = {.kind = LineKind::kScript}});
   for (size_t line = 0; line < size(); ++line) {
     const std::string_view text = (*this)[line];
     // A script that mentions errors has not had one. The bound is for a group that never ends.
-    if (line < script_end && !text.starts_with("##[")) {
-      template_of_[line] = 0;
-      continue;
+    if (line >= script_end || text.starts_with("##[")) {
+      script_end = starts_script(text) ? line + kLongestScript : 0;
+      has_scripts_ = has_scripts_ || script_end > 0;
+      const auto next = static_cast<uint32_t>(templates_.size());
+      template_of_[line] = index.try_emplace(template_key(text), next).first->second;
+      if (template_of_[line] == next) {
+        templates_.push_back({.traits = classify_line(text),
+                              .first_line = static_cast<uint32_t>(line),
+                              .group = next,
+                              .has_labels = message_of(text).size() < text.size()});
+      }
     }
-    script_end = starts_step(text) ? line + kLongestScript : 0;
-    const auto [entry, is_new] =
-        index.try_emplace(template_key(text), static_cast<uint32_t>(traits_.size()));
-    if (is_new) traits_.push_back(classify_line(text));
-    template_of_[line] = entry->second;
+    ++templates_[template_of_[line]].lines_in_group;
+  }
+}
+
+void TemplatedLog::join_families() {
+  constexpr uint32_t kFewestTemplates = 4;
+  // Where templates have more lines than this, a new one is news.
+  constexpr uint32_t kMostLinesPerTemplate = 6;
+  std::vector<uint64_t> keys;
+  {
+    std::vector<std::string_view> messages(template_count());
+    std::vector<uint32_t> lines(template_count());
+    for (size_t i = 1; i < template_count(); ++i) {
+      messages[i] = message_of((*this)[templates_[i].first_line]);
+      lines[i] = templates_[i].lines_in_group;
+    }
+    keys = family_keys(messages, lines);
+  }
+  struct Family {
+    uint32_t first, templates, lines;
+  };
+  boost::unordered_flat_map<uint64_t, Family> families;
+  for (uint32_t i = 1; i < template_count(); ++i) {
+    if (keys[i] == 0) continue;
+    const LineTraits& traits = templates_[i].traits;
+    keys[i] += 8 * static_cast<uint64_t>(traits.kind) + static_cast<uint64_t>(traits.severity);
+    Family& family = families.try_emplace(keys[i], Family{i, 0, 0}).first->second;
+    ++family.templates;
+    family.lines += templates_[i].lines_in_group;
+  }
+  for (uint32_t i = 1; i < template_count(); ++i) {
+    if (keys[i] == 0) continue;
+    const Family& family = families.at(keys[i]);
+    if (family.templates < kFewestTemplates ||
+        family.lines > kMostLinesPerTemplate * family.templates)
+      continue;
+    templates_[i].group = family.first;
+    templates_[family.first].lines_in_group = family.lines;
+    templates_[family.first].leads_family = true;
   }
 }
 

@@ -14,13 +14,19 @@ namespace ctxfold::fold {
 // numbers, since "0 failed" and "3 failed" say different things.
 uint64_t template_key(std::string_view line);
 
-// A log's lines, grouped by template. Each template is classified once, by its first line.
+// A log's lines, by template and by group. Each template is classified once, by its first line.
+// A group holds the lines that are alike: those of one template, or of a whole family (families.h)
+// where names vary so much that its templates seldom repeat.
 class TemplatedLog {
  public:
-  TemplatedLog(const Document& document, const LogPrefix& prefix);
+  // The document must have lines, and outlive this.
+  explicit TemplatedLog(const Document& document);
 
+  const Document& document() const { return document_; }
+  const LogPrefix& prefix() const { return prefix_; }
   size_t size() const { return template_of_.size(); }
-  size_t template_count() const { return traits_.size(); }
+  // Templates and groups are numbered below this.
+  size_t template_count() const { return templates_.size(); }
 
   // A line without the log's prefix.
   std::string_view operator[](size_t line) const {
@@ -28,25 +34,43 @@ class TemplatedLog {
     return whole.substr(prefix_.length_in(whole));
   }
   uint32_t template_of(size_t line) const { return template_of_[line]; }
-  const LineTraits& traits(size_t line) const { return traits_[template_of_[line]]; }
+  const LineTraits& traits(size_t line) const { return templates_[template_of_[line]].traits; }
   LineKind kind(size_t line) const { return traits(line).kind; }
-
+  Severity severity(size_t line) const { return traits(line).severity; }
+  bool is_blank(size_t line) const { return kind(line) == LineKind::kBlank; }
   // Passing tests and progress: lines that say only that things went on as they should.
   bool is_routine(size_t line) const {
     return kind(line) == LineKind::kPass || kind(line) == LineKind::kProgress;
   }
-  // Like template_of, but all passing tests are one group and all progress is another.
-  size_t group_of(size_t line) const {
-    return is_routine(line) ? traits_.size() + (kind(line) == LineKind::kPass ? 0 : 1)
-                            : template_of_[line];
-  }
-  size_t group_count() const { return traits_.size() + 2; }
+  // Of the line's message, which follows its timestamps and levels.
+  size_t indent(size_t line) const;
+
+  // Whether a CI service has marked the steps of a job.
+  bool has_scripts() const { return has_scripts_; }
+
+  uint32_t group_of(size_t line) const { return templates_[template_of_[line]].group; }
+  size_t group_size(size_t line) const { return templates_[group_of(line)].lines_in_group; }
+  // Whether the line's group is a family, whose lines are less alike than those of one template.
+  bool is_in_family(size_t line) const { return templates_[group_of(line)].leads_family; }
 
  private:
+  struct Template {
+    LineTraits traits;
+    uint32_t first_line = 0;
+    uint32_t group = 0;  // the first template of its group, which alone sets the rest
+    uint32_t lines_in_group = 0;
+    bool leads_family = false;
+    bool has_labels = false;
+  };
+
+  void find_templates();
+  void join_families();
+
   const Document& document_;
-  const LogPrefix& prefix_;
+  LogPrefix prefix_;
   std::vector<uint32_t> template_of_;
-  std::vector<LineTraits> traits_;
+  std::vector<Template> templates_;
+  bool has_scripts_ = false;
 };
 
 }  // namespace ctxfold::fold

@@ -20,7 +20,7 @@ constexpr size_t kLargestView = 44'000;
 // Logs and prose read better whole, and code is slow to recognise, so these kinds do not make a
 // document mixed.
 bool is_secondary(const Strategy& strategy) {
-  return text::is_one_of(strategy.name, "code log text");
+  return text::is_one_of(strategy.name, "code log text listing");
 }
 
 struct Section {
@@ -87,7 +87,17 @@ class Mixed final : public Content {
     return frame_bytes <= kMostFrameBytes;
   }
 
+  // Each section answers for itself.
+  bool is_noise() const override { return any_section(&Content::is_noise); }
+  bool is_capped() const override { return any_section(&Content::is_capped); }
+
  private:
+  bool any_section(bool (Content::*holds)() const) const {
+    return std::ranges::any_of(sections_, [&](const Section& section) {
+      return section.content && (*section.content.*holds)();
+    });
+  }
+
   // A section's fold, if it would pass the gate alone.
   static std::optional<Draft> attempt(Section& section, bool lossy) {
     if (!section.content) return std::nullopt;
@@ -112,7 +122,9 @@ class Mixed final : public Content {
     Draft draft;
     bool hides = false;
     for (Section& section : sections_) {
-      const std::optional<Draft> folded = attempt(section, true);
+      const bool may_drop =
+          section.content && (request_.is_cut() || may_drop_lines(*section.content, request_));
+      const std::optional<Draft> folded = may_drop ? attempt(section, true) : std::nullopt;
       hides = hides || folded;
       add(section, folded ? folded : section.lossless, draft);
     }

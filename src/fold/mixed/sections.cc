@@ -6,7 +6,7 @@
 #include "fold/html/html.h"
 #include "fold/html/screen.h"
 #include "fold/json/json.h"
-#include "fold/json/tree.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -70,7 +70,7 @@ class Splitter {
     // "[12:00:01] started" opens a line of a log.
     const bool may_be_json = text::contains("{[}],", first.substr(first.size() - 1));
     if (!may_be_json || false_starts_ == kMostFalseStarts || !starts_like_json(rest)) return line;
-    const size_t length = JsonTree(rest).end();
+    const size_t length = text::JsonTree(rest).end();
     const auto offset = static_cast<size_t>(rest.data() - document_.text().data());
     if (length > 0) return document_.lines().line_at(offset + length - 1) + 1;
     ++false_starts_;

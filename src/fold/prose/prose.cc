@@ -18,6 +18,10 @@ constexpr size_t kHeadTailCharacters = 2'400;
 // What is left of a larger text after Kompress would not fit in a view.
 constexpr size_t kLargestKompressInput = 2 << 20;
 
+bool limits_prose(const Settings& settings) {
+  return settings.max_text_chars || settings.text_strategy != TextStrategy::kSentences;
+}
+
 class Prose final : public Content {
  public:
   Prose(const Document& document, const Request& request)
@@ -37,6 +41,8 @@ class Prose final : public Content {
   }
 
   bool is_data() const override { return false; }
+  bool is_noise() const override { return request_.purpose == calls::Purpose::kPage; }
+  bool is_capped() const override { return limits_prose(request_.settings); }
 
  private:
   std::optional<Draft> sentences() const {
@@ -62,6 +68,11 @@ class Prose final : public Content {
 }  // namespace
 
 std::unique_ptr<Content> recognise_prose(const Document& document, const Request& request) {
+  // Sentences are chosen from a page that is read for its gist. A failure is told by its last
+  // words, and a history or a thread by whole entries.
+  const bool is_for_gist = request.purpose == calls::Purpose::kPage || request.folds_answers() ||
+                           limits_prose(request.settings);
+  if (request.failed || !is_for_gist) return nullptr;
   return is_prose(document) ? std::make_unique<Prose>(document, request) : nullptr;
 }
 

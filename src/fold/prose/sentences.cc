@@ -80,6 +80,11 @@ std::vector<int> score_passages(const std::vector<Passage>& passages, const text
     int& support = scores[i - (introduced ? 1 : passages[i].sentence)];
     support = std::max(support, scores[i]);
   }
+  // A heading is taken before anything under it.
+  for (size_t i = 0, heading = SIZE_MAX; i < passages.size(); ++i) {
+    if (passages[i].kind == Kind::kHeading) heading = i;
+    if (heading != SIZE_MAX) scores[heading] = std::max(scores[heading], scores[i]);
+  }
   return scores;
 }
 

@@ -34,6 +34,16 @@ size_t path_end(std::string_view line) {
   return line.substr(0, kLongestPath).find(':', has_drive ? 2 : 0);
 }
 
+// Whether a colon stands between hours and minutes, or between a year and the hour after it.
+bool is_within_time(std::string_view line, size_t colon) {
+  const auto has_two_digits = [&](size_t at) {
+    return at + 1 < line.size() && text::is_digit(line[at]) && text::is_digit(line[at + 1]);
+  };
+  if (colon < 2 || !has_two_digits(colon - 2) || !has_two_digits(colon + 1)) return false;
+  const std::string_view after = line.substr(colon + 3);
+  return after.starts_with(' ') || (after.starts_with(':') && has_two_digits(colon + 4));
+}
+
 std::optional<Match> parse_context(std::string_view line, std::string_view path) {
   if (path.empty() || !text::consume(line, path) || !text::consume(line, "-")) return std::nullopt;
   const auto match = parse_numbered_text(path, line);
@@ -43,7 +53,7 @@ std::optional<Match> parse_context(std::string_view line, std::string_view path)
 std::optional<Match> parse_unnumbered(std::string_view line) {
   const size_t end = path_end(line);
   if (end == std::string_view::npos || line.substr(end).starts_with("::") ||
-      line.substr(end).starts_with("://"))
+      line.substr(end).starts_with("://") || is_within_time(line, end))
     return std::nullopt;
   const std::string_view path = line.substr(0, end);
   if (!looks_like_path(path) || text::contains(path, "(")) return std::nullopt;
@@ -54,9 +64,8 @@ std::optional<Match> parse_numbered(std::string_view line) {
   const size_t end = path_end(line);
   if (end == std::string_view::npos) return std::nullopt;
   const auto match = parse_numbered_text(line.substr(0, end), line.substr(end + 1));
-  const bool is_time = end >= 3 && text::is_digit(line[end - 1]) && text::is_digit(line[end - 2]) &&
-                       (line[end - 3] == 'T' || line[end - 3] == ' ' || line[end - 3] == '-');
-  return match && match->separator == ':' && !is_time && looks_like_path(match->path)
+  return match && match->separator == ':' && !is_within_time(line, end) &&
+                 looks_like_path(match->path)
              ? match
              : std::nullopt;
 }
@@ -82,21 +91,45 @@ using LineParser = std::optional<Match> (*)(std::string_view);
 
 // Spares parsing all of a large document that is something else.
 bool opens_with(const Document& document, LineParser parse) {
-  constexpr size_t kOpeningLines = 40;
+  constexpr size_t kOpeningLines = 60;
   for (size_t i = 0; i < std::min(document.size(), kOpeningLines); ++i) {
     if (parse(document[i])) return true;
   }
   return false;
 }
 
-std::vector<SearchLine> read_each_line(const Document& document, LineParser parse) {
-  if (!opens_with(document, parse)) return {};
+// The folder by which a line of context differs from the match next to it.
+std::string_view find_root(const Document& document) {
+  constexpr size_t kLinesTried = 200;
+  for (size_t i = 0; i < std::min(document.size(), kLinesTried); ++i) {
+    const std::optional<Match> match = parse_numbered(document[i]);
+    if (!match) continue;
+    const size_t end = std::min(document.size(), i + 2);
+    for (size_t other = i - std::min<size_t>(i, 1); other < end; ++other) {
+      const std::string_view line = document[other].substr(0, kLongestPath);
+      const size_t at = line.find(match->path);
+      if (at != std::string_view::npos && at > 0 && line[0] == '/' && line[at - 1] == '/' &&
+          parse_context(line.substr(at), match->path))
+        return line.substr(0, at);
+    }
+  }
+  return {};
+}
+
+std::vector<SearchLine> read_each_line(const Document& document, LineParser parse,
+                                       std::string_view root = {}) {
+  if (root.empty() && !opens_with(document, parse)) return {};
+  const auto text_at = [&](size_t line) {
+    std::string_view text = document[line];
+    text::consume(text, root);
+    return text;
+  };
   std::vector<SearchLine> lines(document.size());
   std::string_view path;
   for (size_t i = 0; i < lines.size(); ++i) {
     // Context goes first: its text may hold something that looks like ":12:".
-    auto match = parse == parse_numbered ? parse_context(document[i], path) : std::nullopt;
-    if (!match) match = parse(document[i]);
+    auto match = parse == parse_numbered ? parse_context(text_at(i), path) : std::nullopt;
+    if (!match) match = parse(text_at(i));
     if (!match) continue;
     lines[i] = {Role::kMatch, *match};
     path = match->path;
@@ -106,7 +139,7 @@ std::vector<SearchLine> read_each_line(const Document& document, LineParser pars
   // last.
   path = {};
   for (size_t i = lines.size(); i-- > 0;) {
-    if (const auto context = parse_context(document[i], path)) lines[i] = {Role::kMatch, *context};
+    if (const auto context = parse_context(text_at(i), path)) lines[i] = {Role::kMatch, *context};
     if (lines[i].role == Role::kMatch) path = lines[i].match.path;
   }
   return lines;
@@ -168,8 +201,10 @@ std::optional<Match> parse_numbered_text(std::string_view path, std::string_view
 }
 
 std::optional<SearchResults> parse_search_results(const Document& document) {
-  if (auto lines = read_each_line(document, parse_numbered); mostly_matches(document, lines)) {
-    return SearchResults{SearchFormat::kNumbered, std::move(lines)};
+  const std::string_view root = find_root(document);
+  if (auto lines = read_each_line(document, parse_numbered, root);
+      mostly_matches(document, lines)) {
+    return SearchResults{SearchFormat::kNumbered, std::move(lines), root};
   }
   if (auto lines = read_headed(document); mostly_matches(document, lines)) {
     return SearchResults{SearchFormat::kHeaded, std::move(lines)};

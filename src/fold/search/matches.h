@@ -33,6 +33,9 @@ struct SearchLine {
 struct SearchResults {
   SearchFormat format;
   std::vector<SearchLine> lines;  // one for each line of the document
+  // Some lines spell their path from this folder on and others from within it, as one host's
+  // lines of context and of matches do. No `path` includes it.
+  std::string_view root;
 };
 
 std::optional<SearchResults> parse_search_results(const Document& document);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fold/budget.h"
 #include "fold/render.h"
 #include "fold/search/matches.h"
 #include "text/strings.h"
@@ -38,7 +39,7 @@ class Search final : public Content {
 
   bool round_trips(std::string_view view) override {
     const text::Lines lines(view);
-    size_t next = folder_.empty() ? 0 : 1;
+    size_t next = folder_note().empty() ? 0 : 1;
     std::string path;
     for (size_t i = 0; i < document_.size(); ++i) {
       const SearchLine& line = results_.lines[i];
@@ -63,9 +64,12 @@ class Search final : public Content {
   std::optional<Draft> lossy() override {
     if (const auto cap = request_.settings.max_matches_per_file)
       return write(*cap, kVeryLargeBytes);
-    if (size_with_cap(SIZE_MAX) <= std::min(kVeryLargeBytes, request_.scaled(kVeryLargeBytes)))
-      return std::nullopt;
-    const size_t budget = request_.scaled(kCappedBytes);
+    const size_t largest = std::min({kVeryLargeBytes, request_.scaled(kVeryLargeBytes),
+                                     request_.host_bytes.value_or(SIZE_MAX)});
+    const auto layout = std::ranges::count(results_.lines, Role::kLayout, &SearchLine::role);
+    const size_t lines = document_.size() - static_cast<size_t>(layout) + groups_.size();
+    if (size_with_cap(SIZE_MAX) <= largest && lines <= kMostViewLines) return std::nullopt;
+    const size_t budget = std::min(request_.scaled(kCappedBytes), request_.room());
     size_t cap = 256;
     while (cap > 1 && size_with_cap(cap) > budget) cap = cap * 2 / 3;
     return write(cap, budget);
@@ -75,6 +79,7 @@ class Search final : public Content {
   bool is_data() const override {
     return results_.format == SearchFormat::kNumbered || results_.format == SearchFormat::kHeaded;
   }
+  bool is_capped() const override { return request_.settings.max_matches_per_file.has_value(); }
 
  private:
   bool is_numbered() const { return is_data(); }
@@ -103,7 +108,13 @@ class Search final : public Content {
     for (const Group& group : groups_)
       common = {common.begin(), std::ranges::mismatch(common, group.path).in1};
     common = common.substr(0, common.find_last_of("/\\") + 1);
-    if (groups_.size() >= 4 && common.size() >= kShortestCommonFolder) folder_ = common;
+    if (groups_.size() >= (results_.root.empty() ? 4 : 2) && common.size() >= kShortestCommonFolder)
+      folder_ = common;
+  }
+
+  std::string folder_note() const {
+    if (results_.root.empty() && folder_.empty()) return "";
+    return text::concat("paths are under ", results_.root, folder_);
   }
 
   std::optional<Match> read_match(std::string_view line, std::string_view path) const {
@@ -119,9 +130,8 @@ class Search final : public Content {
       bytes += group.path.size() - folder_.size() + (group.matches > cap ? kMarkBytes : 2);
       for (size_t i = group.lines.begin, end = end_of_first(group, cap); i < end; ++i) {
         const Match& match = results_.lines[i].match;
-        bytes +=
-            match.number.size() + 3 +
-            (cap == SIZE_MAX ? match.text.size() : std::min(match.text.size(), kWidestCappedMatch));
+        const size_t size = match.number.size() + 3 + match.text.size();
+        bytes += cap == SIZE_MAX ? size : std::clamp(size, kLeastLineCost, kWidestCappedMatch);
       }
     }
     return bytes;
@@ -173,7 +183,7 @@ class Search final : public Content {
   // Shows up to `cap` matches of each file, and no more files once `budget` bytes are spent.
   Draft write(size_t cap, size_t budget) const {
     Draft draft;
-    if (!folder_.empty()) draft.note(text::concat("paths are under ", folder_));
+    draft.note(folder_note());
     size_t bytes = 0;
     for (auto group = groups_.begin(); group != groups_.end(); ++group) {
       write_between(draft, group->lines.begin);
@@ -187,7 +197,7 @@ class Search final : public Content {
       }
       const size_t end = end_of_first(*group, cap);
       std::string text = write_group(*group, end, cap != SIZE_MAX);
-      bytes += text.size();
+      bytes += std::max(text.size(), kLeastLineCost * text::count_lines(text));
       draft.recode(end, std::move(text));
       if (end < group->lines.end) draft.gap(group->lines.end, count_matches(group->matches - cap));
     }
@@ -205,6 +215,13 @@ class Search final : public Content {
 }  // namespace
 
 std::unique_ptr<Content> recognise_search(const Document& document, const Request& request) {
+  // A linter's findings look like matches. Too many to show are chosen by what they report.
+  if (request.is_cut() &&
+      (request.purpose == calls::Purpose::kRun || request.purpose == calls::Purpose::kLog ||
+       (request.failed && request.purpose != calls::Purpose::kAnswer)))
+    return nullptr;
+  if (!fits_in_memory(document.size(), sizeof(SearchLine) + sizeof(Group), document.text().size()))
+    return nullptr;
   std::optional<SearchResults> results = parse_search_results(document);
   return results ? std::make_unique<Search>(document, request, std::move(*results)) : nullptr;
 }

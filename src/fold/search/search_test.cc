@@ -76,5 +76,22 @@ TEST(Search, CompilerErrorsAreALog) {
       "log");
 }
 
+TEST(Search, AFileThatIsSpeltInFullAndInShortHasOneHeading) {
+  const std::string grep = matches(1, 20, [](const std::string& path, size_t line) {
+    return concat("/home/a/shop/", path, '-', line, "-before\n", path, ':', line + 1, ":found");
+  });
+  EXPECT_TRUE(testing::shown(grep).starts_with(
+      concat("[paths are under /home/a/shop/]\npackages/server/src/", testing::word(0),
+             "-2.ts:\n1-before\n2:found\n")));
+}
+
+TEST(Search, AClockTimeIsNoLineNumber) {
+  for (const char* start : {"02/Apr/2031:10:", "worker.a/2031-04-02T10:", "7:2031-04-02 10:"}) {
+    const std::string grep = testing::lines(
+        40, [&](size_t i) { return concat(start, 10 + i, ":00 retry of ", testing::word(i)); });
+    EXPECT_EQ(testing::shown(grep, {.purpose = calls::Purpose::kAnswer}), grep);
+  }
+}
+
 }  // namespace
 }  // namespace ctxfold::fold

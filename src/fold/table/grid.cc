@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "fold/records.h"
+#include "fold/table/second_headers.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -153,11 +154,20 @@ std::vector<Grid> find_piped_grids(const Document& document) {
   std::vector<Grid> grids;
   size_t bytes = 0;
   const auto has_pipe = [&](size_t line) { return text::contains(document[line], "|"); };
+  // A rule that starts with a corner may be a lower border. Any other stands under a header.
+  const auto is_next_header = [&](size_t line) {
+    return line + 1 < document.size() && is_rule(document[line + 1]) &&
+           !text::trim_left(document[line + 1]).starts_with('+');
+  };
   for (size_t line = 0; line + 2 < document.size(); ++line) {
     if (grids.empty() && line > kLatestFirstHeader) break;
     if (!is_rule(document[line + 1]) || !has_pipe(line)) continue;
-    Grid grid{Format::kPiped, '|', line};
-    for (++line; line + 1 < document.size() && has_pipe(line + 1); ++line)
+    Grid grid{.format = Format::kPiped,
+              .separator = '|',
+              .header = line,
+              .bordered = text::trim_left(document[line]).starts_with('|')};
+    for (++line; line + 1 < document.size() && has_pipe(line + 1) && !is_next_header(line + 1);
+         ++line)
       grid.rows.push_back({line + 1, line + 2});
     bytes += document.lines().slice({grid.header, line + 1}).size();
     if (!grid.rows.empty()) grids.push_back(std::move(grid));
@@ -177,7 +187,7 @@ void split_cells(const Grid& grid, std::string_view row, Cells& cells) {
   cells.clear();
   if (row.ends_with('\n')) row.remove_suffix(1);
   if (grid.format != Format::kDelimited) row = text::trim(row);
-  if (grid.format == Format::kPiped) text::consume(row, "|");
+  if (grid.bordered) text::consume(row, "|");
   while (true) {
     const size_t end = std::min(cell_end(grid, row), row.size());
     cells.push_back(text::trim(row.substr(0, end)));
@@ -185,7 +195,7 @@ void split_cells(const Grid& grid, std::string_view row, Cells& cells) {
     row.remove_prefix(end + 1);
     if (grid.format == Format::kDelimited) continue;
     row = text::trim_left(row);
-    if (row.empty()) return;
+    if (row.empty() && (grid.bordered || grid.format == Format::kAligned)) return;
   }
 }
 
@@ -193,7 +203,7 @@ std::vector<Grid> find_grids(const Document& document) {
   if (document.size() <= kFewestRows) return {};
   std::vector<Grid> grids = find_piped_grids(document);
   if (!grids.empty()) return grids;
-  if (auto grid = find_single_grid(document)) grids.push_back(std::move(*grid));
+  if (auto grid = find_single_grid(document)) grids = split_at_headers(document, *grid);
   return grids;
 }
 

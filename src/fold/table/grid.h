@@ -14,10 +14,11 @@ struct Grid {
   char separator;
   size_t header;                      // its line
   std::vector<text::LineRange> rows;  // a quoted cell may span lines
+  bool bordered = false;              // rows drawn with pipes start with one
 };
 
-// The tables of a document that is mostly tables; none for any other. Only tables drawn with
-// pipes come several to a document.
+// The tables of a document that is mostly tables; none for any other. A row that follows a
+// break, or that names the columns where others have numbers, starts another table.
 std::vector<Grid> find_grids(const Document& document);
 
 // Replaces `cells` with those of a row, without their padding. Quotes stay.

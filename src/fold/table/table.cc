@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "fold/budget.h"
+#include "fold/columns.h"
+#include "fold/gate.h"
 #include "fold/records.h"
 #include "fold/table/grid.h"
+#include "fold/table/padding.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -12,16 +15,11 @@ namespace {
 
 using Cells = std::vector<std::string_view>;
 
-// A data file is read for its look. A listing or a Markdown table is read for its entries, so it
-// stays whole for longer.
-constexpr size_t kLargestWholeData = 4'000;
-constexpr size_t kLargestWholeListing = 8'000;
+constexpr size_t kLargestWholeTable = 8'000;
 constexpr size_t kSampleBytes = 4'000;
-// Failures are all shown if they fit in the first, and else a sample of them in the second.
-constexpr size_t kAllFailuresBytes = 30'000;
+// Of failures or matches that do not all fit in a view.
 constexpr size_t kEvidenceBytes = 10'000;
 constexpr size_t kFewestSampledRows = 8;
-constexpr size_t kMostMatchesOfATerm = 20;
 constexpr size_t kWidestRow = 1'500;
 
 std::string_view unquoted(std::string_view cell) {
@@ -34,44 +32,17 @@ class Table final : public Content {
   Table(const Document& document, const Request& request, std::vector<Grid> grids)
       : document_(document), request_(request), grids_(std::move(grids)) {}
 
-  // Takes the padding out of tables drawn with pipes.
   std::optional<Draft> lossless() override {
     if (format() != Grid::Format::kPiped) return std::nullopt;
-    Draft draft;
-    Cells cells;
-    for (const Grid& grid : grids_) {
-      draft.keep(grid.header);
-      std::string text;
-      for (size_t line = grid.header; line < grid.rows.back().end; ++line) {
-        const bool rule = line == grid.header + 1;
-        if (!rule) split_cells(grid, document_[line], cells);
-        for (const std::string_view cell : cells)
-          text::append(text, '|', rule ? "-" : cell, cell.ends_with('\\') ? " " : "");
-        text += "|\n";
-      }
-      draft.recode(grid.rows.back().end, std::move(text));
-    }
-    draft.keep(document_.size());
-    return draft;
+    return without_padding(document_, grids_);
   }
-
   bool round_trips(std::string_view view) override {
-    const text::Lines lines(view);
-    if (lines.size() != document_.size()) return false;
-    Cells before;
-    Cells after;
-    for (size_t line = 0; line < lines.size(); ++line) {
-      split_cells(grids_[0], document_[line], before);
-      split_cells(grids_[0], lines[line], after);
-      if (before != after && !is_rule(document_[line])) return false;
-    }
-    return true;
+    return has_same_cells(document_, grids_, view);
   }
 
   std::optional<Draft> lossy() override {
-    const size_t largest_whole =
-        format() == Grid::Format::kDelimited ? kLargestWholeData : kLargestWholeListing;
-    const bool large = document_.text().size() > request_.scaled(largest_whole);
+    const bool large =
+        document_.text().size() > request_.scaled(kLargestWholeTable) || request_.is_cut();
     if (!large && !request_.settings.max_table_lines) return std::nullopt;
     Draft draft;
     for (const Grid& grid : grids_) fold_rows(grid, large, draft);
@@ -81,26 +52,40 @@ class Table final : public Content {
 
   // A small Markdown table is more likely a page of documentation that is about to be edited.
   bool is_data() const override {
-    return format() == Grid::Format::kDelimited || document_.text().size() > kLargestWholeListing;
+    return format() == Grid::Format::kDelimited || document_.text().size() > kLargestWholeTable;
   }
+
+  // Delimited values are read for their look. A table drawn for people is read for its entries.
+  bool is_noise() const override {
+    size_t rows = 0;
+    for (const Grid& grid : grids_) rows += grid.rows.size();
+    return format() == Grid::Format::kDelimited &&
+           rows >= fewest_records_of_data(request_.purpose, document_.text().size());
+  }
+  bool is_capped() const override { return request_.settings.max_table_lines.has_value(); }
 
  private:
   Grid::Format format() const { return grids_[0].format; }
   std::string_view text_of(text::LineRange row) const { return document_.lines().slice(row); }
 
-  std::vector<bool> find_failures(const Grid& grid) const {
+  RatedRecords rate(const Grid& grid) const {
     Cells names;
     Cells cells;
     split_cells(grid, document_[grid.header], names);
-    std::vector<bool> failures(grid.rows.size());
-    for (size_t row = 0; row < grid.rows.size(); ++row) {
+    const auto visit_cells = [&](size_t row, const FieldVisitor& visit) {
       split_cells(grid, text_of(grid.rows[row]), cells);
-      for (size_t i = 0; i < cells.size() && !failures[row]; ++i) {
-        const std::string_view name = cells.size() == names.size() ? names[i] : "";
-        failures[row] = reports_failure(unquoted(name), unquoted(cells[i]));
-      }
-    }
-    return failures;
+      // An aligned cell may hold spaces, which moves the cells after it.
+      for (size_t i = 0; i < cells.size(); ++i)
+        visit(i, i < names.size() ? unquoted(names[i]) : "", unquoted(cells[i]));
+    };
+    RatedRecords rated = rate_records(grid.rows.size(), visit_cells);
+    size_t row = 0;
+    const FieldVisitor find_failure = [&](uint64_t, std::string_view name, std::string_view cell) {
+      bool& fails = rated.rows[row].fails;
+      fails = fails || reports_failure(cells.size() == names.size() ? name : "", cell);
+    };
+    for (; row < grid.rows.size(); ++row) visit_cells(row, find_failure);
+    return rated;
   }
 
   // Requires the rows that are set, or as many kinds of them as `most` allows.
@@ -115,44 +100,47 @@ class Table final : public Content {
     }
   }
 
-  bool can_show_all(const Grid& grid, const std::vector<bool>& failures) const {
-    size_t bytes = 0;
-    for (size_t row = 0; row < failures.size(); ++row) {
-      if (failures[row]) bytes += std::min(kWidestRow, text_of(grid.rows[row]).size()) + kMarkCost;
-    }
-    return bytes * grids_.size() <= std::min(kAllFailuresBytes, request_.scaled(kAllFailuresBytes));
-  }
-
-  Selection choose_rows(const Grid& grid, const std::vector<bool>& failures, bool large) const {
-    Cells cells;
-    std::vector<Row> rows = rate_records(grid.rows.size(), [&](size_t row, const auto& visit) {
-      split_cells(grid, text_of(grid.rows[row]), cells);
-      for (size_t i = 0; i < cells.size(); ++i) visit(i, unquoted(cells[i]));
-    });
+  Selection choose_rows(const Grid& grid, std::vector<Row> rows, bool large) const {
+    std::vector<bool> failures;
     std::vector<uint64_t> hits;
     hits.reserve(rows.size());
-    for (const text::LineRange row : grid.rows) hits.push_back(request_.query.hits(text_of(row)));
-
+    for (size_t row = 0; row < rows.size(); ++row) {
+      failures.push_back(rows[row].fails);
+      hits.push_back(request_.query.hits(text_of(grid.rows[row])));
+    }
     const size_t bytes = text_of({grid.rows.front().begin, grid.rows.back().end}).size();
     const size_t row_cost = std::min(kWidestRow, bytes / rows.size()) + kMarkCost;
-    const size_t most_evidence = std::max(kFewestSampledRows, kEvidenceBytes / row_cost);
-    const auto failed = static_cast<size_t>(std::ranges::count(failures, true));
-    const bool all_failures =
-        failed <= most_telling_failures(rows.size()) && can_show_all(grid, failures);
-    require(rows, failures, all_failures ? failed : most_evidence);
-    require(rows, text::telling_matches(hits, kMostMatchesOfATerm), most_evidence);
+    const auto rows_in = [&](size_t budget) {
+      return std::max(kFewestSampledRows, budget / grids_.size() / row_cost);
+    };
+    // What the host would send whole has room for any of its rows.
+    size_t room = request_.is_cut() ? rows_in(request_.room()) : rows.size();
+    const auto require_all_or_some = [&](const std::vector<bool>& wanted, size_t most_telling) {
+      const auto count = static_cast<size_t>(std::ranges::count(wanted, true));
+      const size_t most =
+          count <= std::min(most_telling, room) ? count : std::min(room, rows_in(kEvidenceBytes));
+      require(rows, wanted, most);
+      room -= std::min(count, most);
+    };
+    require_all_or_some(failures, most_telling_failures(rows.size()));
+    // Rare terms go first, so that a common one cannot crowd them out.
+    require(rows, text::telling_matches(hits, kFewestSampledRows), rows_in(kEvidenceBytes));
+    require_all_or_some(text::telling_matches(hits, most_telling_matches(rows.size())), SIZE_MAX);
+
     size_t ceiling = request_.settings.max_table_lines.value_or(SIZE_MAX);
-    if (large) {
-      const size_t sample = std::max(kFewestSampledRows, kSampleBytes / row_cost);
-      ceiling = std::min(ceiling, request_.scaled(sample));
+    if (!may_drop_lines(*this, request_)) {
+      ceiling = room;
+    } else if (large) {
+      ceiling =
+          std::min({ceiling, request_.scaled(rows_in(kSampleBytes)), rows_in(request_.room())});
     }
-    return select_records(std::move(rows), ceiling);
+    return select_records(std::move(rows), ceiling, room - std::min(room, ceiling));
   }
 
   // Lines between rows, which did not fit the header, are kept.
   void fold_rows(const Grid& grid, bool large, Draft& draft) const {
-    const std::vector<bool> failures = find_failures(grid);
-    Selection selection = choose_rows(grid, failures, large);
+    const RatedRecords rated = rate(grid);
+    Selection selection = choose_rows(grid, rated.rows, large);
     draft.trace = std::move(selection.trace);
     for (size_t first = 0, end = 0; first < grid.rows.size(); first = end) {
       draft.keep(grid.rows[first].begin);
@@ -161,13 +149,13 @@ class Table final : public Content {
         show(grid.rows[first], draft);
         continue;
       }
-      size_t failed = failures[first] ? 1 : 0;
-      for (; end < grid.rows.size() && !selection.kept[end] && follows(grid, end); ++end)
-        failed += failures[end] ? 1 : 0;
+      while (end < grid.rows.size() && !selection.kept[end] && follows(grid, end)) ++end;
       const text::LineRange lines{grid.rows[first].begin, grid.rows[end - 1].end};
       std::string note = lines.size() == end - first ? "" : text::counted(end - first, "row");
-      if (failed > 0) text::append(note, note.empty() ? "" : ", ", failed, " with errors");
-      text_of(lines).size() > kMarkCost ? draft.gap(lines.end, note) : draft.keep(lines.end);
+      if (const std::string unusual = rated.describe(first, end); !unusual.empty())
+        text::append(note, note.empty() ? "" : "; ", unusual);
+      text_of(lines).size() > kMarkCost + note.size() ? draft.gap(lines.end, note)
+                                                      : draft.keep(lines.end);
     }
   }
 

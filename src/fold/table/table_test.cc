@@ -103,5 +103,29 @@ TEST(Table, TurnsDownLinesThatOnlyHaveSeparators) {
         << start;
 }
 
+std::string query_result(const std::function<std::string(size_t)>& row) {
+  return " refund     | charge     | note      \n------------+------------+-----------\n" +
+         lines(60, row);
+}
+
+TEST(Table, EmptyCellsAtEitherEndKeepTheirPlaces) {
+  const std::string view =
+      shown(query_result([](size_t i) {
+              return concat(i == 3 ? "           " : "        100", " |         ", 10 + i,
+                            i == 4 ? " | " : " | paid      ");
+            }),
+            {}, {.any_saving = true});
+  EXPECT_THAT(view, HasSubstr("\n|100|12|paid|\n||13|paid|\n|100|14||\n"));
+}
+
+TEST(Table, KeepsItsPaddingWhereACellHoldsABarOrIsIndented) {
+  for (const char* odd : {" a|b        |         12 | paid", "   child    |         12 | paid"}) {
+    const std::string table = query_result([&](size_t i) {
+      return i == 7 ? odd : concat(" parent     |         ", 10 + i, " | paid");
+    });
+    EXPECT_EQ(shown(table, {}, {.any_saving = true}), table);
+  }
+}
+
 }  // namespace
 }  // namespace ctxfold::fold

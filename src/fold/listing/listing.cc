@@ -1,0 +1,90 @@
+#include "fold/listing/listing.h"
+
+#include <array>
+#include <vector>
+
+#include "fold/listing/repeats.h"
+#include "fold/log/gaps.h"
+#include "fold/log/rarity.h"
+#include "fold/log/selection.h"
+
+namespace ctxfold::fold {
+namespace {
+
+constexpr size_t kFewestListedLines = 4;
+
+template <typename Holds>
+bool is_seldom(const TemplatedLog& log, Holds holds) {
+  size_t lines = 0;
+  for (size_t line = 0; line < log.size(); ++line) lines += holds(line) ? 1 : 0;
+  return 20 * lines < log.size();
+}
+
+// Entries of several lines, such as commits, are set apart by blank ones. Single lines of them
+// say little.
+bool has_a_line_an_entry(const TemplatedLog& log) {
+  return is_seldom(log, [&](size_t line) { return log.is_blank(line); });
+}
+
+void take_unusual_entries(LineSelection& selection, size_t tokens_each) {
+  const TemplatedLog& log = selection.log();
+  selection.allow(tokens_each);
+  for (const uint32_t line : selection.outliers()) selection.take(line, Shown::kAsSample);
+  selection.allow(tokens_each);
+  for (size_t line = 0; line < log.size(); ++line) {
+    if (log.severity(line) == Severity::kError) selection.take(line, Shown::kAsSample);
+  }
+  // Where many lines differ none is rare, and a longer start reads better than scattered lines.
+  if (!is_seldom(log, [&](size_t line) { return log.group_size(line) < 4; })) return;
+  selection.allow(tokens_each);
+  take_rare_lines(selection, std::array{text::LineRange{0, log.size()}},
+                  std::vector<bool>(log.size()), SIZE_MAX);
+}
+
+class Listing final : public Content {
+ public:
+  Listing(const Document& document, const Request& request)
+      : document_(document), request_(request) {}
+
+  std::optional<Draft> lossless() override {
+    Draft draft = state_repeats_once(document_, LinesOf::kListing);
+    const Piece& first = draft.pieces().front();
+    // The CRs at its line ends may be what the agent wants to know about a text.
+    const bool is_same = draft.pieces().size() == 1 && first.kind == Piece::Kind::kKept;
+    return is_same && !document_.was_drawn() ? std::nullopt : std::optional(std::move(draft));
+  }
+  bool round_trips(std::string_view view) override { return repeats_round_trip(document_, view); }
+
+  std::optional<Draft> lossy() override {
+    if (!request_.is_cut() || document_.size() < kFewestListedLines) return std::nullopt;
+    const TemplatedLog log(document_);
+    LineSelection selection(log, request_);
+    // A twelfth of the view, if a token is three bytes.
+    const size_t share = request_.room() / 36;
+    selection.allow(2 * share);
+    for (size_t line = log.size(); line-- > 0 && selection.take(line, Shown::kAsEvidence);)
+      continue;
+    selection.allow(3 * share);
+    selection.take({0, log.size()}, Shown::kAsEvidence);
+    selection.allow(2 * share);
+    selection.take_matches(request_.query, log.size() / 4);
+    if (has_a_line_an_entry(log)) take_unusual_entries(selection, share);
+    selection.allow(SIZE_MAX);
+    selection.take({0, log.size()}, Shown::kAsEvidence);
+    return draft_of(selection);
+  }
+
+  bool is_data() const override { return false; }
+
+ private:
+  const Document& document_;
+  const Request& request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Content> recognise_listing(const Document& document, const Request& request) {
+  return std::make_unique<Listing>(document, request);
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,184 @@
+#include "fold/listing/repeats.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "fold/budget.h"
+#include "fold/log/line_kind.h"
+#include "fold/log/prefix.h"
+#include "fold/render.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+// Each fold has to save this many bytes, which is more than its note takes.
+constexpr size_t kLeastForSameLines = 60;
+constexpr size_t kLeastForBlock = 200;
+constexpr size_t kLeastForFolder = 160;
+constexpr size_t kShortestFolder = 20;
+// A longer text has no lossless view that fits, unless its lines are all the same.
+constexpr size_t kLargestSearched = 4 * kHostBytes;
+
+constexpr std::string_view kFolderOpening = "the next ";
+constexpr std::string_view kFolderMiddle = " lines each start with \"";
+constexpr std::string_view kBlockOpening = "the same ";
+constexpr std::string_view kBlockEnding = " lines as after this line's first occurrence above";
+constexpr std::string_view kRunIndent = "  ";
+
+// Up to the last slash, or the "::" of a test's name.
+std::string_view folder_of(std::string_view start) {
+  const size_t scope = start.rfind("::");
+  return start.substr(
+      0, std::max(start.rfind('/') + 1, scope == std::string_view::npos ? 0 : scope + 2));
+}
+
+class RepeatFinder {
+ public:
+  RepeatFinder(const Document& document, LinesOf kind)
+      : document_(document),
+        kind_(kind),
+        prefix_(document),
+        skip_(prefix_.literal().size()),
+        is_folded_(document.size()) {}
+
+  Draft find() && {
+    draft_.note(prefix_.note(false));
+    const bool searches = document_.text().size() <= kLargestSearched;
+    for (size_t line = 0; line < document_.size(); line = std::max(line + 1, draft_.position())) {
+      if (fold_same_lines(line) || !searches) continue;
+      if (kind_ != LinesOf::kLog || !fold_block(line)) fold_folder(line);
+    }
+    draft_.keep(document_.size(), skip_);
+    return std::move(draft_);
+  }
+
+ private:
+  std::string_view at(size_t line) const { return document_[line].substr(skip_); }
+
+  void recode(text::LineRange lines, std::string text) {
+    draft_.keep(lines.begin, skip_);
+    draft_.recode(lines.end, std::move(text));
+    for (size_t line = lines.begin; line < lines.end; ++line) is_folded_[line] = true;
+  }
+
+  bool fold_same_lines(size_t line) {
+    size_t end = line + 1;
+    while (end < document_.size() && at(end) == at(line)) ++end;
+    if ((end - line - 1) * (at(line).size() + 1) <= kLeastForSameLines) return false;
+    draft_.keep(line + 1, skip_);
+    draft_.repeat(end);
+    return true;
+  }
+
+  bool fold_block(size_t line) {
+    constexpr size_t kShortestAnchor = 12;
+    for (; indexed_ <= line; ++indexed_) first_places_.try_emplace(at(indexed_), indexed_);
+    const size_t first = first_places_.at(at(line));
+    if (first == line || text::trim(at(line)).size() < kShortestAnchor) return false;
+    size_t count = 0;
+    // What a note refers to stands there in full.
+    while (!is_folded_[first + count] && !is_folded_[first + count + 1] &&
+           first + count + 1 < line && line + count + 1 < document_.size() &&
+           at(first + count + 1) == at(line + count + 1))
+      ++count;
+    if (count < 2 || document_.lines().slice({line + 1, line + 1 + count}).size() < kLeastForBlock)
+      return false;
+    recode({line + 1, line + 1 + count},
+           text::concat('[', kBlockOpening, count, kBlockEnding, ']'));
+    return true;
+  }
+
+  bool may_lose_folder(size_t line) const {
+    if (kind_ != LinesOf::kLog) return true;
+    const LineTraits traits = classify_line(at(line));
+    return traits.severity == Severity::kNone && traits.kind != LineKind::kFrame &&
+           traits.kind != LineKind::kDetail;
+  }
+
+  // Of the runs that start here, takes the one that saves most. Longer ones share less.
+  void fold_folder(size_t line) {
+    std::string_view folder = folder_of(at(line));
+    std::string_view best;
+    size_t best_end = line;
+    const auto saving = [&](std::string_view start, size_t end) {
+      return end > line ? start.size() * (end - line - 1) : 0;
+    };
+    for (size_t next = line + 1; next < document_.size(); ++next) {
+      folder = folder_of({folder.begin(), std::ranges::mismatch(folder, at(next)).in1});
+      if (folder.size() < kShortestFolder || !may_lose_folder(next)) break;
+      if (saving(folder, next + 1) <= saving(best, best_end)) continue;
+      best = folder;
+      best_end = next + 1;
+    }
+    if (saving(best, best_end) < kLeastForFolder || !may_lose_folder(line)) return;
+    std::string text =
+        text::concat('[', kFolderOpening, best_end - line, kFolderMiddle, best, "\"]\n");
+    for (size_t next = line; next < best_end; ++next)
+      text::append(text, kRunIndent, at(next).substr(best.size()), '\n');
+    recode({line, best_end}, std::move(text));
+  }
+
+  const Document& document_;
+  LinesOf kind_;
+  LogPrefix prefix_;
+  size_t skip_;
+  std::vector<bool> is_folded_;
+  boost::unordered_flat_map<std::string_view, size_t, std::hash<std::string_view>> first_places_;
+  size_t indexed_ = 0;
+  Draft draft_;
+};
+
+// The count of a note that opens so, with `line` left at what follows the count; else 0.
+size_t consume_count(std::string_view& line, std::string_view opening, std::string_view then) {
+  std::string_view rest = line;
+  if (!text::consume(rest, "[") || !text::consume(rest, opening)) return 0;
+  const size_t count = text::consume_number(rest).value_or(0);
+  if (!text::consume(rest, then)) return 0;
+  line = rest;
+  return count;
+}
+
+}  // namespace
+
+Draft state_repeats_once(const Document& document, LinesOf kind) {
+  return RepeatFinder(document, kind).find();
+}
+
+bool repeats_round_trip(const Document& document, std::string_view view) {
+  const size_t skip = LogPrefix(document).literal().size();
+  if (skip > 0) view.remove_prefix(view.find('\n') + 1);
+  const std::string expanded = expand_repeats(view);
+  const text::Lines lines(expanded);
+  size_t read = 0;  // these lines of the document have been given back, so they may be referred to
+  const auto original = [&](size_t line) { return document[line].substr(skip); };
+  const auto gives = [&](std::string_view start, std::string_view rest) {
+    std::string_view line = read < document.size() ? original(read) : "\n";
+    ++read;
+    return text::consume(line, start) && line == rest;
+  };
+  for (size_t i = 0; i < lines.size(); ++i) {
+    std::string_view line = lines[i];
+    if (size_t count = consume_count(line, kFolderOpening, kFolderMiddle); count > 0) {
+      if (count >= lines.size() - i || !line.ends_with("\"]")) return false;
+      for (line.remove_suffix(2); count > 0; --count) {
+        std::string_view rest = lines[++i];
+        if (!text::consume(rest, kRunIndent) || !gives(line, rest)) return false;
+      }
+    } else if (count = consume_count(line, kBlockOpening, kBlockEnding); count > 0 && read > 0) {
+      size_t first = 0;
+      while (original(first) != original(read - 1)) ++first;
+      for (; count > 0; --count) {
+        if (++first >= read || !gives("", original(first))) return false;
+      }
+    } else if (!gives("", lines[i])) {
+      return false;
+    }
+  }
+  return read == document.size();
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,48 @@
+// Chooses among the errors and warnings of a log.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "fold/log/blocks.h"
+#include "fold/log/selection.h"
+
+namespace ctxfold::fold {
+
+class DiagnosticPicker {
+ public:
+  // Framework frames come last. Those of chained exceptions, which mostly repeat each other, are
+  // never taken unless `may_show_chains`.
+  DiagnosticPicker(LineSelection& selection, const std::vector<bool>& framework_frames,
+                   bool may_show_chains)
+      : selection_(selection),
+        log_(selection.log()),
+        left_out_(framework_frames),
+        may_show_chains_(may_show_chains) {}
+
+  // Shows as much of some blocks as the selection allows. Breadth comes first: the gist of each
+  // kind, then the lines in which a block differs from all before it, and only then the rest.
+  void take_in_full(const std::vector<DiagnosticBlock>& blocks);
+  // Shows the first line of each kind, and then the gist.
+  void take_in_brief(const std::vector<DiagnosticBlock>& blocks);
+
+ private:
+  struct Ranking {
+    std::vector<DiagnosticBlock> leading;  // the first few of each kind, the most telling first
+    std::vector<DiagnosticBlock> similar;  // further ones, which differ in some way, in order
+  };
+  Ranking rank(const std::vector<DiagnosticBlock>& blocks) const;
+  std::vector<size_t> lines_of(const DiagnosticBlock& block, size_t most) const;
+  void take_gist(const DiagnosticBlock& block);
+  void take_body(const DiagnosticBlock& block, size_t most);
+  void take_differences(const Ranking& ranking);
+  void take_whole_traces(const std::vector<DiagnosticBlock>& blocks);
+  void take_context(const DiagnosticBlock& block);
+
+  LineSelection& selection_;
+  const TemplatedLog& log_;
+  const std::vector<bool>& left_out_;
+  bool may_show_chains_;
+};
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,113 @@
+#include <gmock/gmock.h>
+
+#include "testing/views.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+using ::testing::HasSubstr;
+using testing::lines;
+using ::testing::Not;
+using testing::word;
+using text::concat;
+
+const Request kFailedRun{.failed = true, .purpose = calls::Purpose::kRun};
+const Request kFetchedLog{.purpose = calls::Purpose::kLog};
+
+std::string lossy_view(const std::string& log, const Request& request) {
+  const Outcome outcome = testing::fold_text(log, request, {.allow_lossless = false});
+  EXPECT_TRUE(outcome.lossy);
+  return outcome.body;
+}
+
+std::string chatter(size_t first, size_t count) {
+  return lines(count, [&](size_t i) {
+    return concat(word(first + i), ' ', word(first + i + 7'000), ' ', word(first + i + 9'000));
+  });
+}
+
+TEST(Evidence, FailuresThatOpenAlikeKeepTheirCauses) {
+  std::string log = lines(400, [](size_t i) { return "  ✓ " + word(i); });
+  for (size_t i = 0; i < 40; ++i) {
+    text::append(log, "\n  ", i + 1,
+                 ") checkout\n\n    Error: the click timed out\n    Call log:\n",
+                 lines(12, [](size_t step) { return "      - waiting for " + word(step); }),
+                 "      - ", word(1'000 + i), " is in the way\n      - giving up\n",
+                 lines(4, [](size_t step) { return concat("      ", step, " | await go();"); }));
+  }
+  const std::string view = lossy_view(log + "\n  40 failed\n", kFailedRun);
+  for (size_t i = 0; i < 40; ++i) EXPECT_THAT(view, HasSubstr(word(1'000 + i) + " is in the way"));
+}
+
+TEST(Evidence, AChainOfExceptionsKeepsItsRootCauseAndLosesFrameworkFrames) {
+  std::string log = lines(100, [](size_t i) { return concat("10:00:00 INFO bean ", i, " ready"); });
+  for (size_t cause = 0; cause < 12; ++cause) {
+    const std::string frames = lines(30, [&](size_t i) {
+      return concat("\tat org.springframework.", word(i), ".Factory.get(Factory.java:", cause, i,
+                    ')');
+    });
+    text::append(log, cause > 0 ? "Caused by: " : "", "shop.WiringException: ", word(cause), '\n',
+                 frames, "\tat shop.Main.step", cause, "(Main.java:4)\n", frames);
+  }
+  log += lines(200, [](size_t i) { return concat("10:00:01 INFO bean ", i, " closed"); });
+  const std::string view = lossy_view(log, kFailedRun);
+  EXPECT_THAT(view, HasSubstr("Caused by: shop.WiringException: " + word(11)));
+  EXPECT_THAT(view, HasSubstr("shop.Main.step11("));
+  EXPECT_THAT(view, HasSubstr(": 30 stack frames]"));
+  EXPECT_THAT(view, Not(HasSubstr(word(20) + ".Factory")));
+}
+
+TEST(Evidence, TheEndOfAFailedStepStaysWhateverItSaysAndWhateverFollows) {
+  for (const char* report : {"The command \"./check\" exited with 2.", "Job ended: exit code 1",
+                             "##[error]Der Vorgang wurde beendet"}) {
+    const std::string log =
+        concat("$ ./prepare\n", chatter(0, 900), "$ ./check\n", chatter(1'000, 900),
+               "zwei Dateien weichen ab\n", report, "\n$ ./clean\n", chatter(2'000, 2'500),
+               "Done. Your build exited with 1.\n");
+    const std::string view = lossy_view(log, kFetchedLog);
+    EXPECT_THAT(view, HasSubstr("\n$ ./check\n"));
+    EXPECT_THAT(view, HasSubstr(concat(chatter(1'880, 20), "zwei Dateien weichen ab\n", report)));
+    EXPECT_THAT(view, Not(HasSubstr(word(4'400))));
+  }
+}
+
+TEST(Evidence, AJobAndStepLabelIsStatedWhereItChanges) {
+  const auto step = [](std::string_view label, const std::string& output) {
+    const text::Lines each(output);
+    return lines(each.size(),
+                 [&](size_t i) { return concat(label, "2031-04-05T06:07:08.1234567Z ", each[i]); });
+  };
+  const std::string view =
+      lossy_view(step("linux\tSet up\t", chatter(0, 300)) +
+                     step("linux\tCheck\t",
+                          chatter(300, 300) + "##[error]Process completed with exit code 1.") +
+                     step("macos\tCheck\t", chatter(600, 300)),
+                 kFetchedLog);
+  EXPECT_THAT(view,
+              HasSubstr("[from here, lines began with \"linux\tCheck\t\"]\n" + chatter(300, 1)));
+  EXPECT_THAT(view, HasSubstr(chatter(590, 10) + "##[error]"));
+}
+
+TEST(Evidence, AFailingCommandIsNeverFoldedAsProse) {
+  const std::string story = lines(900, [](size_t i) {
+    return concat("It was last looked at by the ", word(i), " team and seems to be in good shape.");
+  });
+  const Outcome outcome =
+      testing::fold_text(story + "the headings are out of order\n", {.failed = true});
+  EXPECT_EQ(outcome.strategy, "log");
+  EXPECT_THAT(outcome.body, ::testing::EndsWith("the headings are out of order\n"));
+}
+
+TEST(Evidence, AServicesLogKeepsTheEntriesThatWereAskedAbout) {
+  const std::string log = lines(600, [](size_t i) {
+    return concat("2031-04-05 06:07:08 INFO job ", i, i % 12 == 5 ? " retried" : " finished");
+  });
+  const std::string view = lossy_view(
+      log, {.query = text::Query("which were retried?"), .purpose = calls::Purpose::kLog});
+  for (size_t i = 5; i < 600; i += 12)
+    EXPECT_THAT(view, HasSubstr(concat("job ", i, " retried\n")));
+}
+
+}  // namespace
+}  // namespace ctxfold::fold

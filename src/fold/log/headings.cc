@@ -1,0 +1,206 @@
+#include "fold/log/headings.h"
+
+#include <algorithm>
+
+#include "fold/log/steps.h"
+#include "text/strings.h"
+
+namespace ctxfold::fold {
+namespace {
+
+constexpr size_t kMostHeadings = 7;
+constexpr size_t kMostOpenLines = 24;
+constexpr size_t kReachOfProgress = 12;  // lines
+constexpr size_t kWidestHeading = 400;
+
+// How the lines of a group are spread over the log.
+struct Rhythm {
+  uint32_t last = 0;
+  uint32_t longest_interval = 0;
+  uint32_t after_itself = 0;  // lines that follow one of the same group
+  uint32_t follower = 0;      // the group of the line after the last
+  uint32_t same_follower = 0;
+  bool seen = false;
+  bool varies = false;
+};
+
+std::vector<Rhythm> find_rhythms(const TemplatedLog& log) {
+  std::vector<Rhythm> rhythms(log.template_count());
+  size_t previous = 0;
+  for (uint32_t line = 0; line < log.size(); ++line) {
+    if (log.is_blank(line)) continue;
+    Rhythm& rhythm = rhythms[log.group_of(line)];
+    if (Rhythm& before = rhythms[log.group_of(previous)]; before.seen) {
+      before.same_follower += before.follower == log.group_of(line) ? 1 : 0;
+      before.follower = log.group_of(line);
+    }
+    if (rhythm.seen) {
+      rhythm.after_itself += rhythm.last == previous ? 1 : 0;
+      rhythm.longest_interval = std::max(rhythm.longest_interval, line - rhythm.last);
+      rhythm.varies = rhythm.varies || message_of(log[line]) != message_of(log[rhythm.last]);
+    }
+    rhythm.seen = true;
+    previous = rhythm.last = line;
+  }
+  return rhythms;
+}
+
+bool is_decoration(char c) { return text::contains("=-*#_~>+", {&c, 1}); }
+
+bool is_bare_rule(std::string_view text) {
+  return text.size() >= 3 && std::ranges::all_of(text, [](char c) {
+           return is_decoration(c) || c == '|' || c == ' ' || c == ':';
+         });
+}
+
+// The character that decorates a title at either end, or 0.
+char decoration_of(std::string_view text) {
+  if (text.size() < 4 || is_bare_rule(text) || text.starts_with("##[")) return 0;
+  if (is_decoration(text[0]) && text[0] == text[1] && text[0] != '+' && !text.starts_with("-- "))
+    return text[0];
+  return is_decoration(text.back()) && text.ends_with(std::string(3, text.back())) ? text.back()
+                                                                                   : 0;
+}
+
+class OutlineReader {
+ public:
+  explicit OutlineReader(const TemplatedLog& log) : log_(log), rhythms_(find_rhythms(log)) {}
+
+  // Takes each line in turn, and returns its parent or the line itself.
+  size_t read(size_t line, bool starts_step) {
+    if (starts_step) open_.clear();
+    if (log_.is_blank(line)) {
+      std::erase_if(open_, [](const Open& open) { return open.style == kParagraph; });
+      return line;
+    }
+    Open entry{.line = line, .indent = log_.indent(line)};
+    if (!starts_step) set_style(entry);
+    while (!open_.empty() && ends(open_.back(), entry)) open_.pop_back();
+    if (entry.style != kPlain) close_section(entry);
+    // Progress tells what a diagnostic is about, and nothing about other lines.
+    auto above = open_.rbegin();
+    if (above != open_.rend() && above->style == kProgress && above->indent == entry.indent &&
+        log_.severity(line) == Severity::kNone && entry.style == kPlain)
+      ++above;
+    const size_t parent = above == open_.rend() ? line : above->line;
+    if (open_.size() == kMostOpenLines) open_.erase(open_.begin());
+    open_.push_back(entry);
+    return parent;
+  }
+
+ private:
+  // A plain line heads only what is indented under it. Other styles also head their neighbours.
+  static constexpr size_t kPlain = 0;
+  static constexpr size_t kParagraph = 1;
+  static constexpr size_t kProgress = 2;
+  static constexpr size_t kUnderlined = 3;
+  static constexpr size_t kFirstGroup = 256;  // below it stand the decorations
+
+  struct Open {
+    size_t line;
+    size_t indent;
+    size_t style = kPlain;
+    size_t expiry = SIZE_MAX;
+    bool stands_apart = false;  // after a blank line, which outranks standing among other lines
+  };
+
+  static bool ends(const Open& open, const Open& next) {
+    return open.indent > next.indent || (open.indent == next.indent && open.style == kPlain) ||
+           next.line > open.expiry;
+  }
+
+  // As in reStructuredText, a style that has been seen before returns to its level. But an outer
+  // heading is never more common than an inner one, so a line that merely recurs leaves those open.
+  void close_section(const Open& next) {
+    const auto is_closed = [&](const Open& open) {
+      return open.style == next.style || next.style == kParagraph ||
+             (next.style > kProgress && next.style < kFirstGroup) || open.style == kProgress ||
+             (open.style >= kFirstGroup && next.style >= kFirstGroup &&
+              (next.stands_apart || !open.stands_apart) &&
+              log_.group_size(open.line) >= log_.group_size(next.line));
+    };
+    const auto earlier = std::ranges::find(open_, next.style, &Open::style);
+    open_.erase(std::remove_if(earlier, open_.end(), is_closed), open_.end());
+  }
+
+  size_t next_filled(size_t line) const {
+    const size_t end = std::min(log_.size(), line + 4);
+    while (++line < end && log_.is_blank(line)) continue;
+    return std::min(line, log_.size() - 1);
+  }
+
+  // What follows such lines is alike, or else they stand out by never coming in runs.
+  bool recurs(size_t line, bool stands_apart) const {
+    const Rhythm& rhythm = rhythms_[log_.group_of(line)];
+    const size_t lines = log_.group_size(line);
+    if (lines < 2 || !rhythm.varies || 2 * rhythm.after_itself >= lines) return false;
+    return stands_apart || 2 * rhythm.same_follower >= lines ||
+           (lines >= 4 && rhythm.after_itself == 0);
+  }
+
+  void set_style(Open& entry) const {
+    const size_t line = entry.line;
+    const LineKind kind = log_.kind(line);
+    if (kind == LineKind::kFrame || kind == LineKind::kDetail || kind == LineKind::kScript ||
+        line + 1 == log_.size())
+      return;
+    const size_t next = next_filled(line);
+    const bool stands_apart = entry.stands_apart = line == 0 || log_.is_blank(line - 1);
+    // This spares reading most lines of a long log.
+    if (log_.group_of(next) == log_.group_of(line) && log_.group_size(line) > 2) return;
+    const std::string_view text = text::trim(message_of(log_[line]));
+    if (text.size() > kWidestHeading || is_bare_rule(text) || text.starts_with("##[")) return;
+    const bool reports = log_.severity(line) != Severity::kNone || kind == LineKind::kTotal ||
+                         kind == LineKind::kPass;
+    // A test's verdict follows its output, and only the line that starts it heads any.
+    const char decoration = kind == LineKind::kPass && text[0] == '-' ? 0 : decoration_of(text);
+    if (!reports && recurs(line, stands_apart)) {
+      const Rhythm& rhythm = rhythms_[log_.group_of(line)];
+      entry.style = kFirstGroup + log_.group_of(line);
+      // The last of its kind heads about as much as the others did.
+      if (line == rhythm.last && decoration == 0)
+        entry.expiry = line + 4 * size_t{rhythm.longest_interval} + kMostOpenLines;
+      // Some runners align a title to the right of what it heads.
+      if (stands_apart && next > line + 1) entry.indent = std::min(entry.indent, log_.indent(next));
+    } else if (decoration != 0) {
+      entry.style = static_cast<unsigned char>(decoration);
+    } else if (log_.kind(line + 1) != LineKind::kDetail &&
+               is_bare_rule(text::trim(message_of(log_[line + 1]))) && !reports) {
+      entry.style = kUnderlined;
+      entry.indent = std::min(entry.indent, log_.indent(line + 1));
+    } else if (kind == LineKind::kProgress) {
+      entry.style = kProgress;
+      entry.expiry = line + kReachOfProgress;
+      entry.indent = std::min(entry.indent, log_.indent(next));
+    } else if (stands_apart && !log_.is_routine(line)) {
+      entry.style = kParagraph;
+    }
+  }
+
+  const TemplatedLog& log_;
+  std::vector<Rhythm> rhythms_;
+  std::vector<Open> open_;
+};
+
+}  // namespace
+
+Headings::Headings(const TemplatedLog& log) : parents_(log.size()) {
+  OutlineReader reader(log);
+  for (uint32_t line = 0; line < log.size(); ++line) {
+    const bool step = starts_step(log, line);
+    if (step) steps_.push_back(line);
+    parents_[line] = static_cast<uint32_t>(reader.read(line, step));
+  }
+}
+
+std::vector<size_t> Headings::of(size_t line) const {
+  std::vector<size_t> found;
+  for (auto above = parent(line); above && found.size() < kMostHeadings; above = parent(*above))
+    found.push_back(*above);
+  const auto later_step = std::ranges::upper_bound(steps_, line);
+  if (later_step != steps_.begin() && later_step[-1] < (found.empty() ? line : found.back()))
+    found.push_back(later_step[-1]);
+  return found;
+}
+
+}  // namespace ctxfold::fold

@@ -1,0 +1,37 @@
+// What gives a line of a log its meaning: its file, section, test, table header or step.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "fold/log/templates.h"
+
+namespace ctxfold::fold {
+
+// Headings are found by structure alone. A line stands under
+//   - the nearest line above it that is indented less,
+//   - a title that is decorated or underlined, as in "=== tests ===",
+//   - a line whose like keep coming back, one at a time, between other lines,
+//   - the last line of progress, such as "Compiling x", shortly before it,
+//   - the line that opens its paragraph, and
+//   - the start of its CI step.
+// Where that is in doubt a line counts as a heading, since one too many costs only a line.
+class Headings {
+ public:
+  explicit Headings(const TemplatedLog& log);
+
+  // The line directly above this one in the outline.
+  std::optional<size_t> parent(size_t line) const {
+    return parents_[line] == line ? std::nullopt : std::optional<size_t>(parents_[line]);
+  }
+  // The lines to show with this one, innermost first.
+  std::vector<size_t> of(size_t line) const;
+
+ private:
+  std::vector<uint32_t> parents_;  // a line without one names itself
+  std::vector<uint32_t> steps_;
+};
+
+}  // namespace ctxfold::fold

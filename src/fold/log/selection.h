@@ -1,0 +1,65 @@
+// The lines chosen from a log or a listing. No line can be chosen without its headings.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "fold/log/headings.h"
+#include "fold/log/templates.h"
+#include "fold/request.h"
+#include "text/lines.h"
+
+namespace ctxfold::fold {
+
+enum class Shown : uint8_t { kNo, kAsSample, kAsEvidence };
+
+// Longer lines are clipped.
+constexpr size_t widest_line(Shown shown) { return shown == Shown::kAsEvidence ? 1600 : 320; }
+
+class LineSelection {
+ public:
+  // Whatever is allowed, the lines stay within the room that the request leaves for a view.
+  LineSelection(const TemplatedLog& log, const Request& request);
+
+  const TemplatedLog& log() const { return log_; }
+  const Headings& headings() const { return headings_; }
+  Shown shown(size_t line) const { return shown_[line]; }
+  bool has(size_t line) const { return shown_[line] != Shown::kNo; }
+  // Lines with unusual numbers, the oddest first, and whether a line is one.
+  const std::vector<uint32_t>& outliers() const { return outliers_; }
+  bool is_outlier(size_t line) const { return is_outlier_[line]; }
+  const std::vector<size_t>& protected_lines() const { return protected_lines_; }
+
+  // Sets what the next lines may cost together, with their headings and the marks around them.
+  void allow(size_t tokens) { tokens_left_ = tokens; }
+  size_t tokens_left() const { return tokens_left_; }
+
+  // False if the line and its headings do not fit.
+  bool take(size_t line, Shown how);
+  // Stops at the first line that does not fit.
+  void take(text::LineRange lines, Shown how);
+  // Takes a line whatever is allowed. The gate refuses a view without it.
+  void protect(size_t line);
+  // Takes the lines that hold a term of the query which at most `most` lines hold.
+  void take_matches(const text::Query& query, size_t most);
+
+ private:
+  struct Cost {
+    size_t tokens = 0;
+    size_t bytes = 0;
+  };
+  bool take(size_t line, Shown how, bool at_any_cost);
+  void add_cost(size_t line, Shown how, Cost& cost) const;
+
+  const TemplatedLog& log_;
+  Headings headings_;
+  std::vector<uint32_t> outliers_;
+  std::vector<bool> is_outlier_;
+  std::vector<Shown> shown_;
+  std::vector<size_t> protected_lines_;
+  size_t tokens_left_ = 0;
+  size_t bytes_left_;
+};
+
+}  // namespace ctxfold::fold
