@@ -52,6 +52,25 @@ test("v1: excludeProviders holds from the first request, until the provider chan
   hashIn(await host.shell(LOG));
 });
 
+test("v1: a script's result is protected as the calls that it made are", async (t) => {
+  const options = { toolPolicy: { rules: [{ tools: ["exports_*"], action: "preserve" }] } };
+  const host = await new StandInV1(t).start(options);
+  const after = host.hooks["tool.execute.after"];
+  const runScript = async (tool, args) => {
+    const callID = host.newCallId();
+    await after(
+      { tool, sessionID: "ses_1", callID: `${callID}/1`, args },
+      { content: [text(LOG)] },
+    );
+    const result = { output: LOG };
+    await after({ tool: "execute", sessionID: "ses_1", callID, args: {} }, result);
+    return result.output;
+  };
+  hashIn(await runScript("service_logs", {}));
+  assert.equal(await runScript("exports_logs", {}), LOG);
+  assert.equal(await runScript("files_get", { path: "main.py" }), LOG);
+});
+
 test("v2: excludeProviders holds until the provider changes", async (t) => {
   const host = await new StandInV2(t).start({ excludeProviders: ["amazon-bedrock"] });
   const shell = async () => (await host.finish("shell", completed(LOG))).result.content;

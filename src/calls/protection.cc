@@ -25,7 +25,8 @@ bool may_be_source(std::string_view output) {
                           text::contains(";{})", line.substr(line.size() - 1))))
       ++like_code;
   }
-  return 5 * like_code >= lines.size() && !text::trim_left(output).starts_with('<');
+  return like_code > 0 && 5 * like_code >= lines.size() &&
+         !text::trim_left(output).starts_with('<');
 }
 
 }  // namespace
