@@ -13,9 +13,9 @@ struct Tuning {
   size_t steps_of_attention = 4;  // for the file that was edited last
   size_t recent_edit_steps = 12;  // the lines around an edit stay this long
   size_t lines_around_edit = 6;
-  size_t smallest_fold = 130;
+  size_t smallest_fold = 100;
   size_t smallest_refold = 300;  // of what an earlier batch left
-  double least_saving_of_fold = 50;
+  double least_saving_of_fold = 25;
   double smallest_batch = 1000;
   // In a shorter history, one retrieval would cost more than any batch saves.
   size_t short_conversation = 10'000;
@@ -41,7 +41,7 @@ struct Tuning {
   // price. Without a cache nothing else holds a fold back, and it counts as more still.
   double retrieved_tokens = 3000;
   double caution = 0.8;
-  double caution_with_prefix_cache = 1;
+  double caution_with_prefix_cache = 1.7;
   double caution_without_cache = 4;
   double caution_of_batch = 1.4;
 
@@ -53,18 +53,19 @@ struct Tuning {
   // go, and this many requests pass before the next batch.
   double usual_share = 0.6;
   double requests_between_batches = 10;
-  // A request may put this share of the bill so far at stake, and this share of the expected
-  // retrievals counts as spent at once.
+  // A request may put this share of the bill so far at stake. These shares of the retrievals'
+  // expected cost, and of its spread, count as spent at once.
   double share_at_stake = 0.045;
-  double risk_at_stake = 0.4;
+  double risk_at_stake = 0.25;
+  double spread_at_stake = 0.6;
   // The most that folding a result, or folding it again, is likely to save of it.
   double best_share = 1;
   double best_share_of_refold = 0.4;
 
   // The chance, in each request, that the agent comes back for a name seen once, or to edit a usual
   // passage, in a result that is 7 steps old at step 20.
-  double chance_of_name = 0.000028;
-  double chance_of_edit = 0.00015;
+  double chance_of_name = 0.00002;
+  double chance_of_edit = 0.00025;
   double usual_passage = 250;
   double usual_names = 2500;  // an agent uses only so many a step, however many it has seen
   // Exponents. Chances fall as the conversation goes on, as a result ages, and in a lull of edits.

@@ -1,6 +1,7 @@
 #include "history/batches/batch.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "history/tuning.h"
@@ -58,7 +59,11 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
     const double rewrite = models::rewrite_cost(prices, std::max(0.0, cached - saved));
     const double bar =
         urgent || cached == 0 ? 0 : kTuning.margin_of_rewrite * rewrite + kTuning.margin;
-    const bool affordable = urgent || outlay + kTuning.risk_at_stake * risk <= may_lose;
+    // Retrievals come whole, and in a short conversation a single one is a large loss.
+    const double spread = std::sqrt(risk * costs.retrieval_cost(SIZE_MAX));
+    const bool affordable =
+        urgent ||
+        outlay + kTuning.risk_at_stake * risk + kTuning.spread_at_stake * spread <= may_lose;
     if (affordable && saved >= kTuning.smallest_batch && gain - bar > best_surplus) {
       best = count;
       best_surplus = gain - bar;

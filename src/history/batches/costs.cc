@@ -64,8 +64,12 @@ Costs::Costs(const Transcript& transcript, const Liveness& liveness, const Cache
   const models::Prices& prices = moment.prices;
   const size_t step = last_step(transcript);
   const double context = real(transcript.request_tokens());
+  // Where a long request costs more for each token, the cheap range is worth as much as a window.
+  // Far beyond it, no batch would bring the request back.
+  const double cheap_tokens = real(prices.long_context.from_tokens);
   window_is_filling_ =
-      moment.context_limit > 0 && context >= kTuning.filling_share * real(moment.context_limit);
+      (moment.context_limit > 0 && context >= kTuning.filling_share * real(moment.context_limit)) ||
+      (context >= kTuning.overflowing_share * cheap_tokens && context < 2 * cheap_tokens);
 
   requests_to_come_ = expected_requests(transcript, liveness);
   const double value = prices.read * requests_to_come_;

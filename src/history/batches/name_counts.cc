@@ -36,6 +36,7 @@ bool NameCounts::read_ahead() {
     mark(call.plans, &Names::Name::discussed);
     mark(call.command.empty() ? call.words : call.command,
          call.searches ? &Names::Name::searched : &Names::Name::said);
+    mark(call.replaced, &Names::Name::said);
     for (const std::string& text : call.written) mark(text, &Names::Name::said);
     names_.find(result.part.text, sent_names_.emplace_back());
     for (const Names::Id id : sent_names_.back()) names_.mention(id, result.index);

@@ -118,7 +118,7 @@ Weigher::Dependents Weigher::dependents_of(const Result& result, const std::set<
 
 // Leaves the counts of names as it would be after the fold, if there is one.
 std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& dependents,
-                                   const Moment& moment, const Costs& costs) {
+                                   const Moment& moment, const Costs& costs, PassageSet& weighed) {
   const FoldableResult* foldable = foldable_of(result, moment);
   if (foldable == nullptr || (!dependents.pinned.empty() && !foldable->is_exact()))
     return std::nullopt;
@@ -128,7 +128,7 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
   Fold fold{&result, choose_lines(*foldable, name_counts_.names(),
                                   Chances(transcript_, liveness_, name_counts_.names(), result),
                                   caution(moment.prices) * cost_of_need / costs.token_value(),
-                                  dependents.pinned)};
+                                  dependents.pinned, weighed)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
 
   for (const Pointer* pointer : dependents.repairable) {
@@ -158,6 +158,10 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
     return std::nullopt;
   }
   name_counts_.count_copies(fold.choice.kept_names, 1);
+  for (const FoldableResult::Unit& unit : foldable->units()) {
+    if (result.view.kind != View::Kind::kFolded || fold.choice.kept[unit.lines.begin])
+      weighed.insert(unit.digest);
+  }
   return fold;
 }
 
@@ -168,9 +172,10 @@ std::vector<Fold> Weigher::weigh_all(const std::vector<const Result*>& candidate
   name_counts_.catch_up();
   std::vector<Fold> folds;
   std::set<size_t> folded;
+  PassageSet weighed;
   for (const Result* result : candidates) {
     std::optional<Fold> fold =
-        weigh(*result, dependents_of(*result, folded, permits), moment, costs);
+        weigh(*result, dependents_of(*result, folded, permits), moment, costs, weighed);
     if (!fold) continue;
     folded.insert(result->index);
     folds.push_back(std::move(*fold));

@@ -67,7 +67,7 @@ class Weigher {
                            const Permits& permits) const;
   std::optional<text::LineRange> lines_being_edited(const Result& result) const;
   std::optional<Fold> weigh(const Result& result, const Dependents& dependents,
-                            const Moment& moment, const Costs& costs);
+                            const Moment& moment, const Costs& costs, PassageSet& weighed);
 
   const Transcript& transcript_;
   const Liveness& liveness_;

@@ -28,7 +28,7 @@ bool PointerNotes::spend(size_t bytes) {
   return bytes_to_search_ > 0;
 }
 
-bool PointerNotes::is_unique(std::string_view quotation, const TargetName& name, bool in_input) {
+bool PointerNotes::is_unique(std::string_view quotation, bool in_input) {
   size_t copies = 0;
   const auto count_in = [&](std::string_view text) {
     if (!spend(text.size() + 1)) copies = 2;
@@ -36,7 +36,7 @@ bool PointerNotes::is_unique(std::string_view quotation, const TargetName& name,
          ++at)
       ++copies;
   };
-  for (const Result* meaning : name.meanings) {
+  for (const Result* meaning : name_.meanings) {
     if (in_input) {
       for (const std::string& text : meaning->call.written) count_in(text);
     } else {
@@ -47,43 +47,58 @@ bool PointerNotes::is_unique(std::string_view quotation, const TargetName& name,
   return copies == 1;
 }
 
-// Line numbers where the target shows them, or else the words that only the first line has.
-std::optional<std::string> PointerNotes::locate(SpanIndex::Span& span, const TargetName& name) {
-  const Listing& target = *span.target;
-  Pointer& pointer = span.pointer;
-  if (name.meanings.size() == 1) {
-    const size_t count = pointer.lines.size();
-    const size_t first = target.file_line(pointer.target_begin);
-    if (target.is_one_run()) {
-      const bool same_numbers =
-          result_.listing.is_one_run() && result_.listing.file_line(pointer.lines.begin) == first;
-      return same_numbers ? "in " : text::concat("lines ", first, '-', first + count - 1, " in ");
-    }
-    const bool is_one_text = !pointer.to_input || name.meanings[0]->written.size() == 1;
-    if (is_one_text && count == target.size()) return "";
-    if (is_one_text && pointer.target_begin == 0)
-      return text::concat("the first ", count, " lines of ");
-  }
-  for (; pointer.lines.size() > 1 && spend(1); ++pointer.lines.begin, ++pointer.target_begin) {
-    const std::string_view line = text::trim(target.content(pointer.target_begin));
-    for (const size_t bytes : {kShortQuotation, 2 * kShortQuotation, kLongQuotation}) {
-      const std::string_view quotation = start_of(line, bytes);
-      const bool is_cut = quotation.size() < line.size();
-      if (std::ranges::count_if(quotation, text::is_word) >= kFewestLettersQuoted &&
-          !text::contains(quotation, "\r") && is_unique(quotation, name, pointer.to_input)) {
-        return text::concat("the ", pointer.lines.size(), " lines from \"", quotation,
-                            is_cut ? "…" : "", "\" in ");
-      }
-      if (!is_cut) break;
-    }
+// The start of a line, in quotes, if no other text that the name could mean has those words.
+std::optional<std::string> PointerNotes::quote(std::string_view line, bool in_input) {
+  for (const size_t bytes : {kShortQuotation, 2 * kShortQuotation, kLongQuotation}) {
+    const std::string_view quotation = start_of(line, bytes);
+    const bool is_cut = quotation.size() < line.size();
+    if (std::ranges::count_if(quotation, text::is_word) >= kFewestLettersQuoted &&
+        !text::contains(quotation, "\r") && is_unique(quotation, in_input))
+      return text::concat('"', quotation, is_cut ? "…" : "", '"');
+    if (!is_cut) break;
   }
   return std::nullopt;
+}
+
+// Line numbers where the target shows them, or else the words that only the first line has.
+std::optional<std::string> PointerNotes::locate(SpanIndex::Span& span) {
+  const Listing& target = *span.target;
+  Pointer& pointer = span.pointer;
+  const size_t count = pointer.lines.size();
+  const bool is_one_text =
+      name_.meanings.size() == 1 && (!pointer.to_input || name_.meanings[0]->written.size() == 1);
+  if (is_one_text && target.is_one_run()) {
+    const size_t first = target.file_line(pointer.target_begin);
+    const bool same_numbers =
+        result_.listing.is_one_run() && result_.listing.file_line(pointer.lines.begin) == first;
+    return same_numbers ? "in " : text::concat("lines ", first, '-', first + count - 1, " in ");
+  }
+  if (is_one_text && count == target.size()) return "";
+  if (is_one_text && pointer.target_begin == 0)
+    return text::concat("the first ", count, " lines of ");
+
+  // A log may have no line that occurs once. Nobody edits from it, so a count of lines will do.
+  const bool may_count = is_one_text && !pointer.to_input &&
+                         name_.meanings[0]->call.reads.empty() && result_.call.reads.empty() &&
+                         !target.is_diff() && !result_.listing.is_diff() &&
+                         target.file_line(pointer.target_begin) == 0;
+  for (size_t skipped = 0; skipped < (may_count ? 2 : count - 1) && spend(1); ++skipped) {
+    if (const auto quoted =
+            quote(text::trim(target.content(pointer.target_begin + skipped)), pointer.to_input)) {
+      pointer.lines.begin += skipped;
+      pointer.target_begin += skipped;
+      return text::concat("the ", count - skipped, " lines from ", *quoted, " in ");
+    }
+  }
+  if (!may_count) return std::nullopt;
+  return text::concat("lines ", pointer.target_begin + 1, '-', pointer.target_begin + count,
+                      " of ");
 }
 
 std::optional<std::string> PointerNotes::describe(SpanIndex::Span& span) {
   const Target target = std::pair(span.pointer.target, span.pointer.to_input);
   if (std::exchange(described_, target) != target) name_ = names_.name(result_, span.pointer);
-  const std::optional<std::string> place = locate(span, name_);
+  const std::optional<std::string> place = locate(span);
   if (!place) return std::nullopt;
 
   const Listing& listing = result_.listing;

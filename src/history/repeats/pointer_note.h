@@ -21,8 +21,9 @@ class PointerNotes {
   void accept() { accepted_ = described_; }
 
  private:
-  std::optional<std::string> locate(SpanIndex::Span& span, const TargetName& name);
-  bool is_unique(std::string_view quotation, const TargetName& name, bool in_input);
+  std::optional<std::string> locate(SpanIndex::Span& span);
+  std::optional<std::string> quote(std::string_view line, bool in_input);
+  bool is_unique(std::string_view quotation, bool in_input);
   bool spend(size_t bytes);
 
   using Target = std::optional<std::pair<size_t, bool>>;

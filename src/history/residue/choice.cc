@@ -16,7 +16,8 @@ constexpr size_t kMarkerTokens = 30;
 
 class Chooser {
  public:
-  Chooser(const FoldableResult& foldable, const Names& names, const Chances& chances)
+  Chooser(const FoldableResult& foldable, const Names& names, const Chances& chances,
+          const PassageSet& weighed_already)
       : foldable_(foldable), layout_(foldable.layout()) {
     const View& view = foldable.result().view;
     const size_t lines = foldable.document().size();
@@ -37,7 +38,8 @@ class Chooser {
         passage.name_discussed |= names[foldable.names()[place]].discussed;
         passage.name_searched |= names[foldable.names()[place]].searched;
       }
-      edit_chances_.push_back(unit.is_passage ? chances.of_edit(passage) : 0);
+      edit_chances_.push_back(
+          unit.is_passage && !weighed_already.contains(unit.digest) ? chances.of_edit(passage) : 0);
       for (const uint32_t place :
            foldable.names_in(passage.name_discussed ? unit.lines : text::LineRange()))
         near_discussed[place] = true;
@@ -161,8 +163,9 @@ class Chooser {
 }  // namespace
 
 Choice choose_lines(const FoldableResult& foldable, const Names& names, const Chances& chances,
-                    double tokens_per_need, std::span<const text::LineRange> pinned) {
-  return Chooser(foldable, names, chances).choose(tokens_per_need, pinned);
+                    double tokens_per_need, std::span<const text::LineRange> pinned,
+                    const PassageSet& weighed_already) {
+  return Chooser(foldable, names, chances, weighed_already).choose(tokens_per_need, pinned);
 }
 
 }  // namespace ctxfold::history

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <span>
 #include <vector>
 
@@ -16,11 +17,16 @@ struct Choice {
   double expected_needs = 0;  // of what goes out of sight
 };
 
+// The digests of passages.
+using PassageSet = boost::unordered_flat_set<uint64_t>;
+
 // Keeps the `pinned` lines, the essentials, some of the outline, and each unit whose chance of
 // being needed, times `tokens_per_need`, is above its size. A kept line keeps its headings. A
 // result that is already folded only loses lines. `names` must no longer count this result's
-// copies.
+// copies. A passage that is
+// `weighed_already`, in a later result, will not be edited from this one.
 Choice choose_lines(const FoldableResult& foldable, const Names& names, const Chances& chances,
-                    double tokens_per_need, std::span<const text::LineRange> pinned = {});
+                    double tokens_per_need, std::span<const text::LineRange> pinned = {},
+                    const PassageSet& weighed_already = {});
 
 }  // namespace ctxfold::history

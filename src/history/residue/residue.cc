@@ -6,6 +6,7 @@
 
 #include "fold/log/line_kind.h"
 #include "history/view_writer.h"
+#include "text/digest.h"
 #include "text/instructions.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -51,14 +52,17 @@ FoldableResult::FoldableResult(const Result& result, std::optional<std::string> 
       thins_numbers_(is_exact_ && may_thin_numbers(result, settings)),
       layout_(find_layout(result, document_)) {
   find_names(names);
+  const auto content = [&](size_t line) {
+    return is_exact_ ? result.listing.content(line) : document_[line];
+  };
   for (const Passage& passage : layout_.passages) {
     text::LineRange lines = passage.lines;
-    while (!lines.empty() && text::is_blank(is_exact_ ? result.listing.content(lines.end - 1)
-                                                      : document_[lines.end - 1]))
-      --lines.end;
+    while (!lines.empty() && text::is_blank(content(lines.end - 1))) --lines.end;
     if (lines.empty()) continue;
     const bool opens_file = layout_.is_file && result.call.reads[0].first == 1 && units_.size() < 2;
     units_.push_back({lines, tokens_of(lines), true, opens_file});
+    for (size_t line = lines.begin; line < lines.end; ++line)
+      units_.back().digest = text::quick_hash(content(line), units_.back().digest);
     names.find(passage.declared_name, units_.back().declared);
   }
   for (const size_t line : layout_.outline)

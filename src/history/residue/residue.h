@@ -26,6 +26,7 @@ class FoldableResult {
     size_t tokens = 0;
     bool is_passage = false;
     bool opens_file = false;
+    uint64_t digest = 0;  // of a passage's text, without its numbers
     std::vector<Names::Id> declared;
   };
 
