@@ -96,8 +96,10 @@ class Session {
 
   // Each line is either shown or, by a pointer, stands for a line that the request shows earlier.
   void check_pointers(size_t step) const {
-    const bool points = text::contains(sent_[step], "[ctxfold: repeats");
-    require(points || step + 1 < sent_.size(), "a result arrives exact but for pointers");
+    const bool points = text::contains(sent_[step], "[ctxfold: repeats") ||
+                        text::contains(sent_[step], "[ctxfold: only some lines numbered");
+    require(points || step + 1 < sent_.size(),
+            "a result arrives exact but for pointers and numbers");
     if (!points || text::contains(original(step), "…") || text::contains(original(step), "ctxfold"))
       return;
     const history::Listing listing(original(step));
@@ -105,7 +107,9 @@ class Session {
     for (size_t line = 0; line < listing.size();) {
       const std::string_view shown = take_line(view);
       if (!shown.starts_with(testing::kMarkOpening)) {
-        require(shown == listing.document()[line++], "kept lines are verbatim");
+        require(shown.ends_with(listing.content(line)) && listing.document()[line].ends_with(shown),
+                "kept lines are verbatim but for their numbers");
+        ++line;
         continue;
       }
       const text::LineRange mark = testing::read_view(shown).marks.at(0);

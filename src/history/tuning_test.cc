@@ -87,12 +87,12 @@ void expect_figures(const Model& model, double saved_percent, double blind_edits
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereARewriteStartsFromTheTop) {
-  expect_figures({.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75}, 47.2,
+  expect_figures({.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75}, 43.7,
                  12.7);
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereAnyPrefixHits) {
-  expect_figures({.input_price = 3, .cache_read_price = 0.3}, 59.5, 9.5);
+  expect_figures({.input_price = 3, .cache_read_price = 0.3}, 58.4, 9.5);
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereCachedTokensAreCheap) {

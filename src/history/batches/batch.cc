@@ -59,8 +59,9 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
     const double rewrite = models::rewrite_cost(prices, std::max(0.0, cached - saved));
     const double bar =
         urgent || cached == 0 ? 0 : kTuning.margin_of_rewrite * rewrite + kTuning.margin;
-    // Retrievals come whole, and in a short conversation a single one is a large loss.
-    const double spread = std::sqrt(risk * costs.retrieval_cost(SIZE_MAX));
+    // Retrievals come whole, and on top of a rewrite a single one is a large loss to a short
+    // conversation.
+    const double spread = cached == 0 ? 0 : std::sqrt(risk * costs.retrieval_cost(SIZE_MAX));
     const bool affordable =
         urgent ||
         outlay + kTuning.risk_at_stake * risk + kTuning.spread_at_stake * spread <= may_lose;

@@ -112,6 +112,14 @@ TEST_F(Pointers, ARerunShowsWhatChangedAndTheHostsRemark) {
                                     "`check`]\ntook 3 s\nCommand exited with code 3\n"));
 }
 
+TEST_F(Pointers, ALogWithNoUniqueLineIsPointedAtByItsLines) {
+  const std::string lines =
+      testing::lines(20, [](size_t) { return "warning: unused import of os"; });
+  send(agent.shell("lint", "run 1\n" + lines));
+  EXPECT_THAT(send(agent.shell("lint", "run 2\n" + lines)),
+              HasSubstr("same as lines 2-21 of the output of `lint`]"));
+}
+
 TEST_F(Pointers, AskingAgainForWhatWasJustPointedToGivesItInFull) {
   send(agent.read("src/a.py"));
   agent.idle_steps(2);
