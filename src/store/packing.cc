@@ -33,9 +33,12 @@ class Lent {
 }  // namespace
 
 std::string pack(std::string_view bytes) {
-  constexpr int kLevel = 1;  // an agent is waiting, and entries live for days
+  // An agent is waiting, and entries live for days. For a small one, most of the time would go to
+  // building the tables that a negative level does without.
+  constexpr size_t kSmall = size_t{64} << 10;
+  const int level = bytes.size() < kSmall ? -1 : 1;
   const Lent<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx> context;
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kLevel);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   // Not a string: most of the bound is never written, and so never takes up memory.
   const size_t bound = ZSTD_compressBound(bytes.size());

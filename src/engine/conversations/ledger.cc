@@ -25,7 +25,13 @@ std::optional<LedgerEntry> Ledger::read(const std::string& chain) {
 }
 
 void Ledger::write(const std::string& chain, const LedgerEntry& entry) {
-  write_bytes(chain, encode(entry));
+  written_chain_ = chain;
+  written_bytes_ = encode(entry);
+  write_bytes(chain, written_bytes_);
+}
+
+bool Ledger::is_as_written(const std::string& chain) {
+  return chain == written_chain_ && read_bytes(chain) == written_bytes_;
 }
 
 std::string Ledger::arrival_key(const ToolOutput& output) {

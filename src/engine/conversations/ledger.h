@@ -19,6 +19,8 @@ class Ledger {
   // What was decided while the tool results ended at `chain`.
   std::optional<LedgerEntry> read(const std::string& chain);
   void write(const std::string& chain, const LedgerEntry& entry);
+  // Whether the store has just what `write` was last given. It spares decoding the entry.
+  bool is_as_written(const std::string& chain);
 
   // What became of an output as it arrived, for a caller that does not keep the view. It is found
   // by the output alone, so it holds when the caller drops earlier messages.
@@ -48,6 +50,7 @@ class Ledger {
 
   const std::string& conversation_;
   StoreHandle& store_;
+  std::string written_chain_, written_bytes_;
 };
 
 }  // namespace ctxfold::engine
