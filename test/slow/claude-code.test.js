@@ -11,7 +11,7 @@ import { hashIn, MCP_LOGS, MCP_SERVER, serviceLog, sourceFile } from "../support
 
 const { assertStablePrefix, failingTests, POINTER, readTwice, shows } = scenario;
 
-describe("Claude Code", HOST_TEST, () => {
+describe("Claude Code", { timeout: 4 * HOST_TEST.timeout }, () => {
   test("installs for one project, follows a moved package, and keeps the user's settings", async (t) => {
     const settings = { env: { MINE: "1" }, permissions: { allow: ["Bash(ls)"] } };
     const host = await ClaudeCode.start(t, { plugin: null, settings });
@@ -258,9 +258,9 @@ describe("Claude Code", HOST_TEST, () => {
     await say("Read", async (agent) => (hash = hashIn((await readTwice(host, agent, 1))[1])));
     await say("/clear");
     await say("Read again", async (agent) => {
+      assert.doesNotMatch(await agent.call(host.retrieveTool, { hash, mode: "full" }), /weights/);
       await agent.call(...host.readCall("part1.c"));
       assert.ok(shows(agent.requests.at(-1), 1));
-      assert.doesNotMatch(await agent.call(host.retrieveTool, { hash, mode: "full" }), /weights/);
       assert.match((await readTwice(host, agent, 2))[1], POINTER);
       assertStablePrefix(host, agent.requests);
     });

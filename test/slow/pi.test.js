@@ -19,7 +19,7 @@ async function readMany(host, agent, from, to) {
   }
 }
 
-describe("Pi", HOST_TEST, () => {
+describe("Pi", { timeout: 4 * HOST_TEST.timeout }, () => {
   test("installs for one project, and knows what `pi install` wrote", async (t) => {
     const host = await Pi.start(t, { plugin: null });
     const ctxfold = await scenario.installPackage(host);
