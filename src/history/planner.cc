@@ -218,11 +218,12 @@ Round Planner::decide(const Moment& given, bool only_necessary) {
     const Result& result = transcript_.results()[index];
     if (!wants_it_in_full(transcript_, liveness_, result)) shorten(result, moment);
   }
-  // An edit would void a bound model's reasoning, so the host's own compaction is the better way
-  // out. But where views were lost, the text before that reasoning has changed already.
+  // Where batches are ruled out, the host's own compaction is the way out. But if views were lost,
+  // what was sent has changed already, and an edit can void no more of a model's reasoning.
   const bool is_first_request = !std::exchange(has_decided_, true);
-  if (moment.may_edit_sent ? overflows(transcript_, moment)
-                           : is_first_request && has_lost_views(transcript_, moment)) {
+  if (settings_.batches && expects_batches_
+          ? overflows(transcript_, moment)
+          : is_first_request && has_lost_views(transcript_, moment)) {
     moment.may_edit_sent = true;
     make_room(moment);
   }

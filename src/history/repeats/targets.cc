@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "calls/paths.h"
+#include "text/lines.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -126,16 +127,15 @@ TargetName TargetNames::name(const Result& from, const Pointer& pointer) {
 }
 
 bool targets_keep_their_markers(const Transcript& transcript, const View& view) {
-  constexpr std::string_view kPointer = "[… ";
-  const std::string_view text = view.text;
-  for (size_t at = 0; (at = text.find(kMarked, at)) != std::string_view::npos;) {
-    const size_t line = text.rfind('\n', at) + 1;
-    at += kMarked.size();
-    if (!text.substr(line).starts_with(kPointer) ||
-        !text.substr(std::min(at + kHashDigits, text.size())).starts_with("]\n"))
+  const text::Lines lines(view.text);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = lines[i];
+    const size_t at = line.starts_with("[… ") ? line.rfind(kMarked) : std::string_view::npos;
+    if (at == std::string_view::npos || line.size() != at + kMarked.size() + kHashDigits + 1)
       continue;
     const auto has_it = [&](const Pointer& pointer) {
-      return transcript.results()[pointer.target].hash().starts_with(text.substr(at, kHashDigits));
+      return transcript.results()[pointer.target].hash().starts_with(
+          line.substr(at + kMarked.size(), kHashDigits));
     };
     if (std::ranges::none_of(view.pointers, has_it)) return false;
   }
