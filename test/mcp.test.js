@@ -114,13 +114,14 @@ test("the official client of the 2026-07-28 revision, however it negotiates", as
   }
 });
 
-test("a request without initialize must name a version that is served", (t) => {
+test("a client that has named a version must name one that is served, every time", (t) => {
   const { env, project: cwd } = new Sandbox(t);
   const meta = (version, capabilities = {}) => ({
     "io.modelcontextprotocol/protocolVersion": version,
     "io.modelcontextprotocol/clientCapabilities": capabilities,
   });
   const input = [
+    ["tools/list"],
     ["tools/list", meta("2026-07-28")],
     ["tools/list", meta("2099-01-01")],
     ["tools/list", meta("2026-07-28", null)],
@@ -138,10 +139,10 @@ test("a request without initialize must name a version that is served", (t) => {
     .map((line) => JSON.parse(line));
   assert.deepEqual(
     replies.map(({ error }) => error?.code ?? 0),
-    [0, -32022, -32602, -32602, -32601, 0, 0],
+    [0, 0, -32022, -32602, -32602, -32601, 0, 0],
   );
-  const { resultType, ttlMs, cacheScope } = replies[0].result;
+  const { resultType, ttlMs, cacheScope } = replies[1].result;
   assert.deepEqual([resultType, ttlMs > 0, cacheScope], ["complete", true, "private"]);
-  assert.deepEqual(replies[1].error.data, { supported: ["2026-07-28"], requested: "2099-01-01" });
-  assert.deepEqual(Object.keys(replies[6].result), ["tools"]);
+  assert.deepEqual(replies[2].error.data, { supported: ["2026-07-28"], requested: "2099-01-01" });
+  assert.deepEqual(Object.keys(replies[7].result), ["tools"]);
 });

@@ -28,6 +28,7 @@ constexpr int kCacheMs = 3'600'000;
 struct Server {
   Engine engine;
   bool is_initialized = false;  // so the older rules hold from now on
+  bool has_stateless_client = false;
 };
 
 enum class Code {
@@ -106,11 +107,15 @@ json::object perform(Server& server, std::string_view method, const json::value&
     server.is_initialized = true;
     return {{"result", initialize(params)}};
   }
-  // An older client may ping before it has initialized.
-  const bool names_version = !member_of(member_of(params, "_meta"), kVersionKey).is_null();
-  if (method == "ping" && (server.is_initialized || !names_version))
-    return {{"result", json::object()}};
-  return (server.is_initialized ? serve_tools : perform_statelessly)(server.engine, method, params);
+  const json::value& meta = member_of(params, "_meta");
+  server.has_stateless_client = server.has_stateless_client || method == "server/discover" ||
+                                !member_of(meta, kVersionKey).is_null() ||
+                                !member_of(meta, kCapabilitiesKey).is_null();
+  // A client that shows no sign of the new revision is an older one, even if it skips `initialize`.
+  if (server.has_stateless_client && !server.is_initialized)
+    return perform_statelessly(server.engine, method, params);
+  if (method == "ping") return {{"result", json::object()}};
+  return serve_tools(server.engine, method, params);
 }
 
 // Null for a message that takes no reply: a notification, or a client's own reply.
