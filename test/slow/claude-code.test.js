@@ -48,7 +48,7 @@ describe("Claude Code", { timeout: 4 * HOST_TEST.timeout }, () => {
   });
 
   test("goes on when the engine is killed", async (t) => {
-    await scenario.survivesKills(await ClaudeCode.start(t));
+    await scenario.survivesKills(await scenario.startInstalled(ClaudeCode, "claude", t));
   });
 
   test("resumes with the same bytes when no engine starts", async (t) => {
@@ -170,7 +170,7 @@ describe("Claude Code", { timeout: 4 * HOST_TEST.timeout }, () => {
   });
 
   test("leaves no pointer dangling after a compaction", async (t) => {
-    const host = await ClaudeCode.start(t);
+    const host = await scenario.startInstalled(ClaudeCode, "claude", t);
     host.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW = "100000";
     await host.prompt("Read", async (agent) => {
       host.write("part1.c", sourceFile(1));

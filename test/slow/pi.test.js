@@ -32,7 +32,7 @@ describe("Pi", { timeout: 4 * HOST_TEST.timeout }, () => {
   });
 
   test("goes on when the engine is killed", async (t) => {
-    await scenario.survivesKills(await Pi.start(t));
+    await scenario.survivesKills(await scenario.startInstalled(Pi, "pi", t));
   });
 
   test("resumes with the same bytes when no engine starts", async (t) => {
@@ -119,7 +119,7 @@ describe("Pi", { timeout: 4 * HOST_TEST.timeout }, () => {
 
   test("leaves no pointer dangling after a compaction", async (t) => {
     const settings = { compaction: { keepRecentTokens: 2500 } };
-    const host = await Pi.start(t, { contextLimit: 100_000, settings });
+    const host = await scenario.startInstalled(Pi, "pi", t, { contextLimit: 100_000, settings });
     host.model.protocol.admit = () => true;
     await host.prompt("Read", async (agent) => {
       assert.match((await readTwice(host, agent, 1))[1], POINTER);

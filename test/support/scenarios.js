@@ -21,6 +21,14 @@ export async function installPackage(host) {
   return async (...args) => (await host.run(command, args)).stdout;
 }
 
+/** Starts a host that has ctxfold from the packed tarball. `name` is the host's in commands. */
+export async function startInstalled(Host, name, t, settings) {
+  const host = await Host.start(t, { plugin: null, ...settings });
+  const ctxfold = await installPackage(host);
+  await ctxfold("install", name);
+  return host;
+}
+
 /** Sets up a run of Node's test runner in which one of 120 tests fails. Returns its command. */
 export function failingTests(host) {
   host.write(
