@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
+#include "fold/budget.h"
 #include "fold/json/notation.h"
 #include "fuzzer.h"
 #include "testing/samples.h"
@@ -24,6 +25,7 @@ fold::Request choose_request(Choices& choices) {
     caps.max_cell_chars = width;
     caps.max_text_chars = 20 * width;
   }
+  request.purpose = static_cast<calls::Purpose>(choices.below(8));
   request.query = text::Query(choices.rest());
   return request;
 }
@@ -87,11 +89,11 @@ void check_content(const fold::Document& document, const fold::Request& request,
 std::vector<std::string> seeds() {
   std::vector<std::string> inputs;
   for (const testing::SampleKind& kind : testing::sample_kinds()) {
-    inputs.push_back("0020039zq1007\n" + kind.generate(1'200, 1));
-    inputs.push_back("0020200\n" + kind.generate(3'000, 2));
-    inputs.push_back("0020000parcel zq1040\n" + kind.generate(9'000, 3));
+    inputs.push_back("00200390zq1007\n" + kind.generate(1'200, 1));
+    inputs.push_back("00202000\n" + kind.generate(3'000, 2));
+    inputs.push_back("00200000parcel zq1040\n" + kind.generate(9'000, 3));
   }
-  inputs.push_back("0020109\n" + testing::sample_prose(2'000, 4));
+  inputs.push_back("00201090\n" + testing::sample_prose(2'000, 4));
   inputs.push_back("00\n" + testing::sample_log(4'000, 5) +
                    "\n<system-reminder>Mind the gap.</system-reminder>");
   return inputs;
@@ -117,6 +119,13 @@ void check(std::string_view input) {
   require(outcome.tokens_after < outcome.tokens_before, "a view saves tokens");
   require(view.size() <= gate.max_view_bytes, "a view fits the host's limit");
   require(gate.allow_lossy || !outcome.lossy, "the lossless profile hides nothing");
+  const fold::Settings& caps = request.settings;
+  const bool is_plain_answer =
+      request.purpose == calls::Purpose::kAnswer && !caps.max_rows && !caps.max_text_chars &&
+      caps.text_strategy == fold::TextStrategy::kSentences && original.size() <= fold::kHostBytes &&
+      text::count_lines(original) <= fold::kHostLines;
+  require(!is_plain_answer || !outcome.lossy,
+          "an answer that the host would send whole stays whole");
   require(text::is_valid_utf8(view) || !text::is_valid_utf8(original), "no character is split");
   check_content(fold::Document(std::string_view(original).substr(0, end)), request, outcome);
 }

@@ -55,7 +55,8 @@ constexpr std::string_view kAnswerWords =
     "images history config status search bench benchmark benchmarks benchmem jmh dependencies "
     "tasks doc env";
 constexpr std::string_view kAnswerOptions =
-    "help h list collect-only co dry-run listtests showconfig durations bench benchmark benchmem";
+    "help h list collect-only co dry-run simulate listtests showconfig durations bench benchmark "
+    "benchmem";
 
 // Whether a word, or a part of one such as "test:unit" or "--benchmark-only", is in the list.
 bool has_part(std::string_view word, std::string_view list) {
@@ -108,6 +109,9 @@ bool chooses_few_lines(CommandWords words) {
 }
 
 Purpose purpose_of_runner(CommandWords words) {
+  const bool only_plans = (words[0].starts_with("apt") && has_word(words, "-s")) ||
+                          (words[0] == "make" && has_word(words, "-n"));
+  if (only_plans) return Purpose::kAnswer;
   bool runs = text::is_one_of(words[0], kRunners);
   for (const std::string& word : words.subspan(1)) {
     // A path may be called anything, and so may the tests that follow the verb.
@@ -133,7 +137,12 @@ std::optional<Purpose> purpose_of_program(const SimpleCommand& command) {
     const bool is_log = std::ranges::any_of(words.subspan(1), [](const std::string& word) {
       return names_log(word) && !is_source_file(word);
     });
-    return is_log ? Purpose::kLog : Purpose::kFile;
+    if (is_log) return Purpose::kLog;
+    // Nothing marks where one file ends, so rows could be taken for those of the file before.
+    const auto files = std::ranges::count_if(
+        words.subspan(1), [](const std::string& word) { return !word.starts_with('-'); });
+    const bool joins_files = !cuts && (files > 1 || text::contains(words.back(), "*"));
+    return joins_files ? Purpose::kAnswer : Purpose::kFile;
   }
   if (fetches_log(words)) return Purpose::kLog;
   if (program == "git" && words.size() > 1 && text::is_one_of(words[1], "clone fetch push"))

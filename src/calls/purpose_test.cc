@@ -23,12 +23,27 @@ TEST(Purpose, BuildsTestsAndInstallsAreRuns) {
 }
 
 TEST(Purpose, ListingsHistoriesHelpPlansAndBenchmarksAreAnswers) {
-  expect_purpose(
-      Purpose::kAnswer,
-      {"git log --stat", "git -C a blame b.py", "ls -R", "du -sk *", "make help", "./deploy --help",
-       "terraform plan", "kubectl get pods -o yaml", "pip list", "gh issue view 4 --comments",
-       "go test -run '^$' -bench .", "cargo bench", "npm run bench:parse", "mvn dependency:tree",
-       "pytest --collect-only", "psql -c 'select 1'", "docker ps -a", "./run-benchmarks.sh"});
+  expect_purpose(Purpose::kAnswer, {"git log --stat",
+                                    "git -C a blame b.py",
+                                    "ls -R",
+                                    "du -sk *",
+                                    "make help",
+                                    "./deploy --help",
+                                    "terraform plan",
+                                    "kubectl get pods -o yaml",
+                                    "pip list",
+                                    "gh issue view 4 --comments",
+                                    "go test -run '^$' -bench .",
+                                    "cargo bench",
+                                    "npm run bench:parse",
+                                    "mvn dependency:tree",
+                                    "pytest --collect-only",
+                                    "psql -c 'select 1'",
+                                    "docker ps -a",
+                                    "apt-get -s upgrade",
+                                    "make -n",
+                                    "cat a.csv b.csv",
+                                    "./run-benchmarks.sh"});
 }
 
 TEST(Purpose, WhatTheAgentFilteredOrLoopedOverIsAnAnswer) {

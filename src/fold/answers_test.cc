@@ -67,6 +67,12 @@ TEST(Answers, UnknownOutputCountsAsOne) {
   }
 }
 
+TEST(Answers, OfAScriptStayEvenIfItLogsThem) {
+  const std::string debts =
+      lines(300, [](size_t i) { return concat("INFO ", word(i), " owes ", i); });
+  EXPECT_FALSE(fold_text(debts, {.purpose = Purpose::kUnknownCommand}).lossy);
+}
+
 TEST(Answers, NoiseIsKnownByItsFormWhateverPrintedIt) {
   for (const Purpose purpose : {Purpose::kUnknownCommand, Purpose::kUnknownTool}) {
     for (const auto sample : {testing::sample_log, testing::sample_test_run, testing::sample_csv,

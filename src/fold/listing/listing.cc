@@ -62,8 +62,9 @@ class Listing final : public Content {
     // A twelfth of the view, if a token is three bytes.
     const size_t share = request_.room() / 36;
     selection.allow(2 * share);
-    for (size_t line = log.size(); line-- > 0 && selection.take(line, Shown::kAsEvidence);)
-      continue;
+    for (size_t end = log.size(); end > 0; --end) {
+      if (!selection.take(end - 1, Shown::kAsEvidence)) break;
+    }
     selection.allow(3 * share);
     selection.take({0, log.size()}, Shown::kAsEvidence);
     selection.allow(2 * share);

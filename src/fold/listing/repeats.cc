@@ -172,7 +172,8 @@ bool repeats_round_trip(const Document& document, std::string_view view) {
       size_t first = 0;
       while (original(first) != original(read - 1)) ++first;
       for (; count > 0; --count) {
-        if (++first >= read || !gives("", original(first))) return false;
+        ++first;
+        if (first >= read || !gives("", original(first))) return false;
       }
     } else if (!gives("", lines[i])) {
       return false;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "testing/views.h"
 #include "text/strings.h"
 
@@ -107,6 +109,28 @@ TEST(Evidence, AServicesLogKeepsTheEntriesThatWereAskedAbout) {
       log, {.query = text::Query("which were retried?"), .purpose = calls::Purpose::kLog});
   for (size_t i = 5; i < 600; i += 12)
     EXPECT_THAT(view, HasSubstr(concat("job ", i, " retried\n")));
+}
+
+TEST(Evidence, ALineThatBreaksThePatternStaysThoughItHasNoKnownWord) {
+  const std::vector<std::array<std::string, 3>> runners{
+      {"[+] ", " holds", "[-] tariff holds"},
+      {"fine ", "", "broken tariff"},
+      {"", " ... good", "tariff ... good, but late"}};
+  for (const auto& runner : runners) {
+    const auto usual = [&](size_t first) {
+      return lines(900, [&](size_t i) { return runner[0] + word(first + i) + runner[1]; });
+    };
+    EXPECT_THAT(lossy_view(concat(usual(0), runner[2], '\n', usual(900), "1 failed\n"), kFailedRun),
+                HasSubstr(runner[2] + '\n'));
+  }
+}
+
+TEST(Evidence, ALoneSkippedTestIsNamed) {
+  const std::string log = lines(400, [](size_t i) {
+    return concat("test ", word(i), i == 200 ? " ... ignored" : " ... ok");
+  });
+  EXPECT_THAT(lossy_view(log, {.purpose = calls::Purpose::kRun}),
+              HasSubstr(word(200) + " ... ignored\n"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "text/digest.h"
 
@@ -49,27 +50,30 @@ class WordHashes {
 
 }  // namespace
 
-std::vector<uint64_t> family_keys(std::span<const std::string_view> messages,
-                                  std::span<const uint32_t> lines) {
+std::vector<uint64_t> family_keys(size_t count,
+                                  const std::function<CountedMessage(size_t)>& message_at) {
   // Words that share a counter only make a frame longer, so a table of bounded size will do.
-  constexpr size_t kMostCounters = size_t{1} << 20;
-  std::vector<uint32_t> counters(std::min(kMostCounters, std::bit_ceil(256 * messages.size())));
+  constexpr size_t kMostCounters = size_t{1} << 18;
+  std::vector<uint32_t> counters(std::min(kMostCounters, std::bit_ceil(256 * count)));
   const auto uses = [&](uint64_t word) -> uint32_t& {
     return counters[word & (counters.size() - 1)];
   };
-  for (size_t i = 0; i < messages.size(); ++i) {
-    const WordHashes words(messages[i]);
-    for (const uint64_t word : words.all()) uses(word) += lines[i];
+  for (size_t i = 0; i < count; ++i) {
+    const CountedMessage message = message_at(i);
+    const WordHashes words(message.text);
+    for (const uint64_t word : words.all()) uses(word) += message.lines;
   }
-  std::vector<uint64_t> keys(messages.size());
-  for (size_t i = 0; i < messages.size(); ++i) {
-    const WordHashes words(messages[i]);
+  std::vector<uint64_t> keys(count);
+  for (size_t i = 0; i < count; ++i) {
+    const WordHashes words(message_at(i).text);
     uint32_t most = 0;
     for (const uint64_t word : words.all()) most = std::max(most, uses(word));
     if (most < kFewestUses) continue;
     for (const uint64_t word : words.all()) {
       if (kFrameRatio * uses(word) >= most) keys[i] = std::rotl(keys[i], 7) ^ word;
     }
+    // A line that goes on where its like end has something more to say.
+    keys[i] += kFrameRatio * uses(words.all().back()) >= most ? 1 : 0;
   }
   return keys;
 }

@@ -125,7 +125,8 @@ class OutlineReader {
 
   size_t next_filled(size_t line) const {
     const size_t end = std::min(log_.size(), line + 4);
-    while (++line < end && log_.is_blank(line)) continue;
+    ++line;
+    while (line < end && log_.is_blank(line)) ++line;
     return std::min(line, log_.size() - 1);
   }
 

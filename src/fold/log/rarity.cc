@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "text/phrases.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -42,15 +43,21 @@ bool is_sentence(std::string_view line) {
 
 bool is_noise(const TemplatedLog& log, size_t line, calls::Purpose purpose) {
   if (log.kind(line) == LineKind::kResult) return false;
+  if (log.kind(line) == LineKind::kPass && log.group_size(line) < kSmallestCommonGroup)
+    return !text::contains_any(text::lowercase(log[line]), {"skip", "ignored", "xfail", "○", "↓"});
   if (log.is_routine(line) || log.kind(line) == LineKind::kScript) return true;
   // A compiler's notes are chosen with their diagnostics.
   if (log.kind(line) == LineKind::kDetail && purpose == calls::Purpose::kRun) return true;
   if (log.group_size(line) < kSmallestCommonGroup) return false;
+  // A script of the user's may well log its answers, each about another name.
+  if (purpose == calls::Purpose::kUnknownCommand && log.is_in_family(line) &&
+      log.severity(line) == Severity::kNone)
+    return false;
   if (log.traits(line).machine_made || log.severity(line) != Severity::kNone ||
       log.prefix().has_timestamps())
     return true;
   if (purpose == calls::Purpose::kLog) return true;
-  // A script of the user's may well answer in sentences.
+  // Or it may answer in sentences.
   return purpose != calls::Purpose::kUnknownCommand && !log.is_in_family(line) &&
          is_sentence(log[line]);
 }
@@ -70,14 +77,15 @@ void take_rare_lines(LineSelection& selection, std::span<const text::LineRange> 
   for (size_t line = 0; line < log.size(); ++line) {
     if (selection.has(line)) seen[log.group_of(line)] = 1;
   }
-  for (auto range = ranges.rbegin(); range != ranges.rend(); ++range) {
-    for (size_t line = range->end; line-- > range->begin && candidates.size() < kMostCandidates;) {
+  for (size_t left = ranges.size(); left > 0; --left) {
+    const text::LineRange range = ranges[left - 1];
+    for (size_t line = range.end; line-- > range.begin && candidates.size() < kMostCandidates;) {
       const LineKind kind = log.kind(line);
       if (selection.has(line) || left_out[line] || kind == LineKind::kBlank ||
           kind == LineKind::kScript || kind == LineKind::kFrame || kind == LineKind::kDetail)
         continue;
       uint8_t& count = seen[log.group_of(line)];
-      const bool rare = is_rare(log, line, range->size());
+      const bool rare = is_rare(log, line, range.size());
       if (count >= (rare ? kMostOfAGroup : 1) || (!rare && log.is_routine(line))) continue;
       // One of each group goes before the second of any.
       const uint32_t worth = rare ? regularity_around(log, line) + 1 : 0;

@@ -71,6 +71,8 @@ size_t TemplatedLog::indent(size_t line) const {
 
 void TemplatedLog::find_templates() {
   constexpr size_t kLongestScript = 500;
+  // A log with more templates hardly repeats itself, so further ones are not remembered.
+  constexpr size_t kMostIndexed = 100'000;
   boost::unordered_flat_map<uint64_t, uint32_t> index;
   size_t script_end = 0;
   templates_.push_back({.traits = {.kind = LineKind::kScript}});
@@ -81,7 +83,10 @@ void TemplatedLog::find_templates() {
       script_end = starts_script(text) ? line + kLongestScript : 0;
       has_scripts_ = has_scripts_ || script_end > 0;
       const auto next = static_cast<uint32_t>(templates_.size());
-      template_of_[line] = index.try_emplace(template_key(text), next).first->second;
+      const uint64_t key = template_key(text);
+      const auto known = index.find(key);
+      template_of_[line] = known != index.end() ? known->second : next;
+      if (known == index.end() && index.size() < kMostIndexed) index.emplace(key, next);
       if (template_of_[line] == next) {
         templates_.push_back({.traits = classify_line(text),
                               .first_line = static_cast<uint32_t>(line),
@@ -97,16 +102,12 @@ void TemplatedLog::join_families() {
   constexpr uint32_t kFewestTemplates = 4;
   // Where templates have more lines than this, a new one is news.
   constexpr uint32_t kMostLinesPerTemplate = 6;
-  std::vector<uint64_t> keys;
-  {
-    std::vector<std::string_view> messages(template_count());
-    std::vector<uint32_t> lines(template_count());
-    for (size_t i = 1; i < template_count(); ++i) {
-      messages[i] = message_of((*this)[templates_[i].first_line]);
-      lines[i] = templates_[i].lines_in_group;
-    }
-    keys = family_keys(messages, lines);
-  }
+  std::vector<uint64_t> keys = family_keys(template_count(), [&](size_t i) {
+    const Template& one = templates_[i];
+    const std::string_view text =
+        one.traits.kind == LineKind::kScript ? "" : (*this)[one.first_line];
+    return CountedMessage{one.has_labels ? message_of(text) : text, one.lines_in_group};
+  });
   struct Family {
     uint32_t first, templates, lines;
   };
@@ -114,7 +115,10 @@ void TemplatedLog::join_families() {
   for (uint32_t i = 1; i < template_count(); ++i) {
     if (keys[i] == 0) continue;
     const LineTraits& traits = templates_[i].traits;
-    keys[i] += 8 * static_cast<uint64_t>(traits.kind) + static_cast<uint64_t>(traits.severity);
+    const std::string_view text = (*this)[templates_[i].first_line];
+    const std::string_view labels = text.substr(0, text.size() - message_of(text).size());
+    keys[i] += template_key(labels) + 8 * static_cast<uint64_t>(traits.kind) +
+               static_cast<uint64_t>(traits.severity);
     Family& family = families.try_emplace(keys[i], Family{i, 0, 0}).first->second;
     ++family.templates;
     family.lines += templates_[i].lines_in_group;
