@@ -128,7 +128,7 @@ test("input past 64 MiB passes through in 128 MiB, and the limit is named", linu
 });
 
 test("input that memory is too short to fold passes through", linuxOnly, (t) => {
-  const lines = Buffer.alloc(60 << 20, "a 1,2 b:c d\r\n");
+  const lines = Buffer.alloc(60 << 20, "a 1,2 b:c d e f g\r\n");
   const { status, stdout, stderr } = run(new Sandbox(t), ["compress"], lines, capped(128));
   assert.equal(status, 0);
   assert.ok(stdout.equals(lines));

@@ -72,8 +72,8 @@ class Compress final : public Command {
       warn("the input is larger than maxOutputChars, so it passes through unchanged");
     if (folded.reason == "too_dense") {
       warn(
-          "the input has over 100,000 lines or values that average under 10 bytes, so it passes "
-          "through unchanged");
+          "the input passes through unchanged: it has too many lines under 16 bytes, or JSON "
+          "values under 10");
     }
     if (folded.reason == "strategy_error")
       warn(text::concat("the ", folded.strategy,

@@ -7,6 +7,7 @@
 #include "fold/json/json.h"
 #include "fold/remarks.h"
 #include "fold/render.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"
@@ -25,15 +26,16 @@ std::optional<size_t> bytes_after_cut(std::string_view output, size_t lines) {
 
 // Each line and each JSON value takes some tens of bytes to index, so millions of tiny ones would
 // take many times the memory of the output itself.
-bool is_too_dense(std::string_view output, size_t lines) {
-  constexpr size_t kBytesToIndex = 40;
-  size_t items = lines;
-  if (!fits_in_memory(output.size(), kBytesToIndex, output.size()) &&
-      starts_like_json(text::without_bom(output))) {
-    items = std::max(items, static_cast<size_t>(std::ranges::count_if(
-                                output, [](char c) { return c == ',' || c == '[' || c == '{'; })));
-  }
-  return !fits_in_memory(items, kBytesToIndex, output.size());
+bool has_too_many_lines(std::string_view output, size_t lines) {
+  constexpr size_t kBytesPerLine = 64;
+  return !fits_in_memory(lines, kBytesPerLine, output.size());
+}
+
+bool has_too_many_values(std::string_view output) {
+  const size_t most = text::JsonTree::most_values_in(output.size());
+  if (output.size() <= most || !starts_like_json(text::without_bom(output))) return false;
+  const auto opens_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  return static_cast<size_t>(std::ranges::count_if(output, opens_value)) > most;
 }
 
 // UTF-16 and binary data are full of zero bytes. Nothing could be found in them once folded.
@@ -135,11 +137,13 @@ Outcome Pipeline::fold(std::string_view original, Request request, const Gate& g
   if (lines == 1 && text::contains(text::trim_right(output), "\r") &&
       !text::contains(output, "\x1b"))
     return {.reason = "unknown_content"};
-  if (is_too_dense(output, lines)) return {.reason = "too_dense"};
+  if (has_too_many_lines(output, lines) || has_too_many_values(output))
+    return {.reason = "too_dense"};
   if (!request.is_cut()) request.host_bytes = bytes_after_cut(output, lines);
   request.host_previews =
       request.host_bytes.value_or(SIZE_MAX) < std::min(kLargestPreview, output.size() / 4);
   const Document document(output);
+  if (has_too_many_lines(output, document.size())) return {.reason = "too_dense"};
   for (const Strategy& strategy : strategies_) {
     if (document.size() == 0 || (gate.data_only && !strategy.may_be_data)) continue;
     try {

@@ -104,7 +104,7 @@ RatedRecords rate_records(size_t count,
   return rated;
 }
 
-Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outliers) {
+Selection select_records(std::span<Row> rows, size_t ceiling, size_t most_outliers) {
   if (rows.size() <= ceiling) return {.kept = std::vector<bool>(rows.size(), true)};
   size_t left = ceiling;
   const auto require = [&](Row& row) {

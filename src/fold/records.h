@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,8 +38,9 @@ RatedRecords rate_records(size_t count,
 
 // select_rows(), but with a run of records at each end, which shows their order, and with all
 // outliers where they are few: within half the ceiling, or rare and within `most_outliers`.
-// If they are too many for that, those with a status may still be few enough.
-Selection select_records(std::vector<Row> rows, size_t ceiling, size_t most_outliers = 0);
+// If they are too many for that, those with a status may still be few enough. It sets `required`
+// in the rows that it insists on.
+Selection select_records(std::span<Row> rows, size_t ceiling, size_t most_outliers = 0);
 
 // Beyond these numbers, outliers, failures and query matches no longer set records apart, and a
 // sample of them says as much as all.

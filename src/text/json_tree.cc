@@ -115,7 +115,7 @@ class JsonTree::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
 };
 
 JsonTree::JsonTree(std::string_view source) : source_(source) {
-  Builder(*this, kMostValues).read_stream();
+  Builder(*this, most_values_in(source.size())).read_stream();
 }
 
 JsonTree::JsonTree(std::string_view source, size_t most_values, std::string& problem)

@@ -1,6 +1,7 @@
 // Parsed JSON whose values are ranges of the source, so that nothing is ever respelled.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,6 +18,10 @@ class JsonTree {
   // Deeper or larger JSON is not parsed, which bounds recursion over a tree and its memory.
   static constexpr size_t kDeepest = 128;
   static constexpr size_t kMostValues = 8'000'000;
+  // A source gives no more values than this, which keeps its tree within a few times its size.
+  static constexpr size_t most_values_in(size_t bytes) {
+    return std::min(kMostValues, 100'000 + bytes / 10);
+  }
 
   // Reads arrays and objects from the start of `source` for as long as they are valid. NaN and
   // Infinity count as numbers, since Python and others write them.

@@ -82,6 +82,7 @@ void JsonEvidence::limit(size_t most) {
   required_matches_.resize(std::min(most, matches_.size()));
   std::ranges::sort(required_matches_);
   required_failures_.clear();
+  for (Row& kind : failure_kinds_) kind.required = false;
   const Selection chosen = select_records(failure_kinds_, most);
   for (size_t i = 0; i < failures_.size(); ++i) {
     if (chosen.kept[i]) required_failures_.push_back(failures_[i]);
@@ -109,7 +110,7 @@ void JsonEvidence::require(const JsonTree& tree, const std::vector<Id>& children
       kind.shape += shape_of_text(tree.raw(*next));
   }
   const bool telling = failed.size() <= most_telling_failures(children.size());
-  const Selection chosen = select_records(std::move(kinds), telling ? failed.size() : kSample);
+  const Selection chosen = select_records(kinds, telling ? failed.size() : kSample);
   for (size_t i = 0; i < failed.size(); ++i) {
     if (chosen.kept[i]) rows[failed[i]].required = true;
   }

@@ -112,7 +112,7 @@ class Planner {
   void choose(size_t ceiling, size_t most_outliers) {
     layout_.rated = rate_values(tree_, layout_.children);
     evidence_.require(tree_, layout_.children, layout_.rated.rows);
-    std::vector<Row> rows = layout_.rated.rows;
+    std::vector<Row>& rows = layout_.rated.rows;
     // Between members and short elements, marks would take more room than what they leave out.
     if (tree_.is_object(container_) || tree_.compact_size(container_) / count() < kMarkCost) {
       const size_t run = ceiling - ceiling / 8;
@@ -120,7 +120,7 @@ class Planner {
         rows[i < run / 3 ? count() - 1 - i : run - 1 - i].required = true;
       ceiling -= run;
     }
-    Selection selection = select_records(std::move(rows), ceiling, most_outliers);
+    Selection selection = select_records(rows, ceiling, most_outliers);
     layout_.kept = std::move(selection.kept);
     layout_.trace = std::move(selection.trace);
   }

@@ -94,13 +94,13 @@ class Table final : public Content {
     for (size_t i = 0; i < rows.size(); ++i) {
       if (wanted[i]) candidates.push_back({.shape = rows[i].shape});
     }
-    const Selection chosen = select_records(std::move(candidates), most);
+    const Selection chosen = select_records(candidates, most);
     for (size_t i = 0, candidate = 0; i < rows.size(); ++i) {
       if (wanted[i] && chosen.kept[candidate++]) rows[i].required = true;
     }
   }
 
-  Selection choose_rows(const Grid& grid, std::vector<Row> rows, bool large) const {
+  Selection choose_rows(const Grid& grid, std::vector<Row>& rows, bool large) const {
     std::vector<bool> failures;
     std::vector<uint64_t> hits;
     hits.reserve(rows.size());
@@ -134,12 +134,12 @@ class Table final : public Content {
       ceiling =
           std::min({ceiling, request_.scaled(rows_in(kSampleBytes)), rows_in(request_.room())});
     }
-    return select_records(std::move(rows), ceiling, room - std::min(room, ceiling));
+    return select_records(rows, ceiling, room - std::min(room, ceiling));
   }
 
   // Lines between rows, which did not fit the header, are kept.
   void fold_rows(const Grid& grid, bool large, Draft& draft) const {
-    const RatedRecords rated = rate(grid);
+    RatedRecords rated = rate(grid);
     Selection selection = choose_rows(grid, rated.rows, large);
     draft.trace = std::move(selection.trace);
     for (size_t first = 0, end = 0; first < grid.rows.size(); first = end) {
