@@ -147,8 +147,12 @@ class OutlineReader {
       return;
     const size_t next = next_filled(line);
     const bool stands_apart = entry.stands_apart = line == 0 || log_.is_blank(line - 1);
-    // This spares reading most lines of a long log.
+    // These two spare reading most lines of a long log.
     if (log_.group_of(next) == log_.group_of(line) && log_.group_size(line) > 2) return;
+    const bool is_entry = !stands_apart && kind == LineKind::kOther &&
+                          log_.traits(line).machine_made &&
+                          log_.group_size(line) > kMostOpenLines && !recurs(line, false);
+    if (is_entry) return;
     const std::string_view text = text::trim(message_of(log_[line]));
     if (text.size() > kWidestHeading || is_bare_rule(text) || text.starts_with("##[")) return;
     const bool reports = log_.severity(line) != Severity::kNone || kind == LineKind::kTotal ||

@@ -51,10 +51,11 @@ size_t label_length(std::string_view line) {
   if (line[0] == '#')
     return is_frame(line) || field.size() < 2 || !text::is_digit(field[1]) ? 0 : field.size();
   if (text::is_digit(line[0])) {
-    const bool stamp = field.find_first_not_of("0123456789-/:.,+TZ") == std::string_view::npos;
-    return stamp && field.size() > 4 && field.find_first_of("-/:.") != std::string_view::npos
-               ? field.size()
-               : 0;
+    const auto separates = [](char c) { return c == '-' || c == '/' || c == ':' || c == '.'; };
+    const bool stamp = std::ranges::all_of(field, [&](char c) {
+      return text::is_digit(c) || separates(c) || c == ',' || c == '+' || c == 'T' || c == 'Z';
+    });
+    return stamp && field.size() > 4 && std::ranges::any_of(field, separates) ? field.size() : 0;
   }
   return text::is_upper(field.empty() ? ' ' : field.back()) && means(field, LabelWord::kLevel)
              ? field.size()

@@ -1,5 +1,6 @@
 #include "fold/log/templates.h"
 
+#include <algorithm>
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -66,7 +67,13 @@ TemplatedLog::TemplatedLog(const Document& document)
 
 size_t TemplatedLog::indent(size_t line) const {
   const std::string_view text = (*this)[line];
-  return text::indent_of(templates_[template_of_[line]].has_labels ? message_of(text) : text);
+  if (!templates_[template_of_[line]].has_labels) return text::indent_of(text);
+  // One space ends a label, so only a line with two in a row can be indented after it. Most have
+  // none, which is quicker to see than where their labels end.
+  const auto are_spaces = [](char a, char b) { return a == ' ' && text::is_space(b); };
+  return std::ranges::adjacent_find(text, are_spaces) == text.end()
+             ? 0
+             : text::indent_of(message_of(text));
 }
 
 void TemplatedLog::find_templates() {
