@@ -1,6 +1,7 @@
 #include "replay/context.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/tokens.h"
 
@@ -12,6 +13,11 @@ const std::string& Entry::original(size_t part) const {
 
 const std::string& Entry::sent(size_t part) const {
   return results[part].planned ? *results[part].planned : message.parts[part].text;
+}
+
+Context::Context(size_t turns, std::string directory, models::Side really_sent)
+    : entries_(turns), added_before_(turns), directory_(std::move(directory)), meter_(really_sent) {
+  hindsight_.show(directory_);
 }
 
 void Context::show(size_t number) {
@@ -66,6 +72,7 @@ void Context::follow_host(const Turn& turn) {
   }
   for (const HostEdit& change : turn.edits) edit(change);
   hindsight_ = {};
+  hindsight_.show(directory_);
   for (const size_t entry : order_) show(entry);
 }
 

@@ -29,8 +29,8 @@ struct Entry {
 // Entries have the numbers of their turns; those that a replay adds come after all of these.
 class Context {
  public:
-  Context(size_t turns, models::Side really_sent)
-      : entries_(turns), added_before_(turns), meter_(really_sent) {}
+  // The host's prefix, which no recording holds, names the agent's `directory`.
+  Context(size_t turns, std::string directory, models::Side really_sent);
 
   Entry& operator[](size_t entry) { return entries_[entry]; }
   size_t entry_at(size_t position) const { return order_[position]; }
@@ -55,6 +55,7 @@ class Context {
   std::vector<std::optional<size_t>> added_before_;
   std::vector<size_t> order_;
   size_t known_ = 0;  // leading messages that the meter has as they are
+  std::string directory_;
   Hindsight hindsight_;
   models::RequestMeter meter_;
 };

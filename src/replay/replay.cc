@@ -58,7 +58,7 @@ class Run {
                                                                               : recording.reach),
         was_folded_(recording.ran_with_ctxfold && reach_ != HostReach::kNothing),
         engine_(trial_engine(settings, recording.directory)),
-        context_(recording.turns.size(), was_folded_ ? kWith : kWithout) {}
+        context_(recording.turns.size(), recording.directory, was_folded_ ? kWith : kWithout) {}
 
   Outcome play() && {
     for (size_t number = 0; number < recording_.turns.size(); ++number)

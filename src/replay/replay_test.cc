@@ -63,6 +63,9 @@ TEST_F(Replay, ChargesOneExtraTurnForWhatAViewHidAndAStepUsed) {
   EXPECT_EQ(needed.extra_turns, 1);
   EXPECT_GT(needed.bill_with, guessed.bill_with + needed.retrieved_tokens);
   EXPECT_EQ(needed.requests, guessed.requests);
+
+  recorder_.recording.directory = "/job_1450/job_1451";
+  EXPECT_EQ(sums().retrievals, 0);
 }
 
 TEST_F(Replay, ChargesNothingForWhatTheHostItselfDropped) {
@@ -96,7 +99,8 @@ TEST_F(Replay, AResultFoldedAtTheTimeCountsOnlyIfItsSizeIsKnown) {
 TEST_F(Replay, ReadsNoFileThatARecordingNamesOutsideTheHostsFolder) {
   const testing::Scratch scratch;
   recorder_.recording.directory = scratch.path().string();
-  recorder_.origin(call("bash", "{}", log_)) = {true, scratch.write("private", "private\n" + log_).string()};
+  recorder_.origin(call("bash", "{}", log_)) = {
+      true, scratch.write("private", "private\n" + log_).string()};
   const Outcome outcome = run();
   EXPECT_EQ(outcome.caveats.cut_and_lost, 1);
   EXPECT_EQ(outcome.largest_folds.at(0).view.find("private"), std::string::npos);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <utility>
 
 #include "text/strings.h"
 
@@ -38,8 +39,9 @@ void read_metadata(Recorder& recorder, Place place, Part& result, const Json& me
   if (!file.empty()) recorder.origin(place) = {.cut = true, .saved_file = std::string(file)};
 }
 
-const Json& either(const Json& first, const Json& second) {
-  return first.is_null() ? second : first;
+// The member that one version of the host names thus, and another otherwise.
+const Json& either_member(const Json& holder, std::string_view key, std::string_view other_key) {
+  return member_of(holder, member_of(holder, key).is_null() ? other_key : key);
 }
 
 }  // namespace
@@ -68,21 +70,18 @@ bool read_text(Recorder& recorder, size_t turn, const Json& part) {
 
 Place read_tool(Recorder& recorder, size_t turn, const Json& part) {
   const Json& state = member_of(part, "state");
-  const Place place =
-      recorder.add_call(turn, text_in(either(member_of(part, "callID"), member_of(part, "id"))),
-                        text_in(either(member_of(part, "tool"), member_of(part, "name"))),
-                        arguments_in(member_of(state, "input")));
+  const Place place = recorder.add_call(turn, text_in(either_member(part, "callID", "id")),
+                                        text_in(either_member(part, "tool", "name")),
+                                        arguments_in(member_of(state, "input")));
   // v2's `run` prints v1's shape, with its own content and metadata a level down.
   const Json& metadata = member_of(state, "metadata");
   const bool is_wrapped = !member_of(metadata, "providerCall").is_null();
   const Json& own = is_wrapped ? metadata : state;
   const Json& error = member_of(state, "error");
-  Part& result = recorder.set_result(
-      place,
-      error.is_object()
-          ? serialize(error)
-          : text_in(either(error, either(member_of(own, "content"), member_of(state, "output")))),
-      std::max(time_in(part, "completed"), time_in(state, "end")));
+  std::string text = error.is_object() ? serialize(error) : text_in(error);
+  if (error.is_null()) text = text_in(either_member(own, "content", "output"));
+  Part& result = recorder.set_result(place, std::move(text),
+                                     std::max(time_in(part, "completed"), time_in(state, "end")));
   result.is_error = !error.is_null();
   read_metadata(recorder, place, result, member_of(own, "metadata"));
   return place;
