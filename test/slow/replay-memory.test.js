@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { until } from "../support/host.js";
 import { claudeCodeTranscript, longWork, openAiMessages } from "../support/recordings.js";
 import { engine, Sandbox } from "../support/sandbox.js";
 
@@ -11,13 +10,13 @@ const calls = longWork(60);
 /** In kB, as Linux reports it shortly before the end. */
 async function peakMemory(sandbox, path) {
   const running = sandbox.spawn(engine, ["replay", path, "--json"]);
-  let [peak, result] = [0];
-  running.then((ended) => (result = ended));
-  await until(() => {
-    if (result || running.child.exitCode !== null) return result;
+  let peak = 0;
+  const watch = setInterval(() => {
     const status = readFileSync(`/proc/${running.child.pid}/status`, "utf8");
     peak = Number(status.match(/VmHWM:\s*(\d+)/)?.[1] ?? peak);
-  });
+  }, 20);
+  running.child.on("exit", () => clearInterval(watch));
+  const result = await running;
   return { peak, conversations: JSON.parse(result.stdout).conversations };
 }
 
