@@ -61,8 +61,6 @@ struct Description {
 
   bool enabled = false;
   size_t fewest_bytes = 0;  // smaller outputs are never folded, so they need not be given
-  // The options allow reading the files in which the host saves a shell's output.
-  bool trusts_shell_spills = false;
   std::vector<std::string> exclude_providers;
   size_t definition_tokens = 0;  // what ctxfold's tools add to every request
   Storage storage;
