@@ -8,9 +8,11 @@ engine_of = $(call build_of,$1)/stripped/bin/ctxfold$(if $(filter win32-%,$1),.e
 
 .PHONY: dist engines test-emulated test-libcxx test-debian13
 
+# The MinGW linker takes time that grows with the square of a unit's size.
 configure-%: node_modules/.installed
 	@scripts/system-packages.sh build $*
-	@$(CMAKE) -B build-$* --toolchain $(CURDIR)/cmake/toolchains/$*.cmake -DCTXFOLD_WIDE_UNITS=ON
+	@$(CMAKE) -B build-$* --toolchain $(CURDIR)/cmake/toolchains/$*.cmake \
+	  -DCTXFOLD_WIDE_UNITS=$(if $(filter win32-%,$*),OFF,ON)
 
 engine-%: configure-%
 	cmake --build build-$* --target ctxfold

@@ -69,6 +69,8 @@ find_package(Threads REQUIRED)
 set(system_libraries Threads::Threads)
 if(WIN32)
   list(APPEND system_libraries ws2_32 mswsock advapi32)
+  # For src/platform/windows/utf8_paths.cc.
+  list(APPEND system_libraries -Wl,--wrap=mbrtowc)
 else()
   list(APPEND system_libraries m)
 endif()

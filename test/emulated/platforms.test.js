@@ -48,7 +48,8 @@ class Platform {
     return new Promise((resolve, reject) => {
       const ended = (error, stdout) =>
         error ? reject(new Error(`${error.message}${stdout.subarray(-8000)}`)) : resolve(stdout);
-      execFile(program, args, options, ended).stdin.end(input);
+      const { stdin } = execFile(program, args, options, ended);
+      stdin.on("error", () => {}).end(input); // the program need not read it
     });
   }
 
