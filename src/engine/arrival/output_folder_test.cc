@@ -95,7 +95,8 @@ TEST_F(Folding, DataThatTheShellReadsIsFoldedUnlessSourceMayBeAmongIt) {
 }
 
 TEST_F(Folding, AShortFailureArrivesExactAndALongOneFolded) {
-  const std::string brief = testing::sample_log(6000, 1);
+  std::string brief;
+  for (int i = 0; brief.size() < 6000; ++i) brief += "INFO served " + std::to_string(i) + '\n';
   EXPECT_EQ(reason({.text = brief, .exit_code = 0}), "folded");
   EXPECT_EQ(reason({.text = brief, .exit_code = 2}), "short_error");
   EXPECT_EQ(reason({.text = brief + "=== 1 failed, 9 passed in 0.31s ===\n"}), "short_error");
