@@ -24,7 +24,8 @@ void line_scan(benchmark::State& state) {
 }
 
 void escapes_in_plain_text(benchmark::State& state) {
-  measure(state, testing::sample_log(kBytes, 1), text::resolve_terminal);
+  measure(state, testing::sample_log(kBytes, 1),
+          [](std::string_view text) { return text::resolve_terminal(text); });
 }
 
 void escapes_on_every_line(benchmark::State& state) {
@@ -32,7 +33,7 @@ void escapes_on_every_line(benchmark::State& state) {
   std::string coloured;
   for (const std::string_view line : text::split(log, '\n'))
     text::append(coloured, "\x1b[32m", line, "\x1b[0m\r\n");
-  measure(state, coloured, text::resolve_terminal);
+  measure(state, coloured, [](std::string_view text) { return text::resolve_terminal(text); });
 }
 
 void token_estimate(benchmark::State& state) {

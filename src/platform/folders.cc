@@ -36,8 +36,7 @@ fs::path state_folder() {
 }
 
 fs::path resolve_path(std::string_view path, const fs::path& base) {
-  const bool below_home = path.size() >= 2 && path[0] == '~' &&
-                          (path[1] == '/' || path[1] == fs::path::preferred_separator);
+  const bool below_home = fs::path(path.substr(0, 2)).generic_string() == "~/";
   return (below_home ? home_folder() / path.substr(2) : base / path).lexically_normal();
 }
 

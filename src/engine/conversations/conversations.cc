@@ -84,11 +84,12 @@ Plan Conversations::plan(History history) {
 
 void Conversations::visit(const std::string& id,
                           const std::function<void(Conversation&)>& visitor) {
-  std::unique_lock list_lock(mutex_);
-  const auto found = find(id);
-  if (found == recent_.end()) return;
-  const std::shared_ptr<Slot> slot = *found;
-  list_lock.unlock();
+  const std::shared_ptr<Slot> slot = [&] {
+    const std::scoped_lock lock(mutex_);
+    const auto found = find(id);
+    return found == recent_.end() ? nullptr : *found;
+  }();
+  if (!slot) return;
   const std::scoped_lock lock(slot->mutex);
   if (slot->conversation && slot->conversation->size() > 0) visitor(*slot->conversation);
 }

@@ -277,6 +277,7 @@ TEST_F(Stability, AFoldThatHangsHoldsUpNoOtherCall) {
   EXPECT_FALSE(engine.plan({"main", 0, {{Message::Role::kUser, {{.text = "go"}}}}}).out_of_sync);
   engine.tidy();
   released.set_value();
+  slow.get();
 }
 
 }  // namespace
