@@ -6,7 +6,15 @@
 namespace ctxfold::store {
 namespace {
 
+// The ledger gets row ids, since a search among large rows that are their own index reads them
+// whole.
 constexpr const char* kChanges = R"sql(
+ALTER TABLE ledger RENAME TO old_ledger;
+CREATE TABLE ledger (
+  chain TEXT NOT NULL, conversation TEXT NOT NULL, decisions BLOB NOT NULL,
+  UNIQUE (chain, conversation));
+INSERT INTO ledger SELECT * FROM old_ledger;
+DROP TABLE old_ledger;
 ALTER TABLE holds ADD COLUMN project TEXT NOT NULL DEFAULT '';
 CREATE INDEX holds_by_project ON holds (project, used_at) WHERE project <> '';
 ALTER TABLE conversations ADD COLUMN used_at INTEGER NOT NULL DEFAULT 0;
