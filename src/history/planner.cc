@@ -40,6 +40,7 @@ bool Planner::work_ahead() {
 }
 
 void Planner::set_view(size_t result, View view) {
+  if (view.kind != View::Kind::kFolded) outlined_.erase(result);
   transcript_.set_view(result, std::move(view));
   const Result& changed = transcript_.results()[result];
   weigher_.view_changed(changed);
@@ -184,8 +185,16 @@ void Planner::make_room(const Moment& moment) {
       repair_pointers(moment);
     }
   };
+  // A residue has to be read anew to be shortened, so one request does only a few seconds of that.
+  constexpr size_t kMostBytesReadAnew = size_t{6} << 20;
+  size_t bytes_read_anew = 0;
   const auto fold = [&](const Result& result) {
     if (!settings_.fold_reads && !result.call.reads.empty()) return;
+    if (result.view.kind == View::Kind::kFolded) {
+      if (outlined_.contains(result.index) || bytes_read_anew > kMostBytesReadAnew) return;
+      bytes_read_anew += result.part.text.size();
+    }
+    outlined_.insert(result.index);
     if (std::optional<View> view = weigher_.outline_of(result, moment))
       apply(
           {result.index, std::move(*view), "folded because the request would not fit the window"});

@@ -81,7 +81,8 @@ class Planner {
   };
   std::map<size_t, Before> round_;
   std::set<size_t> unchecked_pointers_;
-  std::set<size_t> dead_;  // waiting to be folded at once
+  std::set<size_t> outlined_;  // folded as far as they can be
+  std::set<size_t> dead_;      // waiting to be folded at once
 };
 
 }  // namespace ctxfold::history
