@@ -36,10 +36,12 @@ endif()
 
 # On ARM, char is unsigned and multiply-adds are fused, and either could change a view.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;-ffp-contract=off>")
+# Asio would use Boost.DateTime, which needs headers that third_party does not unpack.
+add_compile_definitions(BOOST_ASIO_DISABLE_BOOST_DATE_TIME)
 if(WIN32)
   enable_language(RC)
   set(manifest src/platform/windows/manifest.rc)
-  add_compile_definitions(_WIN32_WINNT=0x0A00 BOOST_ASIO_DISABLE_BOOST_DATE_TIME NOMINMAX WIN32_LEAN_AND_MEAN)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN)
   # GCC does not align the stack for AVX on Windows.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj,-muse-unaligned-vector-move>")
   # The stack that Linux gives, which the limits on recursion assume.

@@ -6,6 +6,7 @@
 
 #include "config/model_overrides.h"
 #include "config/policy.h"
+#include "platform/files.h"
 #include "platform/folders.h"
 #include "testing/scratch.h"
 #include "text/strings.h"
@@ -189,7 +190,6 @@ TEST_F(Load, ReadsFilesAsPeopleWriteThem) {
 }
 
 TEST_F(Load, AProjectsValueThatAsksForMoreIsIgnoredWithOneWarning) {
-  std::filesystem::create_directory_symlink(scratch_.path(), project_ / "out");
   scratch_.write("project/cloned.sqlite", "");
   user_file(R"({"enabled": false, "profile": "lossless", "pointers": false, "ttlHours": 1,
                 "minChars": 900, "skipTools": ["mine"], "ccr": {"enabled": false},
@@ -201,7 +201,7 @@ TEST_F(Load, AProjectsValueThatAsksForMoreIsIgnoredWithOneWarning) {
     "models": [{"match": "*", "bindsReasoning": false}], "registryPath": "r.json",
     "toolPolicy": {"default": {"action": "compress"}}, "ccr": {"enabled": true, "maxEntries": 1},
     "storage": {"path": "cloned.sqlite", "maxEntries": 1, "maxBytes": 1, "busyTimeoutMs": 1e9},
-    "outputFiles": {"allowedRoots": ["..", "out"], "trustedTools": ["*"]},
+    "outputFiles": {"allowedRoots": [".."], "trustedTools": ["*"]},
     "debug": true, "debugSink": "file", "debugPath": ".git/config",
     "proxyUrl": "http://localhost:1", "allowRemote": true})");
   const Options o = load();
@@ -221,6 +221,15 @@ TEST_F(Load, AProjectsValueThatAsksForMoreIsIgnoredWithOneWarning) {
                                             HasSubstr(".config/ctxfold/config.json"))));
 }
 
+#ifndef _WIN32  // MinGW cannot make links
+TEST_F(Load, AProjectsRootCannotLeadOutsideThroughALink) {
+  std::filesystem::create_directory_symlink(scratch_.path(), project_ / "out");
+  const Options own = load();
+  project_file(R"({"outputFiles": {"allowedRoots": ["out"]}})");
+  EXPECT_EQ(load().allowed_roots, own.allowed_roots);
+}
+#endif
+
 TEST_F(Load, AProjectMayAskForLess) {
   project_file(R"({"outputFiles": {"allowedRoots": ["logs"], "trustedTools": ["Bash"]},
                    "storage": {"kind": "memory"}, "profile": "lossless", "ttlHours": 1})");
@@ -232,7 +241,7 @@ TEST_F(Load, AProjectMayAskForLess) {
 
 TEST_F(Load, AProjectKeepsAStoreThatItHasUnlessTheUserChoseMemory) {
   const auto store = scratch_.write("project/own.sqlite", "");
-  permissions(store, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+  platform::restrict_to_owner(store);
   project_file(R"({"storage": {"kind": "sqlite", "path": "own.sqlite"}})");
   EXPECT_EQ(load().storage.path, store);
   user_file(R"({"storage": {"kind": "memory"}})");

@@ -3,6 +3,7 @@
 
 #include "ctxfold/ctxfold.h"
 #include "engine/arrival/decision_cache.h"
+#include "platform/files.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
 #include "text/lines.h"
@@ -127,9 +128,7 @@ TEST_F(Bookkeeping, TheTraceFileHasALineADecisionAndIsPrivate) {
   const std::string traces = scratch_.read(".headroom/debug.ndjson");
   ASSERT_EQ(text::count_lines(traces), 2U);
   EXPECT_THAT(text::Lines(traces)[1], HasSubstr(R"("reason":"preserved")"));
-  using std::filesystem::perms;
-  EXPECT_EQ(status(scratch_.path() / ".headroom/debug.ndjson").permissions(),
-            perms::owner_read | perms::owner_write);
+  EXPECT_TRUE(platform::is_private(scratch_.path() / ".headroom/debug.ndjson"));
 }
 
 TEST_F(Bookkeeping, ATraceFileThatCannotBeWrittenCostsOnlyTheTrace) {

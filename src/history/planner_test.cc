@@ -2,6 +2,7 @@
 
 #include "store/sqlite_store.h"
 #include "testing/agent.h"
+#include "testing/matchers.h"
 #include "testing/samples.h"
 #include "text/strings.h"
 
@@ -159,7 +160,8 @@ TEST(Liveness, AReadGoesStaleThroughAnyKindOfChange) {
       },
       [](Agent& agent) {
         return agent.call(
-            "edit", concat(R"({"filePath": ")", agent.scratch.path().string(), R"(/src/a.py"})"),
+            "edit",
+            concat(R"({"filePath": ")", agent.scratch.path().generic_string(), R"(/src/a.py"})"),
             "ok");
       },
       [](Agent& agent) {
@@ -287,10 +289,10 @@ class HistoryTools : public ::testing::Test {
 
 TEST_F(HistoryTools, DumpListsPartsWithTheirFlags) {
   const std::string table = call("ctxlite_dump", "{}");
-  EXPECT_THAT(table, ::testing::ContainsRegex("thought [^\n]* dead-reasoning"));
-  EXPECT_THAT(table, ::testing::ContainsRegex("note [^\n]* duplicate-text"));
-  EXPECT_THAT(table, ::testing::ContainsRegex("part2 [^\n]* superseded-tool-result"));
-  EXPECT_THAT(table, ::testing::ContainsRegex("part4 [^\n]* large-error"));
+  EXPECT_THAT(table, testing::has_match("thought [^\n]* dead-reasoning"));
+  EXPECT_THAT(table, testing::has_match("note [^\n]* duplicate-text"));
+  EXPECT_THAT(table, testing::has_match("part2 [^\n]* superseded-tool-result"));
+  EXPECT_THAT(table, testing::has_match("part4 [^\n]* large-error"));
   EXPECT_THAT(call("ctxlite_dump", R"({"format": "json"})"),
               HasSubstr(R"({"partId":"part2","message":13,"type":"tool","tool":"read")"));
 }

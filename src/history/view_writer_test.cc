@@ -3,6 +3,7 @@
 #include <random>
 
 #include "testing/agent.h"
+#include "testing/matchers.h"
 #include "testing/reader.h"
 #include "testing/views.h"
 #include "text/strings.h"
@@ -72,12 +73,12 @@ TEST_F(LineNumbers, EveryLineAndItsNumberCanBeToldWhateverTheFileHolds) {
 
 TEST_F(LineNumbers, AreThinnedInEachHostsFormat) {
   EXPECT_THAT(send(agent.call("Read", R"({"file_path": "a"})", numbered("", "\t"))),
-              ::testing::ContainsRegex("^10\t\tcall[^\n]*\n\tcall"));
+              testing::has_match("^10\t\tcall[^\n]*\n\tcall"));
   EXPECT_THAT(send(agent.call("Read", R"({"file_path": "b"})", numbered("    ", "→"))),
-              ::testing::ContainsRegex("^10→\tcall[^\n]*\n\tcall"));
+              testing::has_match("^10→\tcall[^\n]*\n\tcall"));
   EXPECT_THAT(send(agent.call("read", R"({"path": "c"})",
                               "Read file c, lines 10-69\n" + numbered("", ": "))),
-              ::testing::ContainsRegex("\n10: \tcall[^\n]*\n\tcall"));
+              testing::has_match("\n10: \tcall[^\n]*\n\tcall"));
 }
 
 TEST_F(LineNumbers, StayWhereTheAgentAskedForThemOrMayEditByThem) {

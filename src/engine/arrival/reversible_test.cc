@@ -134,6 +134,7 @@ TEST(Reversible, ALargeOutputIsPackedWhileItIsFolded) {
   EXPECT_TRUE(engine.retrieve({.hash = hash, .mode = "full", .paged = false}).text == log);
 }
 
+#ifndef _WIN32  // where a store that is open cannot be deleted
 TEST(Reversible, AStoreThatIsDeletedUnderTheEngineIsMadeAgain) {
   const testing::Scratch scratch;
   Engine engine(scratch.setup());
@@ -143,6 +144,7 @@ TEST(Reversible, AStoreThatIsDeletedUnderTheEngineIsMadeAgain) {
   const Folded folded = engine.fold({.tool = "bash", .text = testing::sample_log(20'000, 2)});
   EXPECT_TRUE(Engine(scratch.setup()).retrieve({.hash = folded.hash}).found);
 }
+#endif
 
 TEST(Reversible, AMissSaysWhyAndToRerunTheTool) {
   const testing::Scratch scratch;

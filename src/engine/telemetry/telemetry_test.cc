@@ -3,6 +3,7 @@
 #include "engine/telemetry/count_buffer.h"
 #include "platform/clock.h"
 #include "store/sqlite_store.h"
+#include "testing/matchers.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
 #include "text/tokens.h"
@@ -125,8 +126,8 @@ TEST_F(Counting, AHostThatPlansEachResultIsBilledForEachReply) {
   }
   EXPECT_EQ(written().requests, 3);
   EXPECT_EQ(written().sent_with, 66'000);
-  EXPECT_THAT(notice, ::testing::MatchesRegex(
-                          "ctxfold has saved .*% of this conversation's input bill so far."));
+  EXPECT_THAT(notice, testing::has_match(
+                          "^ctxfold has saved .*% of this conversation's input bill so far.$"));
 }
 
 TEST_F(Counting, TellsOfTheRunningSavingNowAndThenAndAcrossARestart) {

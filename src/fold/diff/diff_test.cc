@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "testing/matchers.h"
 #include "testing/views.h"
 #include "text/strings.h"
 
@@ -89,7 +90,7 @@ TEST(Diff, AFileOfALongHistoryKeepsItsCommit) {
                       header(concat('f', i, ".c")),
                       i == 150 ? hunk("checkPassword();") : hunks(2, "step"));
   }
-  EXPECT_THAT(shown(history), ::testing::ContainsRegex("commit 150\n[^\n]*\ndiff --git a/f150"));
+  EXPECT_THAT(shown(history), testing::has_match("commit 150\n[^\n]*\ndiff --git a/f150"));
 }
 
 }  // namespace

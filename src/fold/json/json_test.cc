@@ -4,6 +4,7 @@
 #include <random>
 
 #include "fold/json/notation.h"
+#include "testing/matchers.h"
 #include "testing/samples.h"
 #include "testing/views.h"
 #include "text/strings.h"
@@ -137,7 +138,7 @@ TEST(Json, OpensTheWayToADeepError) {
 TEST(Json, CountsTheErrorsThatDoNotFit) {
   const std::string json =
       lines(5000, [](size_t i) { return concat(R"({"level":"error","n":)", i, '}'); });
-  EXPECT_THAT(shown(json), ::testing::ContainsRegex("rows; level: [0-9]+ × error]"));
+  EXPECT_THAT(shown(json), testing::has_match("rows; level: [0-9]+ × error\\]"));
 }
 
 TEST(Json, CutsALongStringBetweenEscapes) {

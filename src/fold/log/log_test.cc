@@ -2,6 +2,7 @@
 
 #include "fold/log/line_kind.h"
 #include "fold/log/templates.h"
+#include "testing/matchers.h"
 #include "testing/views.h"
 #include "text/strings.h"
 
@@ -102,7 +103,7 @@ TEST(Log, AnUnknownRunnerKeepsItsFirstLineAndLastWords) {
   const std::string view = testing::shown(log, kFailed);
   EXPECT_TRUE(view.starts_with("the fixture set did not load\n"));
   EXPECT_THAT(view, HasSubstr("giving up on the nightly plan\n"));
-  EXPECT_THAT(view, ::testing::ContainsRegex("lines [0-9]+-[0-9]+: [0-9]+ like \"scenario"));
+  EXPECT_THAT(view, testing::has_match("lines [0-9]+-[0-9]+: [0-9]+ like \"scenario"));
 }
 
 TEST(Log, ACiJobShowsTheStepThatFailedAndItsTimestampsOnce) {
@@ -132,7 +133,7 @@ TEST(Log, AGapSaysHowManyErrorsItHolds) {
   const std::string log = testing::lines(3000, [](size_t i) {
     return concat("a.ts(", i + 1, ",1): error TS2304: Cannot find name '", testing::word(i), "'.");
   });
-  EXPECT_THAT(testing::shown(log, kFailed), ::testing::ContainsRegex("[0-9]{4} with error words]"));
+  EXPECT_THAT(testing::shown(log, kFailed), testing::has_match("[0-9]{4} with error words\\]"));
 }
 
 TEST(Log, TheLosslessFoldCountsRepeatsAndStatesAPrefixOnce) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "testing/matchers.h"
 #include "testing/views.h"
 #include "text/strings.h"
 
@@ -63,7 +64,7 @@ TEST(Search, OnlyVeryLargeResultsAreCappedAndThenWithCounts) {
   };
   EXPECT_FALSE(testing::fold_text(grep(50)).lossy);
   const std::string view = testing::shown(grep(500));
-  EXPECT_THAT(view, ::testing::ContainsRegex("lines [0-9]+-500: 4[0-9]+ more matches]"));
+  EXPECT_THAT(view, testing::has_match("lines [0-9]+-500: 4[0-9]+ more matches\\]"));
   EXPECT_THAT(view, HasSubstr(testing::word(19) + "-2.ts:\n"));
 }
 

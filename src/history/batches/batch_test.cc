@@ -2,6 +2,7 @@
 
 #include "history/batches/cache_watch.h"
 #include "testing/agent.h"
+#include "testing/matchers.h"
 #include "testing/samples.h"
 #include "testing/views.h"
 #include "text/strings.h"
@@ -10,7 +11,6 @@
 namespace ctxfold::history {
 namespace {
 
-using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using text::concat;
 
@@ -85,7 +85,7 @@ TEST_F(OldResults, AGapSaysThatItHidesErrors) {
   const std::string errors = testing::lines(
       200, [](size_t i) { return concat("a.c:", i + 1, ":5: error: no member named size"); });
   EXPECT_THAT(left_of(agent.shell("make", errors, 2)),
-              ContainsRegex("lines [0-9]+-[0-9]+: with errors"));
+              testing::has_match("lines [0-9]+-[0-9]+: with errors"));
 }
 
 TEST_F(OldResults, AMatchKeepsTheNameOfItsFile) {
@@ -97,7 +97,8 @@ TEST_F(OldResults, AMatchKeepsTheNameOfItsFile) {
   }
   const std::string view =
       left_of(agent.call("grep", R"({"pattern": "value"})", matches), "check_limit");
-  EXPECT_THAT(view, ContainsRegex(concat("/w/", testing::word(100), ":\n[^\n]*\n  Line 106: ")));
+  EXPECT_THAT(view,
+              testing::has_match(concat("/w/", testing::word(100), ":\n[^\n]*\n  Line 106: ")));
 }
 
 TEST_F(OldResults, AMethodIsKeptWholeUnderItsClass) {
