@@ -49,7 +49,7 @@ void Arguments::setup(Setup& setup) {
       ->type_name("JSON");
 }
 
-int run_command_line(int argc, const char* const* argv) {
+int run_command_line(int argc, char** argv) {
   CLI::App app("Folds a coding agent's tool output, and keeps every original.", "ctxfold");
   app.set_version_flag("--version", "ctxfold " CTXFOLD_VERSION);
   app.require_subcommand(0, 1);
@@ -61,7 +61,7 @@ int run_command_line(int argc, const char* const* argv) {
     command->declare(arguments);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(argc, app.ensure_utf8(argv));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

@@ -66,7 +66,7 @@ struct Registration {
 std::vector<const Registration*> registered_commands();
 
 // Parses the command line and runs what it names. Wrong usage is status 2.
-int run_command_line(int argc, const char* const* argv);
+int run_command_line(int argc, char** argv);
 
 // Writes exact bytes to standard output, or throws.
 void print(std::string_view bytes);

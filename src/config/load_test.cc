@@ -216,9 +216,9 @@ TEST_F(Load, AProjectsValueThatAsksForMoreIsIgnoredWithOneWarning) {
   };
   EXPECT_TRUE(facts(o) == facts(own));
   EXPECT_THAT(o.skip_tools, ElementsAre("mine", "theirs"));
-  EXPECT_THAT(o.warnings, ElementsAre(AllOf(HasSubstr(".ctxfold.json"), HasSubstr("debugPath"),
-                                            HasSubstr("storage.maxBytes"),
-                                            HasSubstr(".config/ctxfold/config.json"))));
+  EXPECT_THAT(o.warnings,
+              ElementsAre(AllOf(HasSubstr(".ctxfold.json"), HasSubstr("debugPath"),
+                                HasSubstr("storage.maxBytes"), HasSubstr("config.json"))));
 }
 
 #ifndef _WIN32  // MinGW cannot make links

@@ -19,9 +19,8 @@ std::optional<fs::path> xdg_folder(const char* variable) {
 }  // namespace
 
 std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || std::string_view(value).find_first_not_of(" \t\r\n") == std::string::npos)
-    return std::nullopt;
+  std::string value = read_environment(name);
+  if (value.find_first_not_of(" \t\r\n") == std::string::npos) return std::nullopt;
   return value;
 }
 

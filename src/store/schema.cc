@@ -68,6 +68,13 @@ Found inspect(Database& database) {
   return Found::kNothing;
 }
 
+// On Windows they would be as open as their folder.
+void restrict_side_files(const Database& database) {
+  if (database.path().empty() || !platform::is_private(database.path())) return;
+  for (const char* suffix : {"-wal", "-shm"})
+    platform::restrict_to_owner(database.path().string() + suffix);
+}
+
 }  // namespace
 
 void prepare_database(Database& database, std::chrono::milliseconds busy_timeout, int64_t now) {
@@ -80,10 +87,8 @@ void prepare_database(Database& database, std::chrono::milliseconds busy_timeout
       "PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
       "PRAGMA journal_size_limit = 4194304");
   const bool is_new = found == Found::kNothing || found == Found::kHeadroom;
-  if (is_new && !database.path().empty()) {
-    for (const char* suffix : {"", "-wal", "-shm"})
-      platform::restrict_to_owner(database.path().string() + suffix);
-  }
+  if (is_new && !database.path().empty()) platform::restrict_to_owner(database.path());
+  restrict_side_files(database);
   if (found ==
       Found::kNothing) {  // an empty file has nothing to lose, so no step waits for the disk
     database.run_script("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
@@ -94,6 +99,7 @@ void prepare_database(Database& database, std::chrono::milliseconds busy_timeout
   if (found == Found::kCurrent) return;
 
   Transaction transaction(database);
+  restrict_side_files(database);
   if (inspect(database) == Found::kCurrent) return;  // another process came first
   if (found != Found::kOlder) database.run_script(kTables);
   if (found == Found::kHeadroom) {

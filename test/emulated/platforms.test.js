@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
@@ -38,10 +38,10 @@ class Platform {
   }
 
   /** Resolves to the bytes of standard output. */
-  run([program, ...args], input = "") {
+  run([program, ...args], input = "", env = this.env) {
     const options = {
       cwd: this.sandbox.project,
-      env: this.env,
+      env,
       encoding: "buffer",
       maxBuffer: 1e9,
     };
@@ -151,6 +151,13 @@ async function checkSharedStore(one, other) {
   assert.equal(String(await other.ctxfold(["retrieve", hash, ...options])), log);
 }
 
+async function checkEnvironment(other) {
+  const folder = join(other.sandbox.project, "état-状态");
+  const env = { ...other.env, XDG_STATE_HOME: other.isWindows ? `Z:${folder}` : folder };
+  await other.run([...other.command(), "compress"], serviceLog(600), env);
+  assert.deepEqual(readdirSync(folder), ["ctxfold"]);
+}
+
 async function checkServer(other) {
   const { child, ended, next } = other.start("serve", "--host", "localhost", "--port", "0");
   const { port } = new URL((await next()).match(/http:\S+/)[0]);
@@ -182,6 +189,9 @@ for (const name of FOREIGN) {
     await t.test("folds and retrieves over stdio", () => checkStdio(other));
     await t.test("reads a store that was written here", () => checkSharedStore(native, other));
     await t.test("writes a store that is read here", () => checkSharedStore(other, native));
+    await t.test("takes a folder from its environment, in any script", () =>
+      checkEnvironment(other),
+    );
     await t.test("serves on localhost", () => checkServer(other));
     await other.shutDown();
   });

@@ -33,6 +33,11 @@ fs::path home_of_account() {
 
 }  // namespace
 
+std::string read_environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
 void set_environment(const char* name, const std::optional<std::string>& value) {
   value ? setenv(name, value->c_str(), 1) : unsetenv(name);
 }

@@ -10,8 +10,14 @@ namespace ctxfold::platform {
 
 namespace fs = std::filesystem;
 
+// The narrow functions use the system's code page, unless Windows is new enough for the manifest.
+std::string read_environment(const char* name) {
+  const wchar_t* value = _wgetenv(fs::path(name).c_str());
+  return value == nullptr ? "" : fs::path(value).string();
+}
+
 void set_environment(const char* name, const std::optional<std::string>& value) {
-  _putenv_s(name, value.value_or("").c_str());
+  _wputenv_s(fs::path(name).c_str(), fs::path(value.value_or("")).c_str());
 }
 
 // As Node finds it, so that the hosts and ctxfold agree. Git's shell sets a HOME of its own.
