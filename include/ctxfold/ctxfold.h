@@ -192,6 +192,8 @@ class Engine {
 
   // Does the work that no reply has to wait for. Call it when idle; the destructor does too.
   void tidy();
+  // The quick part of that. Between calls in close succession, the rest can wait for a pause.
+  void settle();
   // Does a small part of what later plans will need, and says whether there is more. It is
   // optional: calling it while idle makes those plans faster.
   bool work_ahead();

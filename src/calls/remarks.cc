@@ -56,8 +56,8 @@ constexpr size_t kMostLines = 40;
 
 std::vector<Remark> find_remarks(const text::Lines& lines) {
   constexpr Form kCutWithinALine{.says_cut = true};
-  constexpr std::string_view kCodexCut = " truncated…";  // stands in the middle of a line
-  const bool may_be_codex = text::contains(lines.text(), kCodexCut);
+  constexpr std::string_view kCodexCut = " truncated…";         // stands in the middle of a line
+  const bool may_be_codex = text::contains(lines.text(), "…");  // far quicker to rule out
   std::vector<Remark> remarks;
   for (size_t at = 0; at < lines.size(); ++at) {
     const std::string_view line = text::trim_right(lines[at]);

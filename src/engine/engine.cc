@@ -41,8 +41,9 @@ Engine::Engine(const Setup& setup)
 Engine::Engine(std::unique_ptr<engine::State> state) : state_(std::move(state)) {}
 
 Engine::~Engine() {
+  constexpr std::chrono::milliseconds kLastChance{250};
   tidy();
-  ignoring_failure([&] { state_->telemetry.write_all(state_->store); });
+  ignoring_failure([&] { state_->telemetry.write(state_->store, kLastChance); });
 }
 
 const Description& Engine::describe() const { return state_->description; }
@@ -116,9 +117,14 @@ void Engine::forget(const std::string& conversation) {
 
 bool Engine::work_ahead() { return state_->conversations.work_ahead(); }
 
-void Engine::tidy() {
+void Engine::settle() {
   ignoring_failure([&] { state_->conversations.flush(); });
-  ignoring_failure([&] { state_->telemetry.write_if_due(state_->store); });
+  ignoring_failure([&] { state_->telemetry.catch_up(); });
+}
+
+void Engine::tidy() {
+  settle();
+  ignoring_failure([&] { state_->telemetry.write(state_->store, {}); });
   if (state_->store.is_open())
     ignoring_failure([&] { state_->store.write([](store::Store& store) { store.tidy(); }); });
 }

@@ -1,6 +1,7 @@
 // This process, its standard streams, and the programs that it starts.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -26,8 +27,8 @@ std::string output_of(std::vector<std::string> command);
 
 // Waits for some of standard input, and returns the filled start of `buffer`: empty at the end.
 std::string_view read_input(std::span<char> buffer);
-// Whether read_input() would return at once.
-bool has_input();
+// Whether read_input() would return at once. Waits up to so long for that, where the system can.
+bool has_input(std::chrono::milliseconds patience);
 // Unbuffered. False once the reader has gone, if survive_closed_output() came first.
 bool write_output(std::string_view bytes);
 void survive_closed_output();

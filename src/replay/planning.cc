@@ -10,7 +10,7 @@ namespace {
 Plan plan_and_tidy(Engine& engine, History history) {
   Plan plan = engine.plan(std::move(history));
   if (!plan.warning.empty()) throw Error(plan.warning);
-  engine.tidy();
+  engine.settle();
   return plan;
 }
 

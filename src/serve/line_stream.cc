@@ -24,7 +24,9 @@ std::optional<LineStream::Line> LineStream::read() {
   }
 }
 
-bool LineStream::has_input() const { return !unread_.empty() || platform::has_input(); }
+bool LineStream::has_input(std::chrono::milliseconds patience) const {
+  return !unread_.empty() || platform::has_input(patience);
+}
 
 bool LineStream::write(std::string line) {
   line += '\n';

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ class LineStream {
   // Empty at the end of the input.
   std::optional<Line> read();
   // Whether read() would find something at once.
-  bool has_input() const;
+  bool has_input(std::chrono::milliseconds patience) const;
   // False once the reader has gone.
   static bool write(std::string line);
 

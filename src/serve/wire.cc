@@ -140,9 +140,9 @@ std::string WireSession::answer(std::string_view frame) {
   return serialize(reply);
 }
 
-void WireSession::tidy() {
+void WireSession::settle() {
   if (!engine_) return;
-  engine_->tidy();
+  engine_->settle();
   if (!engine_->describe().storage.in_memory) hooks_.flush(host_);
 }
 

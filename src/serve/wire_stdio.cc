@@ -4,6 +4,7 @@
 #include <boost/json/object.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <chrono>
 #include <deque>
 #include <optional>
 #include <span>
@@ -20,6 +21,13 @@
 namespace ctxfold::serve {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+// A step's results and its request come in close succession, and none should wait behind a write of
+// counts or a checkpoint. Those are left for the pause that follows, or done late if none does.
+constexpr std::chrono::milliseconds kPause{3};
+constexpr std::chrono::milliseconds kLongestUntidy{100};
+
 // An adapter's frames, among which come the answers of its scorer.
 class AdapterLink {
  public:
@@ -31,7 +39,9 @@ class AdapterLink {
     return current_ ? LineStream::Line{*current_} : LineStream::Line{.too_long = true};
   }
 
-  bool has_input() const { return !waiting_.empty() || stream_.has_input(); }
+  bool has_input(std::chrono::milliseconds patience = {}) const {
+    return !waiting_.empty() || stream_.has_input(patience);
+  }
 
   // Requests that the adapter sent before it saw the question wait for their turn.
   std::vector<WordScore> ask_for_scores(std::span<const std::string_view> words) {
@@ -65,13 +75,20 @@ void serve_stdio() {
   AdapterLink link;
   WireSession session(
       [&](std::span<const std::string_view> words) { return link.ask_for_scores(words); });
+  std::optional<Clock::time_point> tidy_by;
   while (const auto frame = link.read()) {
     const std::string reply = frame->too_long
                                   ? R"({"error":"a frame is larger than the limit of 256 MiB"})"
                                   : session.answer(frame->text);
     if (!LineStream::write(reply)) return;
+    session.settle();
+    if (!tidy_by) tidy_by = Clock::now() + kLongestUntidy;
+    bool more = true;
+    while (more && Clock::now() < *tidy_by && !link.has_input()) more = session.work_ahead();
+    if (Clock::now() < *tidy_by && link.has_input(kPause)) continue;
     session.tidy();
-    for (bool more = true; more && !link.has_input();) more = session.work_ahead();
+    tidy_by.reset();
+    while (more && !link.has_input()) more = session.work_ahead();
   }
 }
 

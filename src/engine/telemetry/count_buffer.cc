@@ -23,7 +23,6 @@ void CountBuffer::add(const std::string& conversation, const std::string& model,
   key.day = day_;
   key.host = host_;
   news_.counts[key] += figures;
-  urgent_ = urgent_ || figures.retrievals > 0 || figures.batches > 0 || figures.extra_turns > 0;
   if (conversation.empty() || news_.conversations.size() >= kMostWaitingRows) return;
   news_.conversations[{conversation, day_, host_,
                        std::string(text::first_bytes(model, kLongestCountName))}] += figures;
@@ -67,9 +66,7 @@ void CountBuffer::forget(const std::string& conversation) {
   news_.titles.erase(conversation);
 }
 
-void CountBuffer::write(store::Store& store, int64_t now, std::chrono::milliseconds patience) {
-  urgent_ = false;
-  next_write_ = std::clamp(next_write_, now - (kBurst - 1) * kIntervalMs, now) + kIntervalMs;
+void CountBuffer::write(store::Store& store, std::chrono::milliseconds patience) {
   store.add_counts(news_, patience);
   news_ = {};
 }

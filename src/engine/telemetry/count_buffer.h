@@ -16,9 +16,6 @@ namespace ctxfold::engine {
 // Times are Unix milliseconds.
 class CountBuffer {
  public:
-  static constexpr int64_t kIntervalMs = 3000;
-  static constexpr int64_t kBurst = 3;
-
   explicit CountBuffer(std::string host = "") : host_(std::move(host)) {}
 
   void add(const std::string& conversation, std::string_view tool, std::string_view strategy,
@@ -33,12 +30,8 @@ class CountBuffer {
   bool empty() const { return news_.counts.empty(); }
   bool has_requests() const { return !news_.requests.empty(); }
 
-  // A process can be killed without warning, and loses what it has not written. So a write is due
-  // once an interval on average but in bursts, as a step's folds and request come; and at once
-  // after a batch or a retrieval, so that a kill never hides one of ctxfold's large costs.
-  bool is_due(int64_t now) const { return !empty() && (urgent_ || now >= next_write_); }
   // If this throws, the counts stay for the next time.
-  void write(store::Store& store, int64_t now, std::chrono::milliseconds patience = {});
+  void write(store::Store& store, std::chrono::milliseconds patience);
 
  private:
   void add(const std::string& conversation, const std::string& model, CountKey key,
@@ -48,8 +41,6 @@ class CountBuffer {
   store::NewCounts news_;
   std::string day_;
   int64_t day_checked_in_minute_ = -1;
-  bool urgent_ = false;
-  int64_t next_write_ = 0;
 };
 
 }  // namespace ctxfold::engine

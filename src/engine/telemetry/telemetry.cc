@@ -99,24 +99,17 @@ std::string Telemetry::requested(Request request) {
   return account(conversation).bill.notice(unsettled_->plan, unsettled_->history.arrival_only);
 }
 
+void Telemetry::catch_up() {
+  const std::scoped_lock lock(mutex_);
+  settle();
+}
+
 // Counts alone never create a store, and a run that has only passed outputs on leaves it shut.
 void Telemetry::write(StoreHandle& store, std::chrono::milliseconds patience) {
+  const std::scoped_lock lock(mutex_);
+  settle();
   if (unwritten_.empty() || !(unwritten_.has_requests() ? store.exists() : store.is_open())) return;
-  store.write(
-      [&](store::Store& open) { unwritten_.write(open, platform::system_time(), patience); });
-}
-
-void Telemetry::write_if_due(StoreHandle& store) {
-  const std::scoped_lock lock(mutex_);
-  settle();
-  if (unwritten_.is_due(platform::system_time())) write(store, {});
-}
-
-void Telemetry::write_all(StoreHandle& store) {
-  const std::scoped_lock lock(mutex_);
-  constexpr std::chrono::milliseconds kLastChance{250};
-  settle();
-  write(store, kLastChance);
+  store.write([&](store::Store& open) { unwritten_.write(open, patience); });
 }
 
 void Telemetry::settle() {

@@ -57,9 +57,11 @@ class Telemetry {
   // The request is priced later, since no reply has to wait for that. Returns the plan's notice.
   std::string requested(Request request);
 
-  // These write what `ctxfold stats` will show. If they throw, the counts stay for the next time.
-  void write_if_due(StoreHandle& store);
-  void write_all(StoreHandle& store);
+  // Counts the last request now, which the next call would otherwise have to do first.
+  void catch_up();
+  // Writes what `ctxfold stats` will show, waiting so long for another writer. If this throws, the
+  // counts stay for the next time.
+  void write(StoreHandle& store, std::chrono::milliseconds patience);
 
   // Of one conversation, or of this process.
   Counters counters(const std::optional<std::string>& conversation);
@@ -72,7 +74,6 @@ class Telemetry {
   };
 
   void settle();
-  void write(StoreHandle& store, std::chrono::milliseconds patience);
   Account& account(const std::string& conversation);
   template <typename Update>
   void count(const std::string& conversation, Update update) {

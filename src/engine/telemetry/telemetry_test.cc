@@ -220,20 +220,6 @@ TEST_F(Counting, CountsAloneCreateNoStore) {
   EXPECT_TRUE(std::filesystem::is_empty(scratch_.path()));
 }
 
-TEST(CountBuffer, WritesInBurstsThenOnceAnIntervalAndAtOnceAfterARetrieval) {
-  store::SqliteStore store("", {});
-  CountBuffer buffer;
-  const int64_t start = platform::system_time();
-  std::vector<int64_t> writes;
-  for (int64_t now = start; now < start + 7000; now += 100) {
-    buffer.add("c", "bash", "log", {.folds = 1, .retrievals = now == start + 6500 ? 1 : 0}, now);
-    if (!buffer.is_due(now)) continue;
-    buffer.write(store, now);
-    writes.push_back(now - start);
-  }
-  EXPECT_THAT(writes, ::testing::ElementsAre(0, 100, 200, 3000, 6000, 6500));
-}
-
 TEST(Counts, DropsOldDaysAndAllButTheLastRequests) {
   store::SqliteStore store("", {});
   const int64_t now = platform::system_time();

@@ -105,9 +105,9 @@ std::string_view read_input(std::span<char> buffer) {
   return {buffer.data(), count > 0 ? static_cast<size_t>(count) : 0};
 }
 
-bool has_input() {
+bool has_input(std::chrono::milliseconds patience) {
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  return poll(&input, 1, 0) != 0;
+  return poll(&input, 1, static_cast<int>(patience.count())) != 0;
 }
 
 bool write_output(std::string_view bytes) {

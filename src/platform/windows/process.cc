@@ -140,7 +140,8 @@ std::string_view read_input(std::span<char> buffer) {
   return {buffer.data(), count};
 }
 
-bool has_input() {
+// An anonymous pipe cannot be waited for without reading from it.
+bool has_input(std::chrono::milliseconds /*patience*/) {
   const HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
   if (GetFileType(input) == FILE_TYPE_DISK) return true;
   DWORD waiting = 0;
