@@ -53,11 +53,10 @@ struct Tuning {
   // go, and this many requests pass before the next batch.
   double usual_share = 0.6;
   double requests_between_batches = 10;
-  // A request may put this share of the bill so far at stake. These shares of the retrievals'
-  // expected cost, and of its spread, count as spent at once.
+  // A request may put this share of the bill so far at stake. This many retrievals count as spent
+  // at once for a batch whose risk equals its gain, and fewer for a safer one.
   double share_at_stake = 0.045;
-  double risk_at_stake = 0.25;
-  double spread_at_stake = 0.6;
+  double retrievals_at_stake = 2;
   // The most that folding a result, or folding it again, is likely to save of it.
   double best_share = 1;
   double best_share_of_refold = 0.4;

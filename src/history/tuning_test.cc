@@ -87,8 +87,7 @@ void expect_figures(const Model& model, double saved_percent, double blind_edits
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereARewriteStartsFromTheTop) {
-  expect_figures({.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75}, 43.7,
-                 12.7);
+  expect_figures({.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75}, 49.9, 9.5);
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereAnyPrefixHits) {

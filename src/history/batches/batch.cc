@@ -59,12 +59,13 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
     const double rewrite = models::rewrite_cost(prices, std::max(0.0, cached - saved));
     const double bar =
         urgent || cached == 0 ? 0 : kTuning.margin_of_rewrite * rewrite + kTuning.margin;
-    // Retrievals come whole, and on top of a rewrite a single one is a large loss to a short
-    // conversation.
-    const double spread = cached == 0 ? 0 : std::sqrt(risk * costs.retrieval_cost(SIZE_MAX));
-    const bool affordable =
-        urgent ||
-        outlay + kTuning.risk_at_stake * risk + kTuning.spread_at_stake * spread <= may_lose;
+    // The saving pays for retrievals as they come, unless one comes early. On top of a rewrite,
+    // that is a large loss to a short conversation.
+    const double early_retrievals =
+        cached == 0 || saved <= 0 ? 0 : std::sqrt(risk / (saved * costs.token_value()));
+    const double stake =
+        outlay + kTuning.retrievals_at_stake * early_retrievals * costs.retrieval_cost(SIZE_MAX);
+    const bool affordable = urgent || stake <= may_lose;
     if (affordable && saved >= kTuning.smallest_batch && gain - bar > best_surplus) {
       best = count;
       best_surplus = gain - bar;

@@ -57,6 +57,12 @@ TEST_F(OldResults, AFileThatTheUserNamedStaysUntilItHasBeenEdited) {
   EXPECT_TRUE(is_folded(0));
 }
 
+TEST_F(OldResults, ALongRunOfLargeReadsIsFoldedFromItsStartWhileTheCacheIsWarm) {
+  agent.model = {.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75};
+  for (size_t file = 0; file < 40; ++file) read(concat("src/f", file, ".py"));
+  EXPECT_TRUE(is_folded(0));
+}
+
 TEST_F(OldResults, AFileOnTheToDoListStaysWhileItsItemIsOpen) {
   const auto list = [&](const char* status) {
     agent.step({agent.call(
