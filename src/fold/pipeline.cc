@@ -7,6 +7,7 @@
 #include "fold/json/json.h"
 #include "fold/remarks.h"
 #include "fold/render.h"
+#include "fold/seams.h"
 #include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -16,7 +17,7 @@ namespace ctxfold::fold {
 namespace {
 
 constexpr size_t kLargestPreview = 4'000;  // bytes
-constexpr std::string_view kTypicalHash = "3f9a61c07be24d58a1c6e09f";
+constexpr std::string_view kTypicalHash = "c49761307582405831962094";
 
 // What a host would send of an output that it has not cut yet, if that is not all.
 std::optional<size_t> bytes_after_cut(std::string_view output, size_t lines) {
@@ -95,6 +96,7 @@ class ViewChooser {
         saves_enough(gate_, best_.tokens_after, candidate.tokens_after, lossy);
     if (!is_worth_it) return;
     if (!(lossy ? content.well_formed(rendered) : content.round_trips(rendered))) return refuse();
+    candidate.seams = write_seams(*draft);
     best_ = std::move(candidate);
   }
 

@@ -43,7 +43,7 @@ class Guards : public ::testing::Test {
   testing::Agent agent;
   Settings settings;
   Planner planner{settings, "/w", [](const Part&, const calls::Call&) { return false; },
-                  [](const Part&) { return ""; }};
+                  [](const Part&) { return Original(); }};
 };
 
 TEST_F(Guards, ARetrievalSaysThatItsFileWasEdited) {

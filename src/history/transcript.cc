@@ -8,6 +8,15 @@
 #include "text/tokens.h"
 
 namespace ctxfold::history {
+namespace {
+
+// The numbering is part of what is stored, and the same bytes may also be stored without it.
+std::string digest_of_original(const Result& result, int64_t first_number) {
+  return first_number == 1 ? text::digest(result.part.text)
+                           : text::digest_of_fields({text::concat(first_number), result.part.text});
+}
+
+}  // namespace
 
 void Transcript::append(Message added) {
   const Message& message = messages_.emplace_back(std::move(added));
@@ -59,7 +68,11 @@ void Transcript::add_result(const Part& part, size_t position) {
   result.remarks = calls::find_remarks(result.listing.document().lines());
   for (const std::string& text : result.call.written)
     result.written.emplace_back(text, calls::LineNumbers::kNone);
-  if (result.call.action != calls::Action::kRetrieval) result.arrival_hash = original_behind_(part);
+  if (result.call.action != calls::Action::kRetrieval) {
+    Original original = original_behind_(part);
+    result.arrival_hash = std::move(original.hash);
+    result.arrival_seams = std::move(original.seams);
+  }
   result.exempt = is_exempt_(part, result.call);
   result.tokens = result.sent_tokens = part.cleared ? 0 : text::estimate_tokens(part.text);
   result.chain = chain_ =
@@ -104,10 +117,15 @@ bool is_instruction(const Result& result) {
 }
 
 std::string original_hash(const Result& result, int64_t first_number) {
-  if (!result.arrival_hash.empty()) return result.arrival_hash;
-  // The numbering is part of what is stored, and the same bytes may also be stored without it.
-  return first_number == 1 ? text::digest(result.part.text)
-                           : text::digest_of_fields({text::concat(first_number), result.part.text});
+  return result.arrived_folded() ? result.arrival_hash
+                                 : text::name_from(digest_of_original(result, first_number));
+}
+
+// Views that schema 3 stored are named by the digest itself.
+bool names_original(std::string_view hash, const Result& result, int64_t first_number) {
+  if (result.arrived_folded()) return hash == result.arrival_hash;
+  const std::string digest = digest_of_original(result, first_number);
+  return hash == digest || hash == text::name_from(digest);
 }
 
 }  // namespace ctxfold::history

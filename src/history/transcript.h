@@ -32,7 +32,8 @@ struct Result {
   std::vector<calls::Remark> remarks;
   std::string chain;         // the transcript's, up to and with this result
   std::string arrival_hash;  // set if the host's text is itself a view
-  bool exempt = false;       // by the user's policy
+  std::string arrival_seams;
+  bool exempt = false;  // by the user's policy
   Fate fate = Fate::kLive;
 
   size_t tokens = 0;  // of the host's text
@@ -55,9 +56,8 @@ struct Result {
 class Transcript {
  public:
   using Exemption = std::function<bool(const Part&, const calls::Call&)>;
-  // The hash of the original if the part's text is one of the engine's own views, or else nothing.
-  // Text that only looks like a view is ordinary text.
-  using ViewCheck = std::function<std::string(const Part&)>;
+  // Knows the engine's own views. Text that only looks like one is ordinary text.
+  using ViewCheck = std::function<Original(const Part&)>;
 
   Transcript(std::string_view directory, Exemption is_exempt, ViewCheck original_behind)
       : directory_(calls::normalise_path(directory, "")),
@@ -125,5 +125,6 @@ bool is_instruction(const Result& result);
 
 // The name of a result's original in the store.
 std::string original_hash(const Result& result, int64_t first_number);
+bool names_original(std::string_view hash, const Result& result, int64_t first_number);
 
 }  // namespace ctxfold::history

@@ -39,6 +39,12 @@ struct View {
   }
 };
 
+// What is known of the original behind a text that is itself a view.
+struct Original {
+  std::string hash;   // empty if the text is no view
+  std::string seams;  // for fold::read_seams()
+};
+
 struct Change {
   size_t result = 0;
   View view;

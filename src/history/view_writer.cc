@@ -36,6 +36,16 @@ size_t tokens_sent_for(const Result& result, text::LineRange lines, bool thins_n
   return tokens - std::min(tokens / 2, tokens_per_number * (lines.size() - 1));
 }
 
+// On an empty line, a colon or a tab makes one token with the line's end. Other separators do not.
+void ViewWriter::keep_numbered(size_t line) {
+  const Listing& listing = result_.listing;
+  if (listing.content(line).empty() && !document_[line].ends_with('\t')) {
+    draft_.recode(line + 1, text::concat(listing.file_line(line), ':'));
+  } else {
+    draft_.keep(line + 1, document_[line].find_first_not_of(' '));
+  }
+}
+
 void ViewWriter::keep(size_t end) {
   if (!thins_numbers_) return draft_.keep(end);
   const Listing& listing = result_.listing;
@@ -45,7 +55,7 @@ void ViewWriter::keep(size_t end) {
       draft_.keep(line + 1);
     } else if (line >= next_number || line + 1 == body.end ||
                needs_its_number(listing.content(line))) {
-      draft_.keep(line + 1, document_[line].find_first_not_of(' '));
+      keep_numbered(line);
       next_number = line + kMostLinesBetweenNumbers;
     } else {
       draft_.keep(line + 1, document_[line].size() - listing.content(line).size());
@@ -54,16 +64,18 @@ void ViewWriter::keep(size_t end) {
   }
 }
 
-std::string ViewWriter::finish(std::string_view summary, std::string_view hash,
-                               fold::MarkerStyle style) const {
+std::string ViewWriter::finish(std::string_view hash, fold::MarkerStyle style,
+                               const std::string& why_folded) const {
   std::string view = fold::render(document_, draft_);
-  // The note on numbers is needed in any style. Where nothing is hidden, it invites no retrieval.
-  if (!has_thinned_) {
-    view += fold::write_marker(summary, hash, style);
-  } else if (summary.empty() || style == fold::MarkerStyle::kCompact) {
-    text::append(view, "[ctxfold: ", kNumbersNote, "; hash=", hash, ']');
+  // The note on numbers is needed in any style. Where nothing is hidden, no retrieval is invited.
+  const bool is_full = style == fold::MarkerStyle::kFull;
+  if (is_full && !why_folded.empty()) {
+    view += fold::write_marker(
+        has_thinned_ ? text::concat(why_folded, "; ", kNumbersNote) : why_folded, hash, style);
+  } else if (is_full || has_thinned_) {
+    text::append(view, "[ctxfold: ", has_thinned_ ? kNumbersNote : "repeats", "; hash=", hash, ']');
   } else {
-    view += fold::write_marker(text::concat(summary, "; ", kNumbersNote), hash, style);
+    view += fold::write_marker("", hash, style);
   }
   const std::string_view instructions =
       std::string_view(result_.part.text).substr(result_.listing.document().text().size());

@@ -26,14 +26,17 @@ class ViewWriter {
   // Each of these takes the line before which it ends. A run of kept lines takes one call.
   void keep(size_t end);
   void gap(size_t end, std::string note = {}) { draft_.gap(end, std::move(note)); }
-  void add_line(std::string_view line) { draft_.recode(draft_.position(), std::string(line)); }
+  void replace(size_t end, std::string_view line) { draft_.recode(end, std::string(line)); }
+  void add_line(std::string_view line) { replace(draft_.position(), line); }
 
-  // The lines, the marker, and any instructions that the host appended to the result. `summary`
-  // says why there are gaps, and is empty if there are none.
-  std::string finish(std::string_view summary, std::string_view hash,
-                     fold::MarkerStyle style) const;
+  // The lines, the marker, and any instructions that the host appended to the result. `why_folded`
+  // is empty if the only gaps are pointers.
+  std::string finish(std::string_view hash, fold::MarkerStyle style,
+                     const std::string& why_folded = "") const;
 
  private:
+  void keep_numbered(size_t line);
+
   const Result& result_;
   const fold::Document& document_;
   bool thins_numbers_;

@@ -46,6 +46,13 @@ TEST_F(LineNumbers, StayOnTheFirstTheLastAndEveryTwentiethLine) {
   EXPECT_EQ(agent.retrieve(view), read.text);
 }
 
+TEST_F(LineNumbers, AnEmptyLineEndsWithItsColonAndOneOfSpacesKeepsThem) {
+  for (size_t i = 0; i < 50; ++i) agent.files["a.c"].push_back(concat("line", i + 1, "();"));
+  agent.files["a.c"][2] = "";
+  agent.files["a.c"][4] = "  ";
+  EXPECT_THAT(send(agent.read("a.c")), HasSubstr("\nline2();\n3:\nline4();\n5:   \nline6();\n"));
+}
+
 TEST_F(LineNumbers, EveryLineAndItsNumberCanBeToldWhateverTheFileHolds) {
   const std::vector<std::string> hard{"",
                                       " ",

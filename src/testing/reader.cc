@@ -64,6 +64,7 @@ NumberedLines lines_shown(std::string_view result, bool is_numbered) {
       continue;
     }
     const auto own = is_numbered ? text::consume_number(rest) : std::nullopt;
+    if (own && rest == ":") rest = ": ";
     const bool has_own = own && (text::consume(rest, ": ") || text::consume(rest, "\t"));
     number = has_own ? *own : number + 1;
     shown[number] = has_own ? rest : lines[i];

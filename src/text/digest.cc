@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "text/strings.h"
 
@@ -55,6 +56,18 @@ std::string digest_of_fields(std::initializer_list<std::string_view> fields) {
 bool is_digest(std::string_view text) {
   return text.size() == kDigestLength &&
          std::ranges::all_of(text, [](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); });
+}
+
+std::string name_from(std::string_view digest) {
+  constexpr size_t kHalf = kDigestLength / 2;
+  std::string name(kDigestLength, '0');
+  for (const size_t begin : {size_t{0}, kHalf}) {
+    uint64_t bits = 0;
+    std::from_chars(digest.data() + begin, digest.data() + begin + kHalf, bits, 16);
+    for (size_t at = begin + kHalf; at-- > begin; bits /= 10)
+      name[at] = static_cast<char>(at == 0 ? 'a' + bits % 6 : '0' + bits % 10);
+  }
+  return name;
 }
 
 uint64_t quick_hash(std::string_view content, uint64_t seed) {

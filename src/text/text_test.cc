@@ -158,5 +158,11 @@ TEST(Digest, IsTheStartOfBlake2b128) {
   EXPECT_FALSE(is_digest("CF4AB791C62B8D2B2109C902"));
 }
 
+TEST(Digest, ANameIsALetterAndTheLastDecimalDigitsOfEachHalf) {
+  static_assert(0xcf4ab791c62b == 227'919'814'313'515 && 0x8d2b2109c902 == 155'216'377'399'554);
+  EXPECT_EQ(name_from(digest("abc")), "f19814313515216377399554");
+  EXPECT_EQ(name_from(std::string(kDigestLength, '0')), "a00000000000000000000000");
+}
+
 }  // namespace
 }  // namespace ctxfold::text

@@ -138,7 +138,9 @@ bool OutputFolder::is_view(const ToolOutput& output) const {
   if (!store_.exists()) return false;
   const auto last = store_.read([&](store::Store& store) { return store.last_view(marker->hash); });
   return (last && last->starts_with(output.text.substr(0, marker->offset))) ||
-         !Ledger(output.conversation, store_).original_behind(output.call_id, output.text).empty();
+         !Ledger(output.conversation, store_)
+              .original_behind(output.call_id, output.text)
+              .hash.empty();
 }
 
 fold::Outcome OutputFolder::decide(Job& job) {
@@ -186,7 +188,7 @@ fold::Outcome OutputFolder::decide(Job& job) {
 Folded OutputFolder::fold_and_store(Job& job) {
   const bool parallel = job.original.size() >= kParallelBytes;
   const auto launch = parallel ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  auto hash = std::async(launch, text::digest, job.original);
+  auto hash = std::async(launch, [&] { return text::name_from(text::digest(job.original)); });
   auto packed = std::async(launch, store::pack, job.original);
   if (!parallel) job.hash = hash.get();
   fold::Outcome outcome = decide(job);
@@ -219,7 +221,8 @@ Folded OutputFolder::fold_and_store(Job& job) {
   const std::string content = packed.get();
   store_.write([&](store::Store& store) {
     store.atomically([&] {
-      Ledger(job.output.conversation, store_).record_view(job.output.call_id, entry.view, job.hash);
+      Ledger(job.output.conversation, store_)
+          .record_view(job.output.call_id, entry.view, job.hash, outcome.seams);
       store.put(job.output.conversation, entry, job.original.size(), content);
     });
   });

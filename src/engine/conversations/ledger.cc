@@ -55,18 +55,19 @@ std::string Ledger::scope_of(std::string_view call_id) const {
   return call_id.empty() ? "conversation " + conversation_ : text::concat("call ", call_id);
 }
 
-void Ledger::record_view(std::string_view call_id, std::string_view view, std::string_view hash) {
-  write_bytes(store::view_key(scope_of(call_id), view, hash), "");
+void Ledger::record_view(std::string_view call_id, std::string_view view, std::string_view hash,
+                         std::string_view seams) {
+  write_bytes(store::view_key(scope_of(call_id), view, hash), seams);
 }
 
-std::string Ledger::original_behind(std::string_view call_id, std::string_view text) {
+history::Original Ledger::original_behind(std::string_view call_id, std::string_view text) {
   const std::string_view hash = fold::find_marker(text).value_or(fold::Marker{}).hash;
-  const auto made_for = [&](std::string_view scope) {
-    return read_bytes(store::view_key(scope, text, hash)).has_value();
-  };
-  const bool is_view = !hash.empty() && (made_for(scope_of(call_id)) || made_for(scope_of("")) ||
-                                         made_for(store::kAnyCall));
-  return std::string(is_view ? hash : "");
+  if (hash.empty()) return {};
+  for (const std::string& scope : {scope_of(call_id), scope_of(""), std::string(store::kAnyCall)}) {
+    if (std::optional<std::string> seams = read_bytes(store::view_key(scope, text, hash)))
+      return {std::string(hash), std::move(*seams)};
+  }
+  return {};
 }
 
 void Ledger::record_pointers(std::string_view call_id, std::string_view view,

@@ -30,9 +30,9 @@ class Ledger {
 
   // Only these records say that a text is a view, and only for the call that it was made for: an
   // agent may print an old view.
-  void record_view(std::string_view call_id, std::string_view view, std::string_view hash);
-  // The hash of the original, or nothing for ordinary text.
-  std::string original_behind(std::string_view call_id, std::string_view text);
+  void record_view(std::string_view call_id, std::string_view view, std::string_view hash,
+                   std::string_view seams);
+  history::Original original_behind(std::string_view call_id, std::string_view text);
 
   // For a host that stores a view with pointers in place of `text`, and may later drop the targets.
   void record_pointers(std::string_view call_id, std::string_view view, std::string_view text);

@@ -15,7 +15,7 @@ constexpr std::string_view kStoredAgain = "stored again from the host's text";
 
 bool host_has_original(const Result& result) {
   return result.arrival_hash.empty() && result.view.kind != View::Kind::kOriginal &&
-         result.view.hash == history::original_hash(result, result.view.first_number);
+         history::names_original(result.view.hash, result, result.view.first_number);
 }
 
 int64_t renewal_interval_ms(const config::Options& options) {

@@ -37,7 +37,7 @@ std::optional<View> view_without_receipt(const std::string& text, const Result& 
   const std::optional<fold::Marker> marker = fold::find_marker(text);
   if (!marker || result.listing.size() == 0) return std::nullopt;
   for (const int64_t first_number : {result.listing.first_number(), int64_t{1}}) {
-    if (marker->hash != history::original_hash(result, first_number)) continue;
+    if (!history::names_original(marker->hash, result, first_number)) continue;
     return View{
         .kind = View::Kind::kFolded,
         .text = text,

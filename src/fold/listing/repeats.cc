@@ -46,6 +46,7 @@ class RepeatFinder {
         is_folded_(document.size()) {}
 
   Draft find() && {
+    draft_.has_independent_pieces = true;
     draft_.note(prefix_.note(false));
     const bool searches = document_.text().size() <= kLargestSearched;
     for (size_t line = 0; line < document_.size(); line = std::max(line + 1, draft_.position())) {
@@ -89,6 +90,7 @@ class RepeatFinder {
       return false;
     recode({line + 1, line + 1 + count},
            text::concat('[', kBlockOpening, count, kBlockEnding, ']'));
+    draft_.has_independent_pieces = false;
     return true;
   }
 

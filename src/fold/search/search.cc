@@ -35,7 +35,11 @@ class Search final : public Content {
     find_common_folder();
   }
 
-  std::optional<Draft> lossless() override { return write(SIZE_MAX, SIZE_MAX); }
+  std::optional<Draft> lossless() override {
+    Draft draft = write(SIZE_MAX, SIZE_MAX);
+    draft.has_independent_pieces = true;
+    return draft;
+  }
 
   bool round_trips(std::string_view view) override {
     const text::Lines lines(view);

@@ -78,7 +78,7 @@ std::optional<std::string> PointerNotes::locate(SpanIndex::Span& span) {
     return text::concat("the first ", count, " lines of ");
 
   // A log may have no line that occurs once. Nobody edits from it, so a count of lines will do.
-  const bool may_count = is_one_text && !pointer.to_input &&
+  const bool may_count = is_one_text && !pointer.to_input && !name_.meanings[0]->arrived_folded() &&
                          name_.meanings[0]->call.reads.empty() && result_.call.reads.empty() &&
                          !target.is_diff() && !result_.listing.is_diff() &&
                          target.file_line(pointer.target_begin) == 0;

@@ -141,9 +141,9 @@ View FoldableResult::write(const std::vector<bool>& kept) const {
       writer.add_line(said);
   }
   view.hash = original_hash(result_, view.first_number);
-  view.text = writer.finish(text::concat(result_.call.reads.empty() ? "result" : "read",
-                                         " folded, ", say_fate(result_.fate)),
-                            view.hash, settings_.marker_style);
+  view.text = writer.finish(view.hash, settings_.marker_style,
+                            text::concat(result_.call.reads.empty() ? "result" : "read",
+                                         " folded, ", say_fate(result_.fate)));
   return view;
 }
 
