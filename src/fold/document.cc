@@ -1,5 +1,6 @@
 #include "fold/document.h"
 
+#include "text/joined_frames.h"
 #include "text/json_lines.h"
 #include "text/strings.h"
 #include "text/terminal.h"
@@ -33,6 +34,10 @@ Document::Document(std::string_view original) {
   if (!resolved)
     resolved =
         text::resolve_terminal(body, has_returns ? returns_around_patch(body) : std::nullopt);
+  if (!resolved) {
+    resolved = text::without_joined_frames(body);
+    was_drawn_ = was_drawn_ || resolved;
+  }
   if (resolved) resolved_ = std::make_shared<const std::string>(std::move(*resolved));
   lines_ = text::Lines(resolved_ ? *resolved_ : body);
 }

@@ -5,6 +5,7 @@
 #include "text/digest.h"
 #include "text/glob.h"
 #include "text/instructions.h"
+#include "text/joined_frames.h"
 #include "text/json_lines.h"
 #include "text/lines.h"
 #include "text/query.h"
@@ -59,6 +60,19 @@ TEST(Terminal, KeepsTheLastProgressFrameAndAnyThatIsNotProgress) {
   EXPECT_EQ(resolved("get 10%\rget 60%\r\x1b[Kget 100%\nend\n"), "get 100%\nend\n");
   EXPECT_EQ(resolved("error: disk 99% full\rretrying\n"), "error: disk 99% full\rretrying\n");
   EXPECT_EQ(resolved("first line\rsecond line\r"), "first line\rsecond line");
+}
+
+TEST(Terminal, FramesThatLostTheirReturnsLeaveTheLastButAListOfPercentagesStays) {
+  const auto line = [](int first, int step, std::string_view between) {
+    std::string text;
+    for (int i = 0; i < 10; ++i)
+      append(text, "Copying: ", first + step * i, "% (", i, "/9)", between);
+    return text;
+  };
+  EXPECT_EQ(without_joined_frames("5% a\n" + line(10, 10, "") + "error: full\nend\n"),
+            "5% a\nCopying: 100% (9/9)error: full\nend\n");
+  EXPECT_EQ(without_joined_frames(line(10, 10, ", ")), std::nullopt);
+  EXPECT_EQ(without_joined_frames(line(100, -10, "")), std::nullopt);
 }
 
 TEST(Terminal, KeepsLineNumbersAndValidUtf8) {
