@@ -95,7 +95,7 @@ TEST(Batches, WhatIsLeftOfAReadIsItsOutlineAndWhatTheAgentSpokeOf) {
   agent.idle_steps(4);
   agent.user("Go on.", kHours);
   const std::string view = agent.sent()[0];
-  EXPECT_THAT(view, HasSubstr("\n1: " + file[0] + "\n[… lines 2-11]\n"));
+  EXPECT_THAT(view, HasSubstr("\n34: " + file[33] + "\n[… lines 35-44]\n"));
   for (size_t line = 110; line < 120; ++line) EXPECT_THAT(view, HasSubstr(file[line]));
   EXPECT_LT(view.size(), agent.results()[0]->text.size() / 4);
   EXPECT_EQ(agent.retrieve(view), agent.results()[0]->text);

@@ -13,9 +13,9 @@ struct Tuning {
   size_t steps_of_attention = 4;  // for the file that was edited last
   size_t recent_edit_steps = 12;  // the lines around an edit stay this long
   size_t lines_around_edit = 6;
-  size_t smallest_fold = 100;
+  size_t smallest_fold = 60;
   size_t smallest_refold = 300;  // of what an earlier batch left
-  double least_saving_of_fold = 25;
+  double least_saving_of_fold = 15;
   double smallest_batch = 1000;
   // In a shorter history, one retrieval would cost more than any batch saves.
   size_t short_conversation = 10'000;
@@ -38,11 +38,11 @@ struct Tuning {
   double overflowing_share = 0.9;
 
   // A retrieval also costs the user a wait and the agent its thread, so it counts as more than its
-  // price. Without a cache nothing else holds a fold back, and it counts as more still.
+  // price. With nothing cached, no rewrite holds a fold back, and it counts as more still.
   double retrieved_tokens = 3000;
   double caution = 0.8;
-  double caution_with_prefix_cache = 1.7;
-  double caution_without_cache = 4;
+  double caution_while_cold = 3;
+  double caution_without_cache = 10;
   double caution_of_batch = 1.4;
 
   // Waiting gathers a larger batch for the same rewrite, so a batch must gain this share of the
@@ -56,7 +56,7 @@ struct Tuning {
   // A request may put this share of the bill so far at stake. This many retrievals count as spent
   // at once for a batch whose risk equals its gain, and fewer for a safer one.
   double share_at_stake = 0.045;
-  double retrievals_at_stake = 2;
+  double retrievals_at_stake = 2.3;
   // The most that folding a result, or folding it again, is likely to save of it.
   double best_share = 1;
   double best_share_of_refold = 0.4;

@@ -87,15 +87,15 @@ void expect_figures(const Model& model, double saved_percent, double blind_edits
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereARewriteStartsFromTheTop) {
-  expect_figures({.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75}, 49.9, 9.5);
+  expect_figures({.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75}, 48.6, 9.5);
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereAnyPrefixHits) {
-  expect_figures({.input_price = 3, .cache_read_price = 0.3}, 58.4, 9.5);
+  expect_figures({.input_price = 3, .cache_read_price = 0.3}, 59.9, 9.5);
 }
 
 TEST(Tuning, KeepsItsSavingAndRiskWhereCachedTokensAreCheap) {
-  expect_figures({.input_price = 3, .cache_read_price = 0.06}, 37.4, 6.3);
+  expect_figures({.input_price = 3, .cache_read_price = 0.06}, 39.4, 6.3);
 }
 
 }  // namespace

@@ -11,10 +11,9 @@
 namespace ctxfold::history {
 namespace {
 
-double caution(const models::Prices& prices) {
-  return !prices.has_cache()                  ? kTuning.caution_without_cache
-         : prices.lookback_blocks == SIZE_MAX ? kTuning.caution_with_prefix_cache
-                                              : kTuning.caution;
+double caution(const models::Prices& prices, const Costs& costs) {
+  if (!prices.has_cache()) return kTuning.caution_without_cache;
+  return costs.first_uncached() == 0 ? kTuning.caution_while_cold : kTuning.caution;
 }
 
 }  // namespace
@@ -125,10 +124,11 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
   name_counts_.count_copies(result.index, -1);
   // Of a need that arises in every request to come.
   const double cost_of_need = costs.requests_to_come() * costs.retrieval_cost(result.tokens);
-  Fold fold{&result, choose_lines(*foldable, name_counts_.names(),
-                                  Chances(transcript_, liveness_, name_counts_.names(), result),
-                                  caution(moment.prices) * cost_of_need / costs.token_value(),
-                                  dependents.pinned, weighed)};
+  Fold fold{&result,
+            choose_lines(*foldable, name_counts_.names(),
+                         Chances(transcript_, liveness_, name_counts_.names(), result),
+                         caution(moment.prices, costs) * cost_of_need / costs.token_value(),
+                         dependents.pinned, weighed)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
 
   for (const Pointer* pointer : dependents.repairable) {
