@@ -173,7 +173,7 @@ TEST(Digest, IsTheStartOfBlake2b128) {
 }
 
 TEST(Digest, ANameIsALetterAndTheLastDecimalDigitsOfEachHalf) {
-  static_assert(0xcf4ab791c62b == 227'919'814'313'515 && 0x8d2b2109c902 == 155'216'377'399'554);
+  // The halves are 227919814313515 and 155216377399554.
   EXPECT_EQ(name_from(digest("abc")), "f19814313515216377399554");
   EXPECT_EQ(name_from(std::string(kDigestLength, '0')), "a00000000000000000000000");
 }
