@@ -50,8 +50,15 @@ void Transcript::append(Message added) {
 // some views are known, the difference is more likely an error of the estimate.
 void Transcript::learn_prefix(const Usage& usage) {
   const size_t reported = models::input_tokens(usage);
-  if (reported > 0 && reported >= sent_tokens_ - sent_tokens_ / (saved_tokens_ > 0 ? 4 : 20))
-    uncounted_tokens_ = static_cast<int64_t>(reported) - static_cast<int64_t>(sent_tokens_);
+  if (reported == 0 || reported < sent_tokens_ - sent_tokens_ / (saved_tokens_ > 0 ? 4 : 20))
+    return;
+  uncounted_tokens_ = static_cast<int64_t>(reported) - static_cast<int64_t>(sent_tokens_);
+  if (!prefix_tokens_) prefix_tokens_ = uncounted_tokens_;
+}
+
+size_t Transcript::unseen_tokens() const {
+  return static_cast<size_t>(
+      std::max<int64_t>(uncounted_tokens_ - prefix_tokens_.value_or(uncounted_tokens_), 0));
 }
 
 size_t Transcript::request_tokens() const {

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -90,6 +91,8 @@ class Transcript {
   size_t sent_tokens() const { return sent_tokens_; }
   // The whole request, with the host's own prefix, as far as the provider's counts show it.
   size_t request_tokens() const;
+  // What those counts show to stand between the messages, such as reasoning that no host reveals.
+  size_t unseen_tokens() const;
   size_t saved_tokens() const { return saved_tokens_; }
   size_t bytes() const { return bytes_; }
 
@@ -118,6 +121,7 @@ class Transcript {
   size_t saved_tokens_ = 0;
   size_t bytes_ = 0;
   int64_t uncounted_tokens_ = models::kAssumedPrefixTokens;
+  std::optional<int64_t> prefix_tokens_;  // what was uncounted in the first request
 };
 
 // A skill, a plan, the user's answer or a file such as AGENTS.md: never folded.

@@ -46,13 +46,16 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Moment& moment
   double saved = 0;
   double risk = 0;
   double cached = 0;  // tokens between the start of the rewrite and the uncached end
+  // A rewrite takes along what stands between the messages.
+  const double with_unseen =
+      1 + real(transcript_.unseen_tokens()) / real(transcript_.sent_tokens() + 1);
   size_t start = costs.first_uncached();
   for (size_t count = 1; count <= folds.size(); ++count) {
     saved += folds[count - 1].saved_tokens;
     risk += folds[count - 1].risk;
     for (const size_t to = costs.rewrite_start(folds[count - 1].result->message); start > to;
          --start)
-      cached += real(transcript_.weight(start - 1).tokens);
+      cached += with_unseen * real(transcript_.weight(start - 1).tokens);
     const double outlay = models::rewrite_cost(prices, cached) - prices.write * saved;
     const double gain = saved * costs.token_value() - kTuning.caution_of_batch * risk - outlay;
     const bool urgent = costs.window_is_filling();

@@ -63,6 +63,19 @@ TEST_F(OldResults, ALongRunOfLargeReadsIsFoldedFromItsStartWhileTheCacheIsWarm) 
   EXPECT_TRUE(is_folded(0));
 }
 
+TEST_F(OldResults, ReasoningThatOnlyTheProviderCountsMakesARewriteTooDear) {
+  agent.model = {.input_price = 3, .cache_read_price = 0.3, .cache_write_price = 3.75};
+  for (size_t file = 0; file < 40; ++file) {
+    const std::string path = concat("src/f", file, ".py");
+    agent.files[path] = testing::source_lines(20, file + 1);
+    const Usage usage{.cache_read = 7000 + tokens_sent() + 20'000 * file};
+    const Part read = agent.read(path);
+    agent.messages.push_back({.role = Message::Role::kAssistant, .parts = {read}, .usage = usage});
+    agent.request();
+  }
+  EXPECT_FALSE(is_folded(0));
+}
+
 TEST_F(OldResults, AFileOnTheToDoListStaysWhileItsItemIsOpen) {
   const auto list = [&](const char* status) {
     agent.step({agent.call(
