@@ -60,7 +60,7 @@ endif()
 if(APPLE)
   set(self_contained -Wl,-dead_strip)
 elseif(NOT CTXFOLD_SANITIZE)
-  set(self_contained -static -Wl,--gc-sections,--eh-frame-hdr)
+  set(self_contained -static -Wl,--gc-sections)
 endif()
 
 # A new file joins its target by its folder and name; tests stand beside what they test.
