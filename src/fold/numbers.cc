@@ -16,7 +16,7 @@ std::optional<double> worth_of_unit(std::string_view unit) {
   if (unit.empty() || unit == "%" || unit == "B" || unit == "m") return 1;
   if (unit.size() > 3) return std::nullopt;
   for (const auto& [name, worth] : kTimes) {
-    if (unit == name) return worth;
+    if (unit[0] == name[0] && unit == name) return worth;
   }
   const size_t power = std::string_view("KMGT").find(unit[0] == 'k' ? 'K' : unit[0]);
   if (power == std::string_view::npos ||
@@ -32,9 +32,15 @@ std::optional<double> magnitude_of(std::string_view word) {
   constexpr size_t kLongestNumber = 40;
   const double sign = text::consume(word, "-") ? -1 : 1;
   if (word.empty() || word.size() > kLongestNumber || !text::is_digit(word[0])) return std::nullopt;
-  double digits = 0;
-  double divisor = 0;
+  // Most are whole numbers, which integer arithmetic reads several times faster.
+  constexpr size_t kExactDigits = 15;
+  int64_t whole = 0;
   size_t at = 0;
+  for (; at < std::min(word.size(), kExactDigits) && text::is_digit(word[at]); ++at)
+    whole = 10 * whole + (word[at] - '0');
+  auto digits = static_cast<double>(whole);
+  if (at == word.size()) return sign * digits;
+  double divisor = 0;
   for (; at < word.size(); ++at) {
     const char c = word[at];
     if (text::is_digit(c)) {
@@ -44,8 +50,8 @@ std::optional<double> magnitude_of(std::string_view word) {
     }
     if ((c != '.' && c != ',') || divisor != 0) break;
     // A comma groups thousands if three digits follow it, and is a decimal comma otherwise.
-    const size_t end = std::min(word.find_first_not_of("0123456789", at + 1), word.size());
-    if (c == '.' || end - at != 4) divisor = 1;
+    if (c == '.' || std::min(word.find_first_not_of("0123456789", at + 1), word.size()) - at != 4)
+      divisor = 1;
   }
   const std::optional<double> unit = worth_of_unit(word.substr(at));
   return unit ? std::optional(sign * *unit * digits / std::max(divisor, 1.0)) : std::nullopt;

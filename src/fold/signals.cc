@@ -66,7 +66,10 @@ bool is_label(std::string_view before, std::string_view word, std::string_view a
 
 // "TypeError: x" and "java.io.IOException" are raised; "raise TypeError(x)" is only code.
 Severity severity_of_type_name(std::string_view word, std::string_view after) {
-  if (!after.empty() && !after.starts_with(": ") && after != ":") return Severity::kNone;
+  const bool ends_a_label =
+      after.empty() || (after[0] == ':' && (after.size() == 1 || after[1] == ' '));
+  const char last = word.back();
+  if (!ends_a_label || (last != 'g' && last != 'r' && last != 'n')) return Severity::kNone;
   if (word.ends_with("Warning")) return Severity::kWarning;
   if (!word.ends_with("Error") && !word.ends_with("Exception")) return Severity::kNone;
   return after.size() > 2 ? Severity::kError : Severity::kTrouble;
@@ -100,7 +103,8 @@ Severity severity_of_word(std::string_view before, std::string_view word, std::s
 
 Severity severity_of(std::string_view line) {
   const std::string_view start = text::trim_left(line);
-  if (starts_with_any(start, {"✗", "✕", "✖", "✘", "×", "❌", "●", "⨯"}) &&
+  if (!start.empty() && !text::is_ascii(start[0]) &&
+      starts_with_any(start, {"✗", "✕", "✖", "✘", "×", "❌", "●", "⨯"}) &&
       !start.starts_with("● Console")) {
     return Severity::kError;
   }

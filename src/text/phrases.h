@@ -11,8 +11,9 @@ namespace ctxfold::text {
 using Phrases = std::initializer_list<std::string_view>;
 
 inline bool starts_with_any(std::string_view text, Phrases phrases) {
-  return std::ranges::any_of(phrases,
-                             [&](std::string_view phrase) { return text.starts_with(phrase); });
+  return !text.empty() && std::ranges::any_of(phrases, [&](std::string_view phrase) {
+    return phrase[0] == text[0] && text.starts_with(phrase);  // the first test spares a call
+  });
 }
 
 inline bool contains_any(std::string_view text, Phrases phrases) {

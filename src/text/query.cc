@@ -7,6 +7,7 @@
 
 #include "text/strings.h"
 #include "text/utf8.h"
+#include "text/word_table.h"
 
 namespace ctxfold::text {
 namespace {
@@ -43,11 +44,12 @@ bool starts_with_term(std::string_view text, std::string_view term) {
 }  // namespace
 
 Query::Query(std::string_view request) {
+  static const WordTable<bool> common_words{{true, kCommonWords}};
   std::string word;
   std::string_view previous_ideograph;
   const auto end_word = [&] {
     const bool fits = word.size() >= kShortestTerm && word.size() <= kLongestTerm;
-    if (fits && !is_one_of(lowercase(word), kCommonWords)) {
+    if (fits && common_words.find(word) == nullptr) {
       add(lowercase(word));
       if (!is_ascii(word[0])) add(fold_case(word));
     }
@@ -70,19 +72,24 @@ Query::Query(std::string_view request) {
 }
 
 void Query::add(std::string term) {
-  if (terms_.size() == kMostTerms || std::ranges::find(terms_, term) != terms_.end()) return;
+  if (term.size() < terms_by_byte_.size() || terms_.size() == kMostTerms ||
+      std::ranges::find(terms_, term) != terms_.end())
+    return;
   const uint64_t bit = uint64_t{1} << terms_.size();
-  const auto first = static_cast<unsigned char>(term[0]);
-  terms_by_first_byte_[first] |= bit;
-  if (is_lower(term[0])) terms_by_first_byte_[first - 'a' + 'A'] |= bit;
+  for (size_t place = 0; place < terms_by_byte_.size(); ++place) {
+    const auto byte = static_cast<unsigned char>(term[place]);
+    terms_by_byte_[place][byte] |= bit;
+    if (is_lower(term[place])) terms_by_byte_[place][byte - 'a' + 'A'] |= bit;
+  }
   terms_.push_back(std::move(term));
 }
 
 uint64_t Query::hits(std::string_view text) const {
   uint64_t found = 0;
   if (terms_.empty()) return found;
-  for (size_t at = 0; at < text.size(); ++at) {
-    uint64_t candidates = terms_by_first_byte_[static_cast<unsigned char>(text[at])] & ~found;
+  for (size_t at = 0; at + 1 < text.size(); ++at) {
+    uint64_t candidates = terms_by_byte_[0][static_cast<unsigned char>(text[at])] &
+                          terms_by_byte_[1][static_cast<unsigned char>(text[at + 1])] & ~found;
     if (candidates == 0 || !starts_word(text, at)) continue;
     for (; candidates != 0; candidates &= candidates - 1) {
       const int term = std::countr_zero(candidates);

@@ -28,7 +28,8 @@ class Query {
   void add(std::string term);
 
   std::vector<std::string> terms_;
-  std::array<uint64_t, 256> terms_by_first_byte_{};
+  // Every term has two bytes or more, and these rule out nearly all places without a branch.
+  std::array<std::array<uint64_t, 256>, 2> terms_by_byte_{};
 };
 
 // Which of some texts, given their hits(), match a term that is rare among them. A term that more

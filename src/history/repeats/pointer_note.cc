@@ -1,6 +1,7 @@
 #include "history/repeats/pointer_note.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -29,11 +30,12 @@ bool PointerNotes::spend(size_t bytes) {
 }
 
 bool PointerNotes::is_unique(std::string_view quotation, bool in_input) {
+  const std::boyer_moore_horspool_searcher searcher(quotation.begin(), quotation.end());
   size_t copies = 0;
   const auto count_in = [&](std::string_view text) {
     if (!spend(text.size() + 1)) copies = 2;
-    for (size_t at = 0; copies < 2 && (at = text.find(quotation, at)) != std::string_view::npos;
-         ++at)
+    for (auto at = text.begin();
+         copies < 2 && (at = std::search(at, text.end(), searcher)) != text.end(); ++at)
       ++copies;
   };
   for (const Result* meaning : name_.meanings) {
