@@ -35,7 +35,7 @@ fs::path state_folder() {
 }
 
 fs::path resolve_path(std::string_view path, const fs::path& base) {
-  const bool below_home = fs::path(path.substr(0, 2)).generic_string() == "~/";
+  const bool below_home = fs::path(path).generic_string().starts_with("~/");
   return (below_home ? home_folder() / path.substr(2) : base / path).lexically_normal();
 }
 
