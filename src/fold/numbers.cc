@@ -13,7 +13,7 @@ namespace {
 std::optional<double> worth_of_unit(std::string_view unit) {
   static constexpr auto kTimes = std::to_array<std::pair<std::string_view, double>>(
       {{"ms", 1e-3}, {"s", 1}, {"us", 1e-6}, {"µs", 1e-6}, {"ns", 1e-9}, {"min", 60}, {"h", 3600}});
-  if (unit.empty() || unit == "%" || unit == "B" || unit == "m") return 1;
+  if (unit.empty() || (unit.size() == 1 && text::contains("%Bm", unit))) return 1;
   if (unit.size() > 3) return std::nullopt;
   for (const auto& [name, worth] : kTimes) {
     if (unit[0] == name[0] && unit == name) return worth;

@@ -30,7 +30,8 @@ void for_each_number(std::string_view line, Visit visit) {
   for (size_t at = 0, place = 0; at < line.size() && place < kMostPlaces; ++at) {
     if (!text::is_digit(line[at])) continue;
     const size_t begin = at - (at > 0 && line[at - 1] == '-' ? 1 : 0);
-    const bool alone = begin == 0 || is_bound(begin - 1) || line.substr(0, begin).ends_with("\":");
+    const bool alone = begin == 0 || is_bound(begin - 1) ||
+                       (line[begin - 1] == ':' && line.substr(0, begin).ends_with("\":"));
     while (at < line.size() && !is_bound(at)) ++at;
     if (!alone) continue;
     std::string_view word = line.substr(begin, at - begin);

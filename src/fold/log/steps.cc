@@ -22,8 +22,9 @@ ExitReport report_at(const TemplatedLog& log, size_t line) {
 bool starts_step(const TemplatedLog& log, size_t line) {
   if (log.kind(line) == LineKind::kScript) return false;
   const std::string_view text = log[line];
-  if (starts_script(text) || text.starts_with("##[section]Starting")) return true;
-  if (text.starts_with("$ ") && !log.has_scripts()) return true;
+  if (text.starts_with('#') && (starts_script(text) || text.starts_with("##[section]Starting")))
+    return true;
+  if (text.starts_with('$') && text.starts_with("$ ") && !log.has_scripts()) return true;
   if (line == 0 || !log.prefix().has_timestamps()) return false;
   const std::string_view label = log.prefix().label_in(log.document()[line]);
   const std::string_view before = log.prefix().label_in(log.document()[line - 1]);
