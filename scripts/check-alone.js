@@ -40,7 +40,7 @@ function moduleFlags(flags) {
   });
   const map = resolve(build, "libraries.modulemap");
   if (!existsSync(map) || read(map) !== modules.join("")) writeFileSync(map, modules.join(""));
-  return ["-fmodules", `-fmodule-map-file=${map}`, `-fmodules-cache-path=${map}.cache`];
+  return ["-fmodules", `-fmodule-map-file=${map}`];
 }
 
 function listFiles() {
@@ -80,8 +80,11 @@ flags.push(...moduleFlags(flags));
 const waiting = named.length > 0 ? named : listFiles();
 const total = waiting.length;
 let failed = 0;
-const work = async () => {
-  while (waiting.length > 0) if (!(await check(waiting.pop(), flags))) failed += 1;
+// No cache is shared: on a busy machine, Clang gives up waiting for another's module and builds it
+// again, which crashes a compiler that has loaded the first.
+const work = async (_, worker) => {
+  const own = [...flags, `-fmodules-cache-path=${resolve(build, `modules-${worker}`)}`];
+  while (waiting.length > 0) if (!(await check(waiting.pop(), own))) failed += 1;
 };
 await Promise.all(Array.from({ length: availableParallelism() }, work));
 console.log(`${total - failed} of ${total} files compile alone`);
