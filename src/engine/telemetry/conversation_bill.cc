@@ -22,12 +22,13 @@ void ConversationBill::wait_for_usage(PlannedRequest& request) {
     replacements.insert(replacements.begin(), waiting_->replacements.begin(),
                         waiting_->replacements.end());
   }
+  if (waiting_) request.event.folded_results += waiting_->folded_results;
   waiting_.reset();
   const size_t size = history.kept + history.messages.size();
   if (!history.arrival_only || size <= known_messages()) return;
   Message& last = history.messages.back();
   if (last.role != Message::Role::kAssistant || models::input_tokens(last.usage) > 0) return;
-  waiting_ = {std::move(last), replacements};
+  waiting_ = {std::move(last), replacements, std::exchange(request.event.folded_results, 0)};
   std::erase_if(waiting_->replacements,
                 [&](const Replacement& one) { return one.message != size - 1; });
   history.messages.pop_back();

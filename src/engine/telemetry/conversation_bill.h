@@ -65,6 +65,7 @@ class ConversationBill {
   struct Waiting {
     Message step;
     std::vector<Replacement> replacements;
+    size_t folded_results = 0;  // these belong to the request that follows the step
   };
 
   void wait_for_usage(PlannedRequest& request);

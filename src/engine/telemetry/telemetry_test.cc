@@ -130,6 +130,26 @@ TEST_F(Counting, AHostThatPlansEachResultIsBilledForEachReply) {
                           "^ctxfold has saved .*% of this conversation's input bill so far.$"));
 }
 
+TEST_F(Counting, CountsAPointerWhetherItsResultOrItsStepsUsageComesFirst) {
+  int64_t pointers = 0;
+  for (const bool usage_first : {true, false}) {
+    {
+      Engine engine(scratch_.setup());
+      History history{
+          .conversation = usage_first ? "a" : "b", .messages = {user("go")}, .arrival_only = true};
+      engine.plan(history);
+      for (const std::string call : {"first", "again", "last"}) {
+        Message& added = history.messages.emplace_back(step("read", call == "last" ? "ok" : log_));
+        added.parts[0].call_id = history.conversation + call;
+        if (!usage_first) engine.plan(history);
+        added.usage = {.cache_read = 20'000};
+        engine.plan(history);
+      }
+    }
+    EXPECT_EQ(written().folds, ++pointers) << usage_first;
+  }
+}
+
 TEST_F(Counting, TellsOfTheRunningSavingNowAndThenAndAcrossARestart) {
   History history{
       .conversation = "c", .messages = {user("go")}, .model = {.id = "claude-opus-5-5"}};
