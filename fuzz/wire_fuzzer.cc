@@ -2,7 +2,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "formats/members.h"
+#include "formats/codecs.h"
 #include "fuzzer.h"
 #include "home.h"
 #include "serve/wire.h"

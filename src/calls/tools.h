@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "hosts/tool.h"
+#include "hosts/host.h"
 
 namespace ctxfold::calls {
 

@@ -7,7 +7,6 @@
 #include "cli/command.h"
 #include "ctxfold/archive.h"
 #include "hosts/host.h"
-#include "install/package.h"
 #include "install/recipe.h"
 #include "platform/clock.h"
 #include "platform/files.h"
@@ -32,6 +31,17 @@ std::string age(std::optional<std::chrono::seconds> since) {
   if (minutes < 120) return text::counted(minutes, "minute") + " ago";
   const size_t hours = minutes / 60;
   return (hours < 48 ? text::counted(hours, "hour") : text::counted(hours / 24, "day")) + " ago";
+}
+
+// Which of the four plugins that ctxfold replaces a name or path speaks of; empty for none.
+std::string_view replaced_plugin(std::string_view name) {
+  // The name under which opencode-headroom-plugin's script links it.
+  if (text::contains(name, "headroom-context-compression")) return "opencode-headroom-plugin";
+  for (const std::string_view plugin :
+       {"opencode-headroom-plugin", "opencode-headroom", "dsh-headroom", "ctxlite"}) {
+    if (text::contains(name, plugin)) return plugin;
+  }
+  return "";
 }
 
 class Doctor {
@@ -131,7 +141,7 @@ class Doctor {
         std::set<fs::path>& folders = copies[wiring.scope];
         if (folders.insert(fs::weakly_canonical(wiring.folder)).second && folders.size() == 2)
           say(Level::kWarning, "two copies of ctxfold are installed; keep one");
-      } else if (const std::string_view old = install::replaced_plugin(wiring.name); !old.empty()) {
+      } else if (const std::string_view old = replaced_plugin(wiring.name); !old.empty()) {
         say(Level::kWarning,
             text::concat(old, " is active in ", wiring.source.string(),
                          "; remove it, since both would rewrite the same results"));

@@ -79,7 +79,7 @@ replay::Selection selection_of(const std::string& since, const std::string& proj
 std::string places_searched(bool only_recent) {
   std::string message = only_recent ? text::concat(" from the last ", kRecentDays, " days") : "";
   message += ". It looked in:";
-  for (const std::filesystem::path& folder : replay::host_folders())
+  for (const std::filesystem::path& folder : replay::host_places())
     text::append(message, "\n  ", folder.string());
   return message;
 }

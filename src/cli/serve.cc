@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "cli/command.h"
-#include "install/package.h"
+#include "install/recipe.h"
 #include "platform/folders.h"
 #include "platform/process.h"
 #include "serve/http/service.h"

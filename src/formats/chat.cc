@@ -22,54 +22,30 @@ void restore_tool_name(Part& call) {
   }
 }
 
-class ChatBuilder {
- public:
-  void add_step(Entry entry, bool continues) {
-    if (!continues) chat.messages.push_back({.role = Message::Role::kAssistant});
-    for (Part& part : entry.parts) {
-      restore_tool_name(part);
-      if (part.type == Part::Type::kTool)
-        open_calls_[part.call_id] = part;
-      else
-        chat.messages.back().parts.push_back(std::move(part));
-    }
+// Adds a result to the step before it. `call` is the one that it answers, if that is known.
+void add_result(Chat& chat, Entry::Result result, Part* call, size_t source) {
+  Part& part = result.part;
+  if (call != nullptr) {
+    part.tool = std::move(call->tool);
+    part.arguments = std::move(call->arguments);
   }
-
-  void add_turn(Entry entry, size_t source) {
-    for (Entry::Result& result : entry.results) add_result(std::move(result), source);
-    if (entry.text.empty()) return;
-    if (entry.role == "user") chat.requests.push_back(entry.text);
-    chat.messages.push_back({.parts = {{.text = std::move(entry.text)}}});
+  if (part.tool.empty()) part.tool = "unknown";
+  if (chat.messages.empty() || chat.messages.back().role != Message::Role::kAssistant)
+    chat.messages.push_back({.role = Message::Role::kAssistant});
+  std::vector<Part>& parts = chat.messages.back().parts;
+  if (!part.text.empty()) {
+    chat.results.push_back({chat.messages.size() - 1, parts.size(), source, result.block,
+                            result.key, chat.requests.size() - 1});
   }
-
-  Chat chat;
-
- private:
-  void add_result(Entry::Result result, size_t source) {
-    Part& part = result.part;
-    if (auto call = open_calls_.extract(part.call_id)) {
-      part.tool = std::move(call.mapped().tool);
-      part.arguments = std::move(call.mapped().arguments);
-    }
-    if (part.tool.empty()) part.tool = "unknown";
-    if (chat.messages.empty() || chat.messages.back().role != Message::Role::kAssistant)
-      chat.messages.push_back({.role = Message::Role::kAssistant});
-    std::vector<Part>& parts = chat.messages.back().parts;
-    if (!part.text.empty()) {
-      chat.results.push_back({chat.messages.size() - 1, parts.size(), source, result.block,
-                              result.key, chat.requests.size() - 1});
-    }
-    parts.push_back(std::move(part));
-  }
-
-  std::map<std::string, Part> open_calls_;
-};
+  parts.push_back(std::move(part));
+}
 
 }  // namespace
 
 Chat read_chat(const json::array& list) {
   const bool of_items = has_response_items({list.data(), list.size()});
-  ChatBuilder builder;
+  Chat chat;
+  std::map<std::string, Part> open_calls;
   bool in_step = false;
   for (size_t source = 0; source < list.size(); ++source) {
     Entry entry = of_items ? read_response_item(list[source]) : read_openai_message(list[source]);
@@ -78,13 +54,28 @@ Chat read_chat(const json::array& list) {
       throw Error(text::concat("messages[", source, "] must be an object with a role"));
     }
     const bool by_model = entry.role == "assistant";
-    if (by_model)
-      builder.add_step(std::move(entry), of_items && in_step);
-    else
-      builder.add_turn(std::move(entry), source);
+    if (by_model && !(of_items && in_step))
+      chat.messages.push_back({.role = Message::Role::kAssistant});
     in_step = by_model;
+    if (by_model) {
+      for (Part& part : entry.parts) {
+        restore_tool_name(part);
+        if (part.type == Part::Type::kTool)
+          open_calls[part.call_id] = part;
+        else
+          chat.messages.back().parts.push_back(std::move(part));
+      }
+      continue;
+    }
+    for (Entry::Result& result : entry.results) {
+      const auto call = open_calls.extract(result.part.call_id);
+      add_result(chat, std::move(result), call ? &call.mapped() : nullptr, source);
+    }
+    if (entry.text.empty()) continue;
+    if (entry.role == "user") chat.requests.push_back(entry.text);
+    chat.messages.push_back({.parts = {{.text = std::move(entry.text)}}});
   }
-  return std::move(builder.chat);
+  return chat;
 }
 
 json::value content_with_text(const json::array& list, const Chat::Result& result,

@@ -10,9 +10,23 @@
 #include <vector>
 
 #include "ctxfold/conversation.h"
-#include "formats/members.h"
+#include "text/json.h"
 
 namespace ctxfold::formats {
+
+using text::count_of, text::items_of, text::Json, text::member_of, text::number_of, text::string_of;
+
+// Whether a block of content holds text. An empty `type` stands for any.
+bool is_text_block(const Json& block, std::string_view type);
+// A string, or the texts of such blocks in a list, joined by newlines.
+std::string text_in(const Json& content, std::string_view type = {});
+// A call's arguments as JSON, whether they were written as an object or as a string.
+std::string arguments_in(const Json& arguments);
+// The number at the start of `text`, after `label`.
+std::optional<int> exit_code_after(std::string_view label, std::string_view text);
+// Whether a block of reasoning, or what a host keeps beside one, holds a signature or an encrypted
+// form. Each provider, gateway and host has its own place and name for those.
+bool holds_seal(const Json& value);
 
 struct Entry {
   struct Result {
@@ -45,16 +59,17 @@ struct Entry {
   }
 };
 
+// Anthropic's Messages API: reasoning, calls and results are blocks of a message's content.
 Entry read_anthropic_message(const Json& message, std::string_view role);
 Usage read_anthropic_usage(const Json& usage);
 // A `tool_result` block. Clients also put its `is_error` on OpenAI's tool messages.
 Part read_tool_result(const Json& holder, std::string_view id_key);
 
+// OpenAI's Chat Completions: calls stand beside a message's content, and each result is a message.
 // Gateways put Anthropic's blocks into these messages, so this reads those too.
 Entry read_openai_message(const Json& message);
-Usage read_openai_usage(const Json& usage);
 
-// Whether a list is of the Responses API: only there do calls and reasoning stand alone.
+// OpenAI's Responses API: only there are reasoning, each call and each result items of their own.
 bool has_response_items(std::span<const Json> list);
 Entry read_response_item(const Json& item);
 Usage read_response_usage(const Json& usage);

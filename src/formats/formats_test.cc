@@ -115,12 +115,6 @@ TEST(Codecs, CountEachInputTokenOnce) {
     "input_tokens_details": {"cached_tokens": 20, "cache_write_tokens": 300,
     "cache_write_tokens_details": {"ttl_12h_tokens": 100}}})"))),
               ElementsAre(1, 20, 300, 100, 4));
-  EXPECT_THAT(counts(read_openai_usage(parse(R"({"prompt_tokens": 321, "completion_tokens": 4,
-    "prompt_tokens_details": {"cached_tokens": 20, "cache_write_tokens": 300}})"))),
-              ElementsAre(1, 20, 300, 0, 4));
-  EXPECT_THAT(
-      counts(read_openai_usage(parse(R"({"prompt_tokens": 21, "prompt_cache_hit_tokens": 20})"))),
-      ElementsAre(1, 20, 0, 0, 0));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "ctxfold/ctxfold.h"
-#include "formats/seal.h"
+#include "formats/codecs.h"
 #include "hosts/host.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"

@@ -5,6 +5,7 @@
 
 #include "ctxfold/archive.h"
 #include "ctxfold/ctxfold.h"
+#include "platform/clock.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -49,9 +50,11 @@ size_t Recorder::add_note(std::string text, int64_t at_ms) {
   return turn;
 }
 
-size_t Recorder::add_step(int64_t at_ms) {
+size_t Recorder::add_step(int64_t at_ms, int64_t ended_ms, const Usage& usage) {
   const size_t turn = add_turn(Message::Role::kAssistant, at_ms);
   recording.turns[turn].message.model = model_;
+  recording.turns[turn].message.ended_ms = std::max(at_ms, ended_ms);
+  set_usage(turn, usage);
   return turn;
 }
 
@@ -76,6 +79,19 @@ Place Recorder::add_call(size_t turn, std::string_view id, std::string_view tool
                     .tool = std::string(tool),
                     .arguments = std::move(arguments)}});
   return {turn, recording.turns[turn].message.parts.size() - 1};
+}
+
+void Recorder::add_block(size_t turn, const Json& block, bool is_signed) {
+  const std::string_view type = string_of(block, "type");
+  if (text::is_one_of(type, "toolCall tool-call")) {
+    add_call(turn, string_of(block, "id"), string_of(block, "name"),
+             arguments_in(member_of(block, "arguments")));
+  } else if (text::is_one_of(type, "thinking reasoning")) {
+    add_text(turn, Part::Type::kReasoning, string_of(block, type == "thinking" ? type : "text"),
+             is_signed || formats::holds_seal(block));
+  } else {
+    add_text(turn, Part::Type::kText, string_of(block, "text"));
+  }
 }
 
 std::optional<Place> Recorder::find_call(std::string_view id) const {
@@ -118,6 +134,11 @@ void Recorder::add_cost(const Usage& usage, double dollars) {
   if (dollars > 0 && costs.size() < kCostsKept) costs.push_back({usage, dollars});
 }
 
+void Recorder::mark_inherited() {
+  for (Turn& turn : recording.turns) turn.inherited = true;
+  recording.side_requests.clear();
+}
+
 void Recorder::set_context(std::vector<size_t> turns) {
   context_changed_ = context_changed_ || turns != context_;
   context_ = std::move(turns);
@@ -131,6 +152,40 @@ void Recorder::edit(HostEdit edit) {
   }
   count_bytes(edit.text ? edit.text->size() : 0);
   edits_.push_back(std::move(edit));
+}
+
+boost::json::parse_options lenient_options() {
+  boost::json::parse_options options;
+  options.allow_invalid_utf8 = true;
+  options.max_depth = 256;
+  return options;
+}
+
+int64_t time_of(const Json& object, std::string_view key) {
+  return platform::parse_utc_time(std::string(string_of(object, key)))
+      .value_or(number_of(object, key).value_or(0));
+}
+
+double dollars_of(const Json& object, std::string_view key) {
+  const Json& value = member_of(object, key);
+  return value.is_number() ? value.to_number<double>() : 0;
+}
+
+bool has_member(std::span<const Json> values, std::string_view key) {
+  return std::ranges::any_of(values,
+                             [&](const Json& value) { return !member_of(value, key).is_null(); });
+}
+
+bool offers_own_tools(std::span<const Json> tools) {
+  return std::ranges::any_of(tools, [](const Json& tool) {
+    return string_of(tool, "name").ends_with("headroom_retrieve");
+  });
+}
+
+std::vector<Recording> ConversationReader::finish() {
+  std::vector<Recording> recordings;
+  recordings.push_back(std::move(recording));
+  return recordings;
 }
 
 }  // namespace ctxfold::hosts

@@ -1,19 +1,27 @@
-// A recorded conversation, whatever its host, and the means to build one.
+// A recorded conversation, whatever its host, and what the hosts' readers share to build one.
 #pragma once
 
+#include <boost/json/parse_options.hpp>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "ctxfold/conversation.h"
+#include "formats/codecs.h"
 #include "hosts/host.h"
 
 namespace ctxfold::hosts {
+
+using formats::arguments_in, formats::count_of, formats::exit_code_after, formats::text_in;
+using formats::items_of, formats::Json, formats::member_of, formats::number_of, formats::string_of;
 
 // Of one record, and of the text of one conversation.
 inline constexpr size_t kLargestRecording = size_t{512} << 20;
@@ -102,12 +110,14 @@ class Recorder {
   // Each returns the number of its turn. Times are Unix milliseconds, or 0.
   size_t add_user_turn(std::string text, int64_t at_ms);
   size_t add_note(std::string text, int64_t at_ms);
-  size_t add_step(int64_t at_ms);
+  size_t add_step(int64_t at_ms, int64_t ended_ms = 0, const Usage& usage = {});
 
   void add_text(size_t turn, Part::Type type, std::string_view text, bool is_signed = false);
   // Text, reasoning and calls that await their results.
   void add_parts(size_t turn, std::vector<Part> parts);
   Place add_call(size_t turn, std::string_view id, std::string_view tool, std::string arguments);
+  // Text, reasoning or a call, as several hosts write them. `is_signed`: by what stands beside it.
+  void add_block(size_t turn, const Json& block, bool is_signed = false);
   // The latest call with this id.
   std::optional<Place> find_call(std::string_view id) const;
   // `is_error` is the host's flag.
@@ -119,6 +129,9 @@ class Recorder {
   void set_usage(size_t step, const Usage& usage);
   void add_side_request(const Usage& usage, int64_t at_ms);
   void add_cost(const Usage& usage, double dollars);
+
+  // All so far was copied from another conversation.
+  void mark_inherited();
 
   // The turns that the host would now send.
   const std::vector<size_t>& context() const { return context_; }
@@ -139,6 +152,44 @@ class Recorder {
   std::unordered_map<std::string, Place> calls_;
   std::string model_;
   size_t bytes_ = 0;
+};
+
+// Hosts record tool output that is not UTF-8.
+boost::json::parse_options lenient_options();
+
+// Unix milliseconds, from such a number or from "2026-02-09T05:36:50.297Z"; else 0.
+int64_t time_of(const Json& object, std::string_view key);
+// 0 if there is no such number.
+double dollars_of(const Json& object, std::string_view key);
+bool has_member(std::span<const Json> values, std::string_view key);
+// Whether one of these tool definitions is ctxfold's.
+bool offers_own_tools(std::span<const Json> tools);
+
+// Reads a log record by record, and keeps no reference to one. It passes over what it does not
+// know, since hosts add kinds of record with most releases.
+class LogReader {
+ public:
+  virtual ~LogReader() = default;
+  virtual void read(const Json& record) = 0;
+  virtual std::vector<Recording> finish() = 0;
+};
+
+// For a log that holds one conversation.
+class ConversationReader : public LogReader, protected Recorder {
+ public:
+  explicit ConversationReader(const std::string& format) : Recorder(format) {}
+  std::vector<Recording> finish() override;
+};
+
+// Where a host keeps its conversations, and how to read them.
+struct Recordings {
+  std::vector<std::filesystem::path> (*places)();  // folders of logs, or databases
+  // Null unless only this host's logs have such a record.
+  std::unique_ptr<LogReader> (*reader_for)(const Json& record);
+  // Empty unless the record is one of its conversations, whole.
+  std::optional<Recording> (*read_document)(const Json& record) = nullptr;
+  // A glob for the paths of the outputs that it saves, since a recording may name any file.
+  std::string_view saved_outputs = "*";
 };
 
 }  // namespace ctxfold::hosts

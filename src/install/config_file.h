@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "formats/json_spans.h"
 
@@ -14,17 +15,19 @@ class ConfigFile {
   explicit ConfigFile(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
-  const std::string& json() const { return json_; }  // without a BOM
+  std::string_view json_at(const formats::JsonSpan& span) const { return span.in(json_); }
   const formats::JsonSpan& root() const { return root_; }
-  bool changed() const { return changed_; }
 
   // The member `key`, which must be a list. Null if there is none.
   const formats::JsonSpan* list(std::string_view key) const;
-  // Empty for a value of another type.
-  std::string string_at(const formats::JsonSpan& span) const;
 
-  // Spans taken before are no longer valid.
-  void change(std::string json);
+  // These keep the layout, line ends and every other byte. Spans taken before are no longer valid.
+  // `item` is JSON: an element for an array, or `"key": value` for an object.
+  void append(const formats::JsonSpan& container, std::string_view item);
+  // Undoes append. Comments beside the item stay.
+  void remove(const formats::JsonSpan& container, size_t index);
+  void replace(const formats::JsonSpan& span, std::string_view json);
+
   // All or nothing, through any symbolic link, and with the same permissions.
   void save() const;
 
@@ -35,7 +38,6 @@ class ConfigFile {
   std::string bom_;
   std::string json_;
   formats::JsonSpan root_;
-  bool changed_ = false;
 };
 
 }  // namespace ctxfold::install

@@ -1,11 +1,14 @@
 #include "install/recipe.h"
 
 #include "ctxfold/ctxfold.h"
+#include "platform/folders.h"
 #include "platform/process.h"
 #include "text/strings.h"
 
 namespace ctxfold::install {
 namespace {
+
+namespace fs = std::filesystem;
 
 // Empty unless the text starts with a version.
 std::vector<size_t> numbers_of(std::string_view version) {
@@ -18,6 +21,32 @@ std::vector<size_t> numbers_of(std::string_view version) {
 }
 
 }  // namespace
+
+text::Json read_manifest(const fs::path& file) {
+  try {
+    return text::read_json_file(file).value_or(nullptr);
+  } catch (const Error& error) {
+    throw Error(text::concat(file.string(), ": ", error.what()));
+  }
+}
+
+std::string package_name(const fs::path& folder) {
+  try {
+    return std::string(text::string_of(read_manifest(folder / "package.json"), "name"));
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+std::optional<fs::path> own_package() {
+  // The package's command names it, since the engine may be in a package of its own.
+  if (const auto named = platform::environment("CTXFOLD_PACKAGE")) return *named;
+  for (fs::path folder = platform::own_executable(); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (package_name(folder) == "ctxfold") return folder;
+  }
+  return std::nullopt;
+}
 
 void run_or_tell(const Order& order, std::vector<std::string> command) {
   std::string line = order.dry_run ? "would run" : "running";

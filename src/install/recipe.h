@@ -1,18 +1,21 @@
-// What install, uninstall and doctor need of a host.
+// What install, uninstall and doctor need of a host, and what the hosts' recipes share.
 #pragma once
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "text/json.h"
 
 namespace ctxfold::install {
 
 struct Order {
   std::filesystem::path package;  // ctxfold's folder
   bool project = false;           // the current folder's configuration, not the user's
-  std::vector<std::string> profiles;
+  std::string profile;            // empty: all
   bool dry_run = false;
   std::function<void(const std::string& line)> say;
 };
@@ -39,6 +42,13 @@ struct Recipe {
   void (*check_version)() = nullptr;
   bool has_profiles = false;  // in place of configuration by project
 };
+
+// Null if there is no such file. Throws an Error that names the file.
+text::Json read_manifest(const std::filesystem::path& file);
+// The name in a folder's package.json; empty if there is none.
+std::string package_name(const std::filesystem::path& folder);
+// The clone or installed package that this executable is part of.
+std::optional<std::filesystem::path> own_package();
 
 // Runs a host's own command, or on a dry run only names it.
 void run_or_tell(const Order& order, std::vector<std::string> command);

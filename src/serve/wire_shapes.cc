@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "formats/seal.h"
+#include "formats/codecs.h"
 
 #include "models/terms.h"
 

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "formats/members.h"
-
 namespace ctxfold::hosts::claude_code {
 namespace {
 
@@ -33,14 +31,13 @@ constexpr Remedies kRemedies{
     .skills = R"(In ~/.claude/settings.json, which leaves them as commands: "skillOverrides": )"};
 
 std::optional<int> exit_code_in(std::string_view /*tool*/, std::string_view text, bool is_error) {
-  return is_error ? formats::exit_code_after("Exit code ", text) : std::nullopt;
+  return is_error ? exit_code_after("Exit code ", text) : std::nullopt;
 }
-
-std::vector<std::filesystem::path> spill_folders() { return {home() / "projects"}; }
 
 }  // namespace
 
 std::filesystem::path home() { return folder_from("CLAUDE_CONFIG_DIR", "~/.claude"); }
+std::vector<std::filesystem::path> project_folders() { return {home() / "projects"}; }
 
 // Before the hook, it replaces a command's output of over 30,000 characters with a preview.
 const Host kHost{.name = "claude-code",
@@ -52,7 +49,7 @@ const Host kHost{.name = "claude-code",
                  .remarks = kRemarks,
                  .exit_code_in = exit_code_in,
                  .remedies = kRemedies,
-                 .spill_folders = spill_folders,
+                 .spill_folders = project_folders,
                  .recordings = &kRecordings,
                  .recipe = &kRecipe};
 

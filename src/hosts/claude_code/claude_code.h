@@ -1,8 +1,6 @@
 #pragma once
 
-#include "hosts/host.h"
 #include "hosts/recording.h"
-#include "text/json.h"
 
 namespace ctxfold::hosts::claude_code {
 
@@ -11,8 +9,9 @@ extern const Recordings kRecordings;
 extern const install::Recipe kRecipe;
 
 std::filesystem::path home();
+std::vector<std::filesystem::path> project_folders();  // with transcripts and saved outputs
 
-std::vector<Fixture> fixtures_in(const text::Json& attachment);
+std::vector<Fixture> fixtures_in(const Json& attachment);
 std::optional<Fixture> fixture_used_by(const Part& part);
 
 }  // namespace ctxfold::hosts::claude_code

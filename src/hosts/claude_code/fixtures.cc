@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "hosts/claude_code/claude_code.h"
-#include "hosts/reader.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
@@ -30,22 +29,22 @@ std::optional<Fixture> server_of(std::string_view tool) {
 
 }  // namespace
 
-std::vector<Fixture> fixtures_in(const text::Json& attachment) {
+std::vector<Fixture> fixtures_in(const Json& attachment) {
   std::vector<Fixture> fixtures;
   const auto add = [&](Fixture fixture, std::string_view words) {
     if (fixtures.empty() || fixtures.back().name != fixture.name)
       fixtures.push_back(std::move(fixture));
     fixtures.back().tokens += text::estimate_tokens(words) + 1;
   };
-  const auto add_file = [&](const text::Json& file) {
-    add({Fixture::Kind::kInstructions, std::string(text::string_of(file, "path"))},
-        text::string_of(file, "content"));
+  const auto add_file = [&](const Json& file) {
+    add({Fixture::Kind::kInstructions, std::string(string_of(file, "path"))},
+        string_of(file, "content"));
   };
-  const std::string_view type = text::string_of(attachment, "type");
-  if (type == "nested_memory") add_file(text::member_of(attachment, "content"));
-  if (type == "instructions") std::ranges::for_each(text::items_of(attachment, "files"), add_file);
+  const std::string_view type = string_of(attachment, "type");
+  if (type == "nested_memory") add_file(member_of(attachment, "content"));
+  if (type == "instructions") std::ranges::for_each(items_of(attachment, "files"), add_file);
   if (type == "skill_listing") {
-    for (std::string_view line : text::split(text::string_of(attachment, "content"), '\n')) {
+    for (std::string_view line : text::split(string_of(attachment, "content"), '\n')) {
       const std::string_view name =
           text::consume(line, "- ") ? line.substr(0, line.find(": ")) : "";
       if (!name.empty() && !text::contains(name, " ")) {
@@ -55,8 +54,8 @@ std::vector<Fixture> fixtures_in(const text::Json& attachment) {
       }
     }
   }
-  const std::span<const text::Json> blocks = text::items_of(attachment, "addedBlocks");
-  for (size_t index = 0; const text::Json& added : text::items_of(attachment, "addedNames")) {
+  const std::span<const Json> blocks = items_of(attachment, "addedBlocks");
+  for (size_t index = 0; const Json& added : items_of(attachment, "addedNames")) {
     const std::string name = text_in(added);
     if (index < blocks.size()) {
       add(server_named(name), text_in(blocks[index++]));
@@ -74,7 +73,7 @@ std::optional<Fixture> fixture_used_by(const Part& part) {
     return skill_named(rest.substr(0, rest.find('<')));
   }
   if (part.tool == "Skill")
-    return skill_named(text::string_of(text::parse_or_null(part.arguments), "skill"));
+    return skill_named(string_of(text::parse_or_null(part.arguments), "skill"));
   return server_of(part.tool);
 }
 

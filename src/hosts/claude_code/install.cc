@@ -1,8 +1,6 @@
 // Claude Code keeps records of its plugins beside its settings, so only its own command changes
 // them. It installs from marketplaces; ctxfold's is the plugin's folder, which it reads in place.
-#include "formats/members.h"
 #include "hosts/claude_code/claude_code.h"
-#include "install/package.h"
 #include "install/recipe.h"
 #include "platform/process.h"
 
@@ -11,7 +9,6 @@ namespace {
 
 using namespace install;
 namespace fs = std::filesystem;
-using formats::Json, formats::member_of, formats::string_of;
 
 constexpr const char* kPluginId = "ctxfold@ctxfold";
 

@@ -3,9 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "formats/codecs.h"
 #include "hosts/claude_code/claude_code.h"
-#include "hosts/reader.h"
 #include "text/strings.h"
 
 namespace ctxfold::hosts::claude_code {
@@ -31,8 +29,10 @@ std::string attached_text(const Json& attachment) {
 }
 
 // One context: the main conversation, or a subagent's.
-class ClaudeCodeThread {
+class ClaudeCodeThread : public Recorder {
  public:
+  ClaudeCodeThread() : Recorder("claude-code") {}
+
   void read(const Json& line) {
     const std::string id(string_of(line, "uuid"));
     if (!id.empty() && turns_.contains(id)) return;  // resuming can write lines again
@@ -42,11 +42,14 @@ class ClaudeCodeThread {
     const Json& message = member_of(line, "message");
     const int64_t time = time_of(line, "timestamp");
     if (subtype == "compact_boundary") {
-      recorder.set_context({});
+      set_context({});
       steps_before_boundary_.merge(steps_);
       steps_.clear();
     } else if (subtype == "microcompact_boundary") {
-      clear_results(items_of(member_of(line, "microcompactMetadata"), "compactedToolIds"));
+      for (const Json& call :
+           items_of(member_of(line, "microcompactMetadata"), "compactedToolIds")) {
+        if (const std::optional<Place> place = find_call(text_in(call))) edit({*place});
+      }
     } else if (type == "user") {
       read_user(line, formats::read_anthropic_message(message, type));
     } else if (type == "assistant" && string_of(message, "model") != "<synthetic>") {
@@ -54,20 +57,17 @@ class ClaudeCodeThread {
     } else if (type == "attachment") {
       std::string text = attached_text(member_of(line, "attachment"));
       if (string_of(member_of(line, "attachment"), "commandMode") == "prompt") {
-        recorder.add_user_turn(std::move(text), time);  // typed while the agent worked
+        add_user_turn(std::move(text), time);  // typed while the agent worked
       } else if (!text.empty()) {
-        const size_t note = recorder.add_note(std::move(text), time);
-        recorder.recording.turns[note].fixtures = fixtures_in(member_of(line, "attachment"));
+        const size_t note = add_note(std::move(text), time);
+        recording.turns[note].fixtures = fixtures_in(member_of(line, "attachment"));
       }
     }
-    if (!id.empty()) turns_[id] = recorder.context().size();
+    if (!id.empty()) turns_[id] = context().size();
   }
-
-  Recorder recorder{"claude-code"};
 
  private:
   void read_facts(const Json& line) {
-    Recording& recording = recorder.recording;
     if (recording.directory.empty()) recording.directory = string_of(line, "cwd");
     // A fork's first lines can still name the session that they were copied from.
     if (const std::string_view session = string_of(line, "sessionId"); !session.empty())
@@ -84,61 +84,52 @@ class ClaudeCodeThread {
   // Each line of a reply repeats its usage, and results of its first calls can stand between them.
   void read_assistant(const Json& message, int64_t time) {
     const std::string id(string_of(message, "id"));
-    recorder.use_model("anthropic", string_of(message, "model"));
+    use_model("anthropic", string_of(message, "model"));
     const auto [found, is_new] = steps_.try_emplace(id);
-    if (is_new || id.empty()) found->second = recorder.add_step(time);
+    if (is_new || id.empty()) found->second = add_step(time);
     const size_t step = found->second;
     // A compaction writes the steps that it keeps once more.
-    recorder.recording.turns[step].inherited = !id.empty() && steps_before_boundary_.contains(id);
-    recorder.add_parts(step, formats::read_anthropic_message(message, "assistant").parts);
+    recording.turns[step].inherited = !id.empty() && steps_before_boundary_.contains(id);
+    add_parts(step, formats::read_anthropic_message(message, "assistant").parts);
     Usage usage = formats::read_anthropic_usage(member_of(message, "usage"));
     // Without a stop reason, the output was counted as the reply began.
     if (message.is_object() && message.get_object().contains("stop_reason") &&
         member_of(message, "stop_reason").is_null())
       usage.output = 0;
-    usage.output = std::max(usage.output, recorder.recording.turns[step].message.usage.output);
-    if (!member_of(message, "usage").is_null()) recorder.set_usage(step, usage);
+    usage.output = std::max(usage.output, recording.turns[step].message.usage.output);
+    if (!member_of(message, "usage").is_null()) set_usage(step, usage);
   }
 
   void read_user(const Json& line, formats::Entry entry) {
     const int64_t time = time_of(line, "timestamp");
     for (auto& [given, block, key] : entry.results) {
-      const std::optional<Place> place = recorder.find_call(given.call_id);
+      const std::optional<Place> place = find_call(given.call_id);
       if (!place) continue;
-      const Part& result = recorder.set_result(*place, std::move(given.text), time,
-                                               given.is_error || given.exit_code);
+      const Part& result =
+          set_result(*place, std::move(given.text), time, given.is_error || given.exit_code);
       const bool is_preview = result.text.starts_with("<persisted-output>");
       if (!is_preview && result.tool != "REPL") continue;
       const std::string_view saved =
           string_of(member_of(line, "toolUseResult"), "persistedOutputPath");
-      recorder.origin(*place) = {
+      origin(*place) = {
           .cut = is_preview, .saved_file = std::string(saved), .is_left_alone_unless_saved = true};
     }
     if (entry.text.empty()) return;
     const bool is_the_hosts =
         entry.text.starts_with("<task-notification>") || entry.text.starts_with("<local-command-");
     if (is_the_hosts || !entry.results.empty() || member_of(line, "isMeta") == true) {
-      recorder.add_note(std::move(entry.text), time);
+      add_note(std::move(entry.text), time);
       return;
     }
     rewind_to(string_of(line, "parentUuid"));
-    recorder.add_user_turn(std::move(entry.text), time);
-  }
-
-  void clear_results(std::span<const Json> call_ids) {
-    for (const Json& id : call_ids) {
-      if (const std::optional<Place> place = recorder.find_call(text_in(id)))
-        recorder.edit({*place});
-    }
+    add_user_turn(std::move(entry.text), time);
   }
 
   // A prompt that follows an older line than the last was typed after a rewind.
   void rewind_to(std::string_view parent) {
     const auto found = turns_.find(std::string(parent));
-    const std::vector<size_t>& context = recorder.context();
-    if (found == turns_.end() || found->second >= context.size()) return;
-    recorder.set_context(
-        {context.begin(), context.begin() + static_cast<ptrdiff_t>(found->second)});
+    if (found == turns_.end() || found->second >= context().size()) return;
+    set_context({context().begin(), context().begin() + static_cast<ptrdiff_t>(found->second)});
   }
 
   std::unordered_map<std::string, size_t> turns_;  // how many the context had after each line
@@ -166,7 +157,7 @@ class ClaudeCodeReader final : public LogReader {
     std::vector<Recording> recordings;
     recordings.reserve(threads_.size());
     for (auto& [agent, thread] : threads_) {
-      Recording& recording = recordings.emplace_back(std::move(thread.recorder.recording));
+      Recording& recording = recordings.emplace_back(std::move(thread.recording));
       if (!agent.empty()) text::append(recording.id, '/', agent);
       recording.is_subagent = !agent.empty();
       for (const Turn& turn : recording.turns) {
@@ -191,11 +182,9 @@ std::unique_ptr<LogReader> reader_for(const Json& record) {
   return fits ? std::make_unique<ClaudeCodeReader>() : nullptr;
 }
 
-std::vector<std::filesystem::path> folders() { return {home() / "projects"}; }
-
 }  // namespace
 
 const Recordings kRecordings{
-    .folders = folders, .reader_for = reader_for, .saved_outputs = "*/tool-results/*"};
+    .places = project_folders, .reader_for = reader_for, .saved_outputs = "*/tool-results/*"};
 
 }  // namespace ctxfold::hosts::claude_code

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hosts/reader.h"
+#include "hosts/recording.h"
 
 namespace ctxfold::hosts::codex {
 

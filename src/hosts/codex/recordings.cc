@@ -1,11 +1,8 @@
 // A Codex rollout: items of the Responses API, each in an envelope with its time, among events.
 #include <algorithm>
-#include <boost/json/parse.hpp>
 #include <utility>
 
-#include "formats/codecs.h"
 #include "hosts/codex/codex.h"
-#include "hosts/reader.h"
 #include "text/digest.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -22,12 +19,10 @@ class CodexReader final : public ConversationReader {
     const Json& payload = member_of(line, "payload");
     time_ = time_of(line, "timestamp");
     if (payload.is_null()) return read_item(line);  // early rollouts have no envelopes
-    Recording& recording = recorder_.recording;
     recording.format = "codex";
     recording.host = &kHost;
     if (base_ && count_of(line, "ordinal") >= base_->end) {
-      for (Turn& turn : recording.turns) turn.inherited = true;
-      recording.side_requests.clear();
+      mark_inherited();
       unbilled_step_ = step_ = std::nullopt;
       base_.reset();
     }
@@ -39,7 +34,7 @@ class CodexReader final : public ConversationReader {
       recording.directory = string_of(payload, "cwd");
       provider_ = string_of(payload, "model_provider");
     } else if (type == "turn_context") {
-      recorder_.use_model(provider_, string_of(payload, "model"));
+      use_model(provider_, string_of(payload, "model"));
     } else if (type == "compacted") {
       compact(payload);
     } else if (type == "token_usage_record") {
@@ -52,22 +47,22 @@ class CodexReader final : public ConversationReader {
  private:
   // A response's items come together, so the first after anything else starts a step.
   size_t step() {
-    if (!step_) unbilled_step_ = step_ = recorder_.add_step(time_);
+    if (!step_) unbilled_step_ = step_ = add_step(time_);
     return *step_;
   }
 
   bool is_user_turn(size_t turn) const {
-    return recorder_.recording.turns[turn].message.role == Message::Role::kUser;
+    return recording.turns[turn].message.role == Message::Role::kUser;
   }
 
   void read_event(std::string_view type, const Json& event) {
     if (type == "thread_rolled_back") roll_back(number_of(event, "num_turns").value_or(0));
-    if (type == "user_message" && recorder_.recording.title.empty())
-      recorder_.recording.title = string_of(event, "message");
+    if (type == "user_message" && recording.title.empty())
+      recording.title = string_of(event, "message");
     if (type != "token_count") return;
     const Json& info = member_of(event, "info");
     if (const size_t window = count_of(info, "model_context_window"))
-      recorder_.use_model("", "").context_limit = window;
+      use_model("", "").context_limit = window;
     read_usage(member_of(info, "last_token_usage"));
   }
 
@@ -79,10 +74,10 @@ class CodexReader final : public ConversationReader {
     if (!is_billed(usage) || std::exchange(last_usage_, numbers) == numbers) return;
     step_.reset();
     const std::optional<size_t> step = std::exchange(unbilled_step_, std::nullopt);
-    if (!step) return recorder_.add_side_request(usage, time_);
-    recorder_.set_usage(*step, usage);
+    if (!step) return add_side_request(usage, time_);
+    set_usage(*step, usage);
     // A fork gives new times to the lines that it copies.
-    Turn& turn = recorder_.recording.turns[*step];
+    Turn& turn = recording.turns[*step];
     std::string identity = numbers;
     for (const Part& part : turn.message.parts) text::append(identity, part.call_id);
     turn.identity = text::quick_hash(identity);
@@ -92,7 +87,7 @@ class CodexReader final : public ConversationReader {
     formats::Entry entry = formats::read_response_item(item);
     if (entry.role == "assistant") {
       for (Part& part : entry.parts) unwrap_script(part);
-      return recorder_.add_parts(step(), std::move(entry.parts));
+      return add_parts(step(), std::move(entry.parts));
     }
     if (entry.role.empty()) return;
     step_.reset();
@@ -102,60 +97,57 @@ class CodexReader final : public ConversationReader {
           entry.role != "user" || std::ranges::all_of(read_user_parts(item), &Part::injected));
     }
     for (auto& [given, block, key] : entry.results) {
-      if (const auto place = recorder_.find_call(given.call_id))
-        read_result(*place, std::move(given.text));
+      if (const auto place = find_call(given.call_id)) read_result(*place, std::move(given.text));
     }
   }
 
   void read_words(std::string words, bool is_note) {
-    std::vector<Fixture> fixtures;
-    if (std::string_view rest = words; text::consume(rest, "# AGENTS.md instructions for ")) {
-      fixtures.push_back({Fixture::Kind::kInstructions,
-                          text::concat(rest.substr(0, rest.find('\n')), "/AGENTS.md"),
-                          text::estimate_tokens(rest.substr(0, rest.find("</INSTRUCTIONS>")))});
-    }
-    const size_t turn = is_note ? recorder_.add_note(std::move(words), time_)
-                                : recorder_.add_user_turn(std::move(words), time_);
-    recorder_.recording.turns[turn].fixtures = std::move(fixtures);
+    const size_t number =
+        is_note ? add_note(std::move(words), time_) : add_user_turn(std::move(words), time_);
+    Turn& turn = recording.turns[number];
+    std::string_view rest = turn.message.parts[0].text;
+    if (!text::consume(rest, "# AGENTS.md instructions for ")) return;
+    turn.fixtures = {{Fixture::Kind::kInstructions,
+                      text::concat(rest.substr(0, rest.find('\n')), "/AGENTS.md"),
+                      text::estimate_tokens(rest.substr(0, rest.find("</INSTRUCTIONS>")))}};
   }
 
   void read_result(Place place, std::string output) {
-    Part& result = recorder_.set_result(place, std::move(output), time_);
+    Part& result = set_result(place, std::move(output), time_);
     take_header(result);
-    recorder_.origin(place).is_left_alone_unless_saved = is_unknown_script(result);
+    origin(place).is_left_alone_unless_saved = is_unknown_script(result);
     if (result.text.starts_with(R"({"output":)")) {  // the shell's form before the header
-      boost::system::error_code error;
-      const Json wrapped = boost::json::parse(result.text, error);
+      const Json wrapped = text::parse_or_null(result.text);
       if (const auto code = number_of(member_of(wrapped, "metadata"), "exit_code")) {
         result.exit_code = static_cast<int>(std::min<int64_t>(*code, INT32_MAX));
         result.text = string_of(wrapped, "output");
       }
     }
-    if (text::contains(result.text, " tokens truncated…")) recorder_.origin(place).cut = true;
+    if (text::contains(result.text, " tokens truncated…")) origin(place).cut = true;
   }
 
   void compact(const Json& payload) {
     step_.reset();
     const std::span<const Json> history = items_of(payload, "replacement_history");
-    std::vector<size_t> kept = recorder_.context();
+    std::vector<size_t> kept = context();
     std::erase_if(kept, [&](size_t turn) { return !history.empty() || !is_user_turn(turn); });
-    recorder_.set_context(std::move(kept));
-    if (history.empty()) recorder_.add_note(std::string(string_of(payload, "message")), time_);
-    const size_t first = recorder_.recording.turns.size();
+    set_context(std::move(kept));
+    if (history.empty()) add_note(std::string(string_of(payload, "message")), time_);
+    const size_t first = recording.turns.size();
     for (const Json& item : history) read_item(item);
-    for (Turn& turn : std::span(recorder_.recording.turns).subspan(first)) turn.inherited = true;
+    for (Turn& turn : std::span(recording.turns).subspan(first)) turn.inherited = true;
     unbilled_step_ = step_ = std::nullopt;
   }
 
   void roll_back(int64_t user_turns) {
     step_.reset();
-    std::vector<size_t> kept = recorder_.context();
+    std::vector<size_t> kept = context();
     // The host's own notes stand beside a prompt, and go with it.
     for (; user_turns > 0 && !kept.empty(); --user_turns) {
       while (!kept.empty() && !is_user_turn(kept.back())) kept.pop_back();
       while (!kept.empty() && is_user_turn(kept.back())) kept.pop_back();
     }
-    recorder_.set_context(std::move(kept));
+    set_context(std::move(kept));
   }
 
   std::optional<Base> base_;  // while its records are being read

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "formats/members.h"
 #include "text/strings.h"
 
 namespace ctxfold::hosts::dsh {
@@ -27,7 +26,7 @@ std::optional<int> exit_code_in(std::string_view tool, std::string_view output, 
   for (const char* start : {"[killed by ", "[stopped: ", "[timed out ", "[still running "}) {
     if (last.starts_with(start)) return std::nullopt;
   }
-  return formats::exit_code_after("[exit code: ", last).value_or(0);
+  return exit_code_after("[exit code: ", last).value_or(0);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hosts/host.h"
+#include "hosts/recording.h"
 
 namespace ctxfold::hosts::dsh {
 

@@ -2,9 +2,7 @@
 #include <algorithm>
 
 #include "ctxfold/ctxfold.h"
-#include "formats/members.h"
 #include "hosts/dsh/dsh.h"
-#include "install/package.h"
 #include "install/recipe.h"
 #include "platform/process.h"
 
@@ -13,8 +11,6 @@ namespace {
 
 using namespace install;
 namespace fs = std::filesystem;
-namespace json = boost::json;
-using formats::member_of;
 
 fs::path profiles_folder() { return home() / "profiles"; }
 
@@ -31,16 +27,11 @@ std::vector<std::string> existing_profiles() {
 
 std::vector<Wiring> bundles_of(const std::string& profile) {
   const fs::path file = profiles_folder() / profile / "package.json";
-  const json::value manifest = read_manifest(file);
-  const json::value& names = member_of(member_of(member_of(manifest, "dsh"), "profile"), "bundles");
+  const Json manifest = read_manifest(file);
   std::vector<Wiring> bundles;
-  for (size_t i = 0; names.is_array() && i < names.get_array().size(); ++i) {
-    if (const json::string* name = names.get_array()[i].if_string()) {
-      bundles.push_back({.source = file,
-                         .name = std::string(*name),
-                         .folder = file.parent_path() / "node_modules" / name->c_str(),
-                         .scope = profile});
-    }
+  for (const Json& bundle : items_of(member_of(member_of(manifest, "dsh"), "profile"), "bundles")) {
+    const std::string name = text_in(bundle);
+    bundles.push_back({file, name, file.parent_path() / "node_modules" / name, "", profile});
   }
   return bundles;
 }
@@ -65,7 +56,7 @@ void run_plugin_command(const Order& order, const std::string& profile, const ch
 
 std::vector<std::string> chosen_profiles(const Order& order) {
   if (order.project) throw Error("it has no configuration by project; leave out --project");
-  return order.profiles.empty() ? existing_profiles() : order.profiles;
+  return order.profile.empty() ? existing_profiles() : std::vector{order.profile};
 }
 
 void install_in_dsh(const Order& order) {

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "ctxfold/ctxfold.h"
-#include "formats/seal.h"
 #include "hosts/dsh/dsh.h"
-#include "hosts/reader.h"
 #include "text/strings.h"
 
 namespace ctxfold::hosts::dsh {
@@ -30,19 +28,18 @@ class DshReader final : public ConversationReader {
     if (type == "session") {
       read_header(event);
     } else if (type == "session/end-seed" && member_of(data, "inherited") == true) {
-      for (Turn& turn : recorder_.recording.turns) turn.inherited = true;
-      recorder_.recording.side_requests.clear();
+      mark_inherited();
     } else if (type == "session/title") {
-      recorder_.recording.title = string_of(data, "title");
+      recording.title = string_of(data, "title");
     } else if (type == "request/context") {
-      recorder_.use_model(string_of(data, "provider"), string_of(data, "model")).context_limit =
+      use_model(string_of(data, "provider"), string_of(data, "model")).context_limit =
           count_of(data, "contextWindow");
     } else if (offers_own_tools(items_of(member_of(data, "header"), "tools"))) {
-      recorder_.recording.ran_with_ctxfold = true;
+      recording.ran_with_ctxfold = true;
     } else if (type == "step/start") {
       step_started_ = time;
     } else if (type == "compaction/summary" && !is_inherited(event)) {
-      recorder_.add_side_request(dsh_usage(data), time);
+      add_side_request(dsh_usage(data), time);
     } else if (type == "tool/result" || type.ends_with("/message")) {
       read_surface_event(event, type, data, time);
     }
@@ -59,8 +56,8 @@ class DshReader final : public ConversationReader {
       throw Error(text::concat("it is a dsh log of format ", format,
                                ", and this release reads formats up to ", kNewestFormat));
     }
-    recorder_.recording.id = string_of(header, "id");
-    recorder_.recording.directory = string_of(header, "cwd");
+    recording.id = string_of(header, "id");
+    recording.directory = string_of(header, "cwd");
     inherited_events_ = number_of(header, "seedLength").value_or(0);
   }
 
@@ -81,7 +78,7 @@ class DshReader final : public ConversationReader {
         node.turn = read_result(result, time, replaces);
     } else if (type == "user/message" || type == "assistant/message") {
       node.turn = type == "user/message" ? read_user(data, time) : read_step(data, time);
-      recorder_.recording.turns[*node.turn].inherited = replaces || is_inherited(event);
+      recording.turns[*node.turn].inherited = replaces || is_inherited(event);
     }
     replaces ? replace(operation, node) : surface_.push_back(node);
   }
@@ -89,46 +86,34 @@ class DshReader final : public ConversationReader {
   size_t read_user(const Json& message, int64_t time) {
     std::string text = text_in(member_of(message, "content"));
     const std::string_view source = string_of(member_of(message, "source"), "kind");
-    return !source.empty() && source != "user" ? recorder_.add_note(std::move(text), time)
-                                               : recorder_.add_user_turn(std::move(text), time);
+    return !source.empty() && source != "user" ? add_note(std::move(text), time)
+                                               : add_user_turn(std::move(text), time);
   }
 
   size_t read_step(const Json& data, int64_t time) {
     const Json& message = member_of(data, "message");
     const Json& source = member_of(message, "source");
-    recorder_.use_model(string_of(source, "provider"), string_of(source, "model"));
-    const size_t turn = recorder_.add_step(step_started_ > 0 ? step_started_ : time);
-    recorder_.recording.turns[turn].message.ended_ms = time;
-    recorder_.set_usage(turn, dsh_usage(data));
+    use_model(string_of(source, "provider"), string_of(source, "model"));
+    const size_t turn = add_step(step_started_ > 0 ? step_started_ : time, time, dsh_usage(data));
     // A provider's signatures are kept beside the message, in the order of its blocks.
     const std::span<const Json> beside = items_of(member_of(source, "replayState"), "blocks");
     for (size_t index = 0; const Json& block : items_of(message, "content")) {
-      const bool is_signed = index < beside.size() && formats::holds_seal(beside[index]);
+      add_block(turn, block, index < beside.size() && formats::holds_seal(beside[index]));
       ++index;
-      const std::string_view type = string_of(block, "type");
-      if (type == "tool-call") {
-        recorder_.add_call(turn, string_of(block, "id"), string_of(block, "name"),
-                           arguments_in(member_of(block, "arguments")));
-      } else if (type == "reasoning") {
-        recorder_.add_text(turn, Part::Type::kReasoning, string_of(block, "text"),
-                           is_signed || formats::holds_seal(block));
-      } else {
-        recorder_.add_text(turn, Part::Type::kText, string_of(block, "text"));
-      }
     }
     return turn;
   }
 
   std::optional<size_t> read_result(const Json& given, int64_t time, bool replaces) {
-    const std::optional<Place> place = recorder_.find_call(string_of(given, "toolCallId"));
+    const std::optional<Place> place = find_call(string_of(given, "toolCallId"));
     if (!place) return std::nullopt;
     std::string output = text_in(member_of(given, "content"));
     if (replaces) {
-      recorder_.edit({*place, std::move(output)});
+      edit({*place, std::move(output)});
       return place->turn;
     }
-    recorder_.origin(*place).cut = find_spill_note(output) < output.size();
-    recorder_.set_result(*place, std::move(output), time, member_of(given, "isError") == true);
+    origin(*place).cut = find_spill_note(output) < output.size();
+    set_result(*place, std::move(output), time, member_of(given, "isError") == true);
     return place->turn;
   }
 
@@ -146,14 +131,14 @@ class DshReader final : public ConversationReader {
     *first = node;
     surface_.erase(first + 1, last + 1);
     if (keeps_turns) return;
-    std::vector<size_t> context;
-    std::vector<bool> is_kept(recorder_.recording.turns.size());
+    std::vector<size_t> kept;
+    std::vector<bool> is_kept(recording.turns.size());
     for (const auto& [event, turn] : surface_) {
       if (!turn || is_kept[*turn]) continue;
       is_kept[*turn] = true;
-      context.push_back(*turn);
+      kept.push_back(*turn);
     }
-    recorder_.set_context(std::move(context));
+    set_context(std::move(kept));
   }
 
   std::vector<Node> surface_;

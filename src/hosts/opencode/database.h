@@ -4,10 +4,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <memory>
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "hosts/recording.h"
@@ -18,7 +17,7 @@ namespace ctxfold::hosts::opencode {
 
 bool is_sqlite_file(const std::filesystem::path& file);
 // Each release channel has a database of its own.
-std::vector<std::filesystem::path> databases_in(const std::filesystem::path& folder);
+std::set<std::filesystem::path> databases_in(const std::filesystem::path& folder);
 
 // Errors have a message that goes on from the file's name: "it is not…".
 class Database {
@@ -37,11 +36,12 @@ class Database {
   size_t damaged_rows() const { return damaged_rows_; }
 
  private:
-  using Row = std::vector<std::string_view>;
+  using Row = std::vector<std::string>;
 
+  std::vector<Row> query(const std::string& sql, const std::string& parameter = "");
   bool has_table(const std::string& name);
-  void for_each_row(const std::string& sql, const std::string& parameter,
-                    const std::function<void(const Row&)>& visit);
+  // A subquery for these columns of the sessions of both versions.
+  std::string all_sessions(const char* columns);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   size_t damaged_rows_ = 0;

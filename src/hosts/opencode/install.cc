@@ -1,11 +1,6 @@
 // OpenCode v1 reads the list "plugin"; v2 reads that and "plugins". So a new entry joins "plugin".
-#include <algorithm>
-
-#include "ctxfold/ctxfold.h"
 #include "hosts/opencode/opencode.h"
-#include "install/config_file.h"
 #include "install/plugin_list.h"
-#include "install/recipe.h"
 #include "platform/folders.h"
 #include "platform/process.h"
 #include "text/strings.h"
@@ -15,6 +10,8 @@ namespace {
 
 using namespace install;
 namespace fs = std::filesystem;
+
+constexpr PluginLists kLists{"plugin", "package", "plugins", "only OpenCode v2 reads \"plugins\""};
 
 fs::path user_folder() {
   const auto chosen = platform::environment("OPENCODE_CONFIG_DIR");
@@ -33,46 +30,22 @@ std::vector<ConfigFile> read_files(bool project, const fs::path& folder) {
   return files;
 }
 
-std::vector<Entry> entries_of(const ConfigFile& file) {
-  std::vector<Entry> entries = entries_in(file, "plugin", "package");
-  for (Entry& entry : entries_in(file, "plugins", "package")) {
-    entry.wiring.caveat = "only OpenCode v2 reads \"plugins\"";
-    entries.push_back(std::move(entry));
-  }
-  return entries;
-}
-
-bool has_list(const ConfigFile& file) { return file.list("plugin") != nullptr; }
-
 void install_in_opencode(const Order& order) {
   const fs::path folder = order.project ? fs::current_path() : user_folder();
   std::vector<ConfigFile> files = read_files(order.project, folder);
-  std::ranges::reverse(files);
-  for (ConfigFile& file : files) {
-    if (const auto entry = own_entry(entries_of(file))) return keep_or_repoint(order, file, *entry);
-  }
-  if (files.empty() || (files[0].path().filename() == "config.json" && !has_list(files[0])))
-    files.emplace(files.begin(), folder / "opencode.json");  // v2 does not read config.json
-  // Among the user's files, v1 takes only the last list; a new one would hide the user's own.
-  const auto listing = std::ranges::find_if(files, has_list);
-  add_entry(order, listing != files.end() ? *listing : files.front(), "plugin");
+  if (files.empty() ||
+      (files.back().path().filename() == "config.json" && !files.back().list("plugin")))
+    files.emplace_back(folder / "opencode.json");  // v2 does not read config.json
+  kLists.install(order, std::move(files));
 }
 
 void uninstall_from_opencode(const Order& order) {
-  std::vector<ConfigFile> files =
-      read_files(order.project, order.project ? fs::current_path() : user_folder());
-  const bool only_list = std::ranges::count_if(files, has_list) == 1;
-  for (ConfigFile& file : files) {
-    while (const auto entry = own_entry(entries_of(file)))
-      remove_entry(file, *entry, only_list && entry->key == "plugin");
-  }
-  save_removals(order, files);
+  kLists.uninstall(order,
+                   read_files(order.project, order.project ? fs::current_path() : user_folder()));
 }
 
 void add_wirings(bool project, const fs::path& folder, std::vector<Wiring>& found) {
-  for (const ConfigFile& file : read_files(project, folder)) {
-    for (Entry& entry : entries_of(file)) found.push_back(std::move(entry.wiring));
-  }
+  for (const ConfigFile& file : read_files(project, folder)) kLists.add_wirings(file, found);
   for (const char* name : {"plugin", "plugins"}) {
     const fs::path loaded = (project ? folder / ".opencode" : folder) / name;
     std::error_code error;

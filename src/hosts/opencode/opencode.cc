@@ -50,8 +50,8 @@ std::vector<std::filesystem::path> spill_folders() {
 // v2 can delete a session without loading its plugins.
 bool was_deleted(const std::filesystem::path& transcript, const std::string& session) {
   try {
-    const std::vector<std::filesystem::path> files =
-        is_directory(transcript) ? databases_in(transcript) : std::vector{transcript};
+    const std::set<std::filesystem::path> files =
+        is_directory(transcript) ? databases_in(transcript) : std::set{transcript};
     return !files.empty() && std::ranges::none_of(files, [&](const std::filesystem::path& file) {
       return Database(file).has_session(session);
     });

@@ -1,9 +1,6 @@
 // Pi loads the folders in "packages" of its settings, in place, as `pi install` would list them.
 #include "hosts/pi/pi.h"
-#include "install/config_file.h"
-#include "install/package.h"
 #include "install/plugin_list.h"
-#include "install/recipe.h"
 
 namespace ctxfold::hosts::pi {
 namespace {
@@ -11,43 +8,36 @@ namespace {
 using namespace install;
 namespace fs = std::filesystem;
 
-constexpr std::string_view kPackages = "packages";
+constexpr PluginLists kPackages{"packages", "source"};
 
-fs::path pi_folder(bool project) { return project ? fs::current_path() / ".pi" : home(); }
-
-std::vector<Entry> packages_in(const ConfigFile& file) {
-  return entries_in(file, kPackages, "source");
+ConfigFile settings_of(bool project) {
+  return ConfigFile((project ? fs::current_path() / ".pi" : home()) / "settings.json");
 }
 
 void check_pi() { require_version("pi", "0.99.0", "pi update"); }
 
 void install_in_pi(const Order& order) {
   check_pi();
-  ConfigFile file(pi_folder(order.project) / "settings.json");
-  if (const auto entry = own_entry(packages_in(file))) return keep_or_repoint(order, file, *entry);
-  add_entry(order, file, kPackages);
-  if (order.project) order.say("Pi loads it once you have trusted this project");
+  if (kPackages.install(order, {settings_of(order.project)}) && order.project)
+    order.say("Pi loads it once you have trusted this project");
 }
 
 void uninstall_from_pi(const Order& order) {
-  ConfigFile file(pi_folder(order.project) / "settings.json");
-  while (const auto entry = own_entry(packages_in(file))) remove_entry(file, *entry, true);
-  save_removals(order, {file});
+  kPackages.uninstall(order, {settings_of(order.project)});
 }
 
 std::vector<Wiring> pi_wirings() {
   std::vector<Wiring> found;
-  for (const bool project : {false, true}) {
-    for (Entry& entry : packages_in(ConfigFile(pi_folder(project) / "settings.json"))) {
-      if (project) entry.wiring.caveat = "Pi loads it only if the project is trusted";
-      found.push_back(std::move(entry.wiring));
-    }
-  }
+  kPackages.add_wirings(settings_of(false), found);
+  const size_t users = found.size();
+  kPackages.add_wirings(settings_of(true), found);
+  for (Wiring& wiring : std::span(found).subspan(users))
+    wiring.caveat = "Pi loads it only if the project is trusted";
   return found;
 }
 
 // Other programs are called pi too, so its folder has to be there.
-bool has_pi() { return fs::exists(pi_folder(false)); }
+bool has_pi() { return fs::exists(home()); }
 
 }  // namespace
 

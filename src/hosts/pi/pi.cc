@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "formats/members.h"
-
 namespace ctxfold::hosts::pi {
 namespace {
 
@@ -32,7 +30,7 @@ std::optional<int> exit_code_in(std::string_view /*tool*/, std::string_view text
   constexpr std::string_view kLabel = "Command exited with code ";
   const size_t at = is_error ? text.rfind(kLabel) : std::string_view::npos;
   if (at == std::string_view::npos || (at > 0 && text[at - 1] != '\n')) return std::nullopt;
-  return formats::exit_code_after(kLabel, text.substr(at));
+  return exit_code_after(kLabel, text.substr(at));
 }
 
 }  // namespace

@@ -5,10 +5,8 @@
 #include <unordered_set>
 
 #include "ctxfold/ctxfold.h"
-#include "formats/seal.h"
 #include "hosts/pi/pi.h"
-#include "hosts/reader.h"
-#include "install/package.h"
+#include "install/recipe.h"
 #include "text/strings.h"
 
 namespace ctxfold::hosts::pi {
@@ -29,8 +27,8 @@ class PiReader final : public ConversationReader {
   void read(const Json& entry) override {
     const std::string_view type = string_of(entry, "type");
     if (type == "session") {
-      recorder_.recording.id = string_of(entry, "id");
-      recorder_.recording.directory = string_of(entry, "cwd");
+      recording.id = string_of(entry, "id");
+      recording.directory = string_of(entry, "cwd");
       return;
     }
     // The first format has no ids, and a damaged line leaves its child without a parent.
@@ -64,87 +62,74 @@ class PiReader final : public ConversationReader {
   void read_entry(std::string_view type, const Json& entry, int64_t time) {
     Node& node = nodes_.back();
     if (type == "message") return read_message(member_of(entry, "message"), time);
-    if (type == "session_info") recorder_.recording.title = string_of(entry, "name");
+    if (type == "session_info") recording.title = string_of(entry, "name");
     if (type == "context_edit") read_edit(entry);
-    if (type == "custom_message")
-      node.turn = recorder_.add_note(text_in(member_of(entry, "content")), time);
+    if (type == "custom_message") node.turn = add_note(text_in(member_of(entry, "content")), time);
     if (type == "compaction" || type == "branch_summary")
-      node.turn = recorder_.add_note(std::string(string_of(entry, "summary")), time);
+      node.turn = add_note(std::string(string_of(entry, "summary")), time);
     if (type == "compaction") {
       node.first_kept = find(string_of(entry, "firstKeptEntryId")).value_or(nodes_.size() - 1);
       follow_path();
     }
-    if (type == "usage") use_model(entry);
-    recorder_.add_side_request(pi_usage(entry), time);
+    if (type == "usage") read_model(entry);
+    add_side_request(pi_usage(entry), time);
   }
 
   void read_message(const Json& message, int64_t time) {
     const std::string_view role = string_of(message, "role");
     const Json& content = member_of(message, "content");
     std::optional<size_t>& turn = nodes_.back().turn;
-    if (offers_own_tools(items_of(message, "toolsAdded")))
-      recorder_.recording.ran_with_ctxfold = true;
+    if (offers_own_tools(items_of(message, "toolsAdded"))) recording.ran_with_ctxfold = true;
     if (role == "assistant") {
       read_step(message, time);
     } else if (role == "toolResult") {
       read_result(message, time);
     } else if (role == "user") {
-      turn = recorder_.add_user_turn(text_in(content), time);
+      turn = add_user_turn(text_in(content), time);
     } else if (role == "custom" || role == "hookMessage") {
-      turn = recorder_.add_note(text_in(content), time);
+      turn = add_note(text_in(content), time);
     } else if (role == "bashExecution" && member_of(message, "excludeFromContext") != true) {
-      turn = recorder_.add_note(
+      turn = add_note(
           text::concat(string_of(message, "command"), '\n', string_of(message, "output")), time);
     }
   }
 
   // Notes the model that a record names, and what each kind of token cost there.
-  void use_model(const Json& record) {
-    Model& model = recorder_.use_model(string_of(record, "provider"), string_of(record, "model"));
+  void read_model(const Json& record) {
+    Model& model = use_model(string_of(record, "provider"), string_of(record, "model"));
     if (const std::string_view api = string_of(record, "api"); !api.empty()) model.route = api;
     model.keeps_warm_ms = kKeepsWarmMs;
     const Usage usage = pi_usage(record);
     const Json& cost = member_of(member_of(record, "usage"), "cost");
-    recorder_.add_cost({.input = usage.input}, dollars_of(cost, "input"));
-    recorder_.add_cost({.cache_read = usage.cache_read}, dollars_of(cost, "cacheRead"));
-    recorder_.add_cost({.output = usage.output}, dollars_of(cost, "output"));
-    recorder_.add_cost(
-        {.cache_write = usage.cache_write, .cache_write_long = usage.cache_write_long},
-        dollars_of(cost, "cacheWrite"));
+    add_cost({.input = usage.input}, dollars_of(cost, "input"));
+    add_cost({.cache_read = usage.cache_read}, dollars_of(cost, "cacheRead"));
+    add_cost({.output = usage.output}, dollars_of(cost, "output"));
+    add_cost({.cache_write = usage.cache_write, .cache_write_long = usage.cache_write_long},
+             dollars_of(cost, "cacheWrite"));
   }
 
   void read_step(const Json& message, int64_t ended) {
-    use_model(message);
+    read_model(message);
     // A reply that broke off is paid for, but never sent again.
     if (text::is_one_of(string_of(message, "stopReason"), "error aborted"))
-      return recorder_.add_side_request(pi_usage(message), ended);
+      return add_side_request(pi_usage(message), ended);
     const int64_t started = time_of(message, "timestamp");
-    const size_t turn = recorder_.add_step(started > 0 ? started : ended);
+    const size_t turn = add_step(started > 0 ? started : ended, ended, pi_usage(message));
     nodes_.back().turn = turn;
-    recorder_.recording.turns[turn].message.ended_ms = std::max(started, ended);
-    recorder_.set_usage(turn, pi_usage(message));
-    for (const Json& block : items_of(message, "content")) {
-      recorder_.add_text(turn, Part::Type::kText, string_of(block, "text"));
-      recorder_.add_text(turn, Part::Type::kReasoning, string_of(block, "thinking"),
-                         string_of(block, "type") == "thinking" && formats::holds_seal(block));
-      if (string_of(block, "type") == "toolCall") {
-        recorder_.add_call(turn, string_of(block, "id"), string_of(block, "name"),
-                           arguments_in(member_of(block, "arguments")));
-      }
-    }
+    for (const Json& block : items_of(message, "content")) add_block(turn, block);
   }
 
   void read_result(const Json& message, int64_t time) {
-    recorder_.add_side_request(pi_usage(message), time);  // of a tool that asked a model
-    const std::optional<Place> place = recorder_.find_call(string_of(message, "toolCallId"));
+    add_side_request(pi_usage(message), time);  // of a tool that asked a model
+    const std::optional<Place> place = find_call(string_of(message, "toolCallId"));
     if (!place) return;
     nodes_.back().result = place;
-    recorder_.set_result(*place, text_in(member_of(message, "content")), time,
-                         member_of(message, "isError") == true);
+    set_result(*place, text_in(member_of(message, "content")), time,
+               member_of(message, "isError") == true);
     const Json& details = member_of(message, "details");
     const std::string_view saved = string_of(details, "fullOutputPath");
-    recorder_.origin(*place) = {!saved.empty(), std::string(saved),
-                                number_of(member_of(details, "ctxfold"), "tokensBefore")};
+    origin(*place) = {!saved.empty(), std::string(saved),
+                      number_of(member_of(details, "ctxfold"), "tokensBefore")};
   }
 
   void read_edit(const Json& entry) {
@@ -152,7 +137,7 @@ class PiReader final : public ConversationReader {
     if (!target) return;
     const Json& replacement = member_of(entry, "replacement");
     if (const std::optional<Place> result = nodes_[*target].result) {
-      recorder_.edit({*result, text_in(member_of(replacement, "content"))});
+      edit({*result, text_in(member_of(replacement, "content"))});
     } else if (replacement.is_null()) {
       nodes_.back().omits = target;
       follow_path();
@@ -172,7 +157,7 @@ class PiReader final : public ConversationReader {
       if (node.turn && !node.first_kept && !omitted.contains(*at)) turns.push_back(*node.turn);
     }
     if (compaction != nullptr && compaction->turn) turns.push_back(*compaction->turn);
-    recorder_.set_context({turns.rbegin(), turns.rend()});
+    set_context({turns.rbegin(), turns.rend()});
   }
 
   std::vector<Node> nodes_;
@@ -198,6 +183,6 @@ std::unique_ptr<LogReader> reader_for(const Json& record) {
 }  // namespace
 
 const Recordings kRecordings{
-    .folders = folders, .reader_for = reader_for, .saved_outputs = "*/pi-bash-*.log"};
+    .places = folders, .reader_for = reader_for, .saved_outputs = "*/pi-bash-*.log"};
 
 }  // namespace ctxfold::hosts::pi

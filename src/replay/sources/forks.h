@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "formats/members.h"
+#include "formats/codecs.h"
 
 namespace ctxfold::replay {
 

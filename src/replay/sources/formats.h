@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "ctxfold/ctxfold.h"
-#include "formats/members.h"
+#include "formats/codecs.h"
 #include "replay/recording.h"
 
 namespace ctxfold::replay {

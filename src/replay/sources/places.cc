@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "hosts/reader.h"
+#include "hosts/recording.h"
 #include "platform/clock.h"
 #include "platform/folders.h"
 #include "text/strings.h"
@@ -95,23 +95,20 @@ std::vector<fs::path> find_recordings(const std::vector<std::string>& paths) {
   return std::move(list.files);
 }
 
-std::vector<fs::path> host_folders() {
+std::vector<fs::path> host_places() {
   std::vector<fs::path> folders;
   for (const hosts::Host* host : hosts::all()) {
     if (host->recordings != nullptr)
-      std::ranges::move(host->recordings->folders(), std::back_inserter(folders));
+      std::ranges::move(host->recordings->places(), std::back_inserter(folders));
   }
   return folders;
 }
 
 std::vector<fs::path> find_host_recordings() {
   FileList list;
-  for (const hosts::Host* host : hosts::all()) {
-    const hosts::Recordings* kept = host->recordings;
-    if (kept == nullptr) continue;
-    for (const fs::path& path : kept->files != nullptr ? kept->files() : kept->folders()) {
-      if (!list.add_folder(path, ".jsonl .zst .zstd") && kept->files != nullptr) list.add(path);
-    }
+  for (const fs::path& place : host_places()) {
+    std::error_code error;
+    if (!list.add_folder(place, ".jsonl .zst .zstd") && fs::exists(place, error)) list.add(place);
   }
   return std::move(list.files);
 }

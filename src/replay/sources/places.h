@@ -14,8 +14,8 @@ namespace ctxfold::replay {
 // database, in order of name. A Claude Code transcript brings its subagents along.
 std::vector<std::filesystem::path> find_recordings(const std::vector<std::string>& paths);
 
-// The folders in which the hosts keep conversations, whether or not they exist.
-std::vector<std::filesystem::path> host_folders();
+// The folders and databases in which the hosts keep conversations, whether or not they exist.
+std::vector<std::filesystem::path> host_places();
 // The logs and databases in those.
 std::vector<std::filesystem::path> find_host_recordings();
 

@@ -12,7 +12,7 @@
 
 #include "ctxfold/ctxfold.h"
 #include "formats/json_spans.h"
-#include "hosts/reader.h"
+#include "hosts/recording.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
