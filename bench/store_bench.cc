@@ -25,7 +25,8 @@ class StoreOnDisk {
 
  private:
   testing::Scratch scratch_;
-  store::Store store_{scratch_.path() / "store.sqlite", {}};
+  store::Store store_{scratch_.path() / "store.sqlite",
+                      {.max_entries = SIZE_MAX, .max_bytes = SIZE_MAX}};
   size_t entries_ = 0;
 };
 

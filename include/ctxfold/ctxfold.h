@@ -241,10 +241,7 @@ class Engine {
   bool work_ahead();
 
  private:
-  friend class Archive;
   friend struct engine::State;
-  explicit Engine(std::unique_ptr<engine::State> state);
-
   std::unique_ptr<engine::State> state_;
 };
 

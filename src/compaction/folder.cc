@@ -79,7 +79,9 @@ void TurnFolder::add(const Message& message) {
     } else if (part.type != Part::Type::kText || text::is_blank(part.text)) {
       continue;
     } else if (by_agent && !part.injected) {
-      add_reply(part.text, ends_turn);
+      add_section("you", part.text);
+      record.add(
+          {ends_turn ? Entry::Kind::kAnswer : Entry::Kind::kRemark, without_headings(part.text)});
     } else if (is_prompt(part)) {
       add_prompt(part.text);
     } else {
@@ -95,9 +97,11 @@ void TurnFolder::add_section(std::string_view title, std::string_view body) {
   text::append_section(sections, text::concat("turn ", record.turns(), ", ", title), body);
 }
 
-std::string TurnFolder::attach(std::string_view kind, std::string_view content) {
-  attachments.push_back({text::name_from(text::digest(content)), kind, std::string(content)});
-  return attachments.back().hash;
+std::string TurnFolder::attach(const char* kind, std::string_view content) {
+  std::string hash = text::name_from(text::digest(content));
+  attachments.push_back(
+      {{.hash = hash, .tool = kind, .strategy = "attachment"}, std::string(content)});
+  return hash;
 }
 
 void TurnFolder::add_prompt(std::string_view words) {
@@ -125,11 +129,6 @@ void TurnFolder::add_host_text(std::string_view said) {
   const std::string place = said.size() < kShortestRepeated ? text::concat(record.turns()) : "";
   record.add(
       {Entry::Kind::kHostText, without_headings(said), text::digest_of_fields({place, said})});
-}
-
-void TurnFolder::add_reply(std::string_view said, bool ends_turn) {
-  add_section("you", said);
-  record.add({ends_turn ? Entry::Kind::kAnswer : Entry::Kind::kRemark, without_headings(said)});
 }
 
 void TurnFolder::add_call(const Part& part) {

@@ -9,14 +9,14 @@
 
 #include "calls/call.h"
 #include "compaction/record.h"
+#include "ctxfold/archive.h"
 #include "ctxfold/conversation.h"
 
 namespace ctxfold::compaction {
 
-// An original that the record names by a hash of its own.
-struct Attachment {
-  std::string hash;
-  std::string_view kind;  // "image" or "paste"
+// A text that the record names by a hash, and what is kept beside it.
+struct Original {
+  OriginalInfo entry;
   std::string text;
 };
 
@@ -46,14 +46,13 @@ class TurnFolder {
 
   Record record;
   std::string sections;  // as text::append_section() writes them
-  std::vector<Attachment> attachments;
+  std::vector<Original> attachments;
 
  private:
   void add_prompt(std::string_view words);
   void add_host_text(std::string_view said);
-  void add_reply(std::string_view said, bool ends_turn);
   void add_call(const Part& part);
-  std::string attach(std::string_view kind, std::string_view content);
+  std::string attach(const char* kind, std::string_view content);
   void add_section(std::string_view title, std::string_view body);
 
   std::string_view earlier_text_;

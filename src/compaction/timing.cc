@@ -66,12 +66,6 @@ void Outline::add(const Message& message) {
 
 bool Outline::has_record() const { return std::ranges::any_of(items_, &Item::has_record); }
 
-size_t Outline::bytes_of(size_t begin, size_t end) const {
-  size_t bytes = 0;
-  for (size_t i = begin; i < end; ++i) bytes += items_[i].bytes;
-  return bytes;
-}
-
 size_t Outline::start_of_last_steps(size_t first, size_t end) const {
   size_t start = end;
   size_t steps = 0;
@@ -128,7 +122,9 @@ std::optional<Cut> Outline::find_cut(const Compaction* held, size_t preserved_me
   // Tokenizers differ by about this factor. Beyond it, the rest is reasoning.
   cut.tokens_per_byte =
       std::clamp(cut.before / real(bytes), kUsualTokensPerByte, 1.5 * kUsualTokensPerByte);
-  cut.kept = cut.tokens_per_byte * real(bytes_of(cut.first_kept, size()));
+  size_t kept_bytes = 0;
+  for (const Item& item : std::span(items_).subspan(cut.first_kept)) kept_bytes += item.bytes;
+  cut.kept = cut.tokens_per_byte * real(kept_bytes);
   for (size_t i = first; i < cut.first_kept; ++i) cut.likely_record_bytes += items_[i].record_bytes;
   cut.likely_record_bytes = std::max(cut.likely_record_bytes / 2, record_bytes);
   cut.last_request_ms = items_[cut.turn_start - 1].started_ms;

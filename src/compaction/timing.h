@@ -66,7 +66,6 @@ class Outline {
   };
 
   size_t start_of_last_steps(size_t first, size_t end) const;
-  size_t bytes_of(size_t begin, size_t end) const;
 
   std::vector<Item> items_;
 };

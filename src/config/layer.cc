@@ -1,7 +1,10 @@
+// Every option: its key, its values, and what a project may do with it.
 #include <algorithm>
 #include <cmath>
 
-#include "config/sources.h"
+#include "config/load.h"
+#include "config/source.h"
+#include "platform/files.h"
 #include "platform/folders.h"
 #include "text/json.h"
 #include "text/strings.h"
@@ -22,9 +25,14 @@ std::optional<Duration> read_hours(const Fields& fields, std::string_view key) {
                : std::nullopt;
 }
 
-void read_path(const Fields& fields, std::string_view key, const fs::path& worktree,
-               fs::path& path) {
-  if (const auto text = fields.text(key)) path = platform::resolve_path(*text, worktree);
+std::optional<fs::path> read_path(const Fields& fields, std::string_view key,
+                                  const fs::path& base) {
+  const auto text = fields.text(key);
+  return text ? std::optional(platform::resolve_path(*text, base)) : std::nullopt;
+}
+
+bool same_name(const std::string& a, const std::string& b) {
+  return text::lowercase(a) == text::lowercase(b);
 }
 
 void read_rule_effects(const Fields& fields, Rule& rule) {
@@ -71,122 +79,132 @@ Rule read_rule(const Fields& fields, size_t index) {
   return rule;
 }
 
-void read_policy(const Fields& root, Options& options) {
-  assign(options.skip_tools, root.texts("skipTools"));
-  assign(options.exclude_tools, root.texts("excludeTools"));
-  assign(options.no_fold_tools, root.texts("noFoldForTools"));
-  assign(options.no_fold_patterns, root.texts("noFoldForPatterns"));
-  assign(options.exclude_providers, root.texts("excludeProviders"));
-  auto policy = root.object("toolPolicy");
-  if (!policy) return;
-  if (auto fallback = policy->object("default")) {
-    if (const auto action = fallback->word("action", "preserve compress"))
-      options.default_rule.preserve = action == "preserve";
-    assign(options.default_rule.strength, fallback->choice<fold::Strength>("strength", kStrengths));
-    fallback->refuse_others();
-  }
-  size_t index = 0;
-  const auto rules =
-      policy->list("rules", [&](const Fields& rule) { return read_rule(rule, index++); });
-  options.rules.insert(options.rules.begin(), rules.begin(), rules.end());
-  policy->refuse_others();
+void read_policy(const Source& root, Options& options) {
+  root.exceptions("skipTools", options.skip_tools);
+  root.exceptions("excludeTools", options.exclude_tools);
+  root.exceptions("noFoldForTools", options.no_fold_tools);
+  root.exceptions("noFoldForPatterns", options.no_fold_patterns);
+  root.exceptions("excludeProviders", options.exclude_providers);
+  root.section("toolPolicy", [&](const Source& policy) {
+    policy.section("default", [&rule = options.default_rule](const Source& given) {
+      given.word_flag("action", "preserve compress", "preserve", rule.preserve, kOnlyHigher);
+      given.set("strength", rule.strength,
+                given.fields.choice<fold::Strength>("strength", kStrengths));
+    });
+    size_t index = 0;
+    auto rules =
+        policy.fields.list("rules", [&](const Fields& rule) { return read_rule(rule, index++); });
+    if (policy.is_project() && std::erase_if(rules, std::not_fn(&Rule::preserve)) > 0)
+      policy.ignore("rules");
+    options.rules.insert(options.rules.begin(), rules.begin(), rules.end());
+  });
 }
 
-void read_folding(const Fields& root, Options& options) {
-  assign(options.threshold_tokens, root.count("thresholdTokens", 1));
-  assign(options.threshold_chars, root.count("thresholdChars", 1));
-  assign(options.min_chars, root.count("minChars", 0));
-  assign(options.min_chars, root.count("minMessageChars", 0));
-  assign(options.max_output_chars, root.count("maxOutputChars", 1));
-  if (options.max_output_chars > Options().max_output_chars)
-    root.refuse("maxOutputChars", "at most 67108864");
-  assign(options.include_errors, root.flag("includeErrors"));
-  assign(options.marker_style, root.choice<fold::MarkerStyle>("markerStyle", "full compact"));
+void read_folding(const Source& root, Options& options) {
+  root.threshold("thresholdTokens", 1, options.threshold_tokens, options.project.tokens);
+  root.threshold("thresholdChars", 1, options.threshold_chars, options.project.chars);
+  for (const std::string_view key : {"minChars", "minMessageChars"})
+    root.threshold(key, 0, options.min_chars, options.project.floor_chars);
+  if (root.fields.count("maxOutputChars", 1) > kLargestOutput)
+    root.fields.refuse("maxOutputChars", "at most 67108864");
+  root.count("maxOutputChars", 1, options.max_output_chars, kOnlyLower);
+  root.flag("includeErrors", options.include_errors, kOnlyLower);
+  root.choice("markerStyle", "full compact", options.marker_style);
   fold::Settings& settings = options.settings;
-  assign(settings.max_rows, root.count("maxRows", 1));
-  assign(settings.max_cell_chars, root.count("maxCellChars", 1));
-  assign(settings.max_matches_per_file, root.count("maxSearchMatchesPerFile", 1));
-  assign(settings.max_log_lines, root.count("maxLogLines", 1));
-  assign(settings.max_text_chars, root.count("maxTextChars", 1));
-  assign(settings.max_table_lines, root.count("maxTabularLines", 1));
-  assign(settings.text_strategy,
-         root.choice<fold::TextStrategy>("textStrategy", "auto kompress head-tail"));
-  if (auto kompress = root.object("kompress")) {
-    assign(settings.kompress.enabled, kompress->flag("enabled"));
-    assign(settings.kompress.min_words, kompress->count("minWords", 0));
-    assign(settings.kompress.chunk_words, kompress->count("chunkWords", 1));
-    assign(settings.kompress.score_threshold, kompress->number("scoreThreshold", 0, 1));
-    assign(settings.kompress.target_ratio, kompress->number("targetRatio", 0, 1));
-    assign(settings.kompress.must_keep, kompress->flag("mustKeep"));
-    assign(settings.kompress.max_word_chars, kompress->count("maxWordChars", 1));
-    kompress->refuse_others();
-  }
+  root.count("maxRows", 1, settings.max_rows);
+  root.count("maxCellChars", 1, settings.max_cell_chars);
+  root.count("maxSearchMatchesPerFile", 1, settings.max_matches_per_file);
+  root.count("maxLogLines", 1, settings.max_log_lines);
+  root.count("maxTextChars", 1, settings.max_text_chars);
+  root.count("maxTabularLines", 1, settings.max_table_lines);
+  root.choice("textStrategy", "auto kompress head-tail", settings.text_strategy);
+  root.section("kompress", [&kompress = settings.kompress](const Source& given) {
+    given.flag("enabled", kompress.enabled);
+    given.count("minWords", 0, kompress.min_words);
+    given.count("chunkWords", 1, kompress.chunk_words);
+    given.set("scoreThreshold", kompress.score_threshold,
+              given.fields.number("scoreThreshold", 0, 1));
+    given.set("targetRatio", kompress.target_ratio, given.fields.number("targetRatio", 0, 1));
+    given.flag("mustKeep", kompress.must_keep);
+    given.count("maxWordChars", 1, kompress.max_word_chars);
+  });
 }
 
-void read_storage(const Fields& root, const fs::path& worktree, Options& options) {
+// A lower cap is no way for a project to keep less: it would evict what other projects stored.
+void read_storage(const Source& root, const fs::path& worktree, Options& options) {
   Storage& storage = options.storage;
-  std::optional<Duration> ttl = read_hours(root, "ttlHours");
-  if (auto fields = root.object("storage")) {
-    if (const auto kind = fields->word("kind", "auto memory sqlite bun-sqlite"))
-      storage.in_memory = kind == "memory";
-    read_path(*fields, "path", worktree, storage.path);
-    assign(storage.max_entries, fields->count("maxEntries", 1));
-    assign(storage.max_bytes, fields->count("maxBytes", 1));
-    if (const auto choice = fields->word("whenFull", "stop evict"))
-      storage.evicts_only_copies = choice == "evict";
-    if (const auto wait = fields->count("busyTimeoutMs", 0))
-      storage.busy_timeout = Duration(std::min<size_t>(*wait, INT32_MAX));  // SQLite's longest
-    fields->refuse_others();
-  }
-  if (auto ccr = root.object("ccr")) {
-    assign(options.keep_originals, ccr->flag("enabled"));
-    if (const auto persist = ccr->flag("persist")) storage.in_memory = !*persist;
-    if (const auto ms = ccr->count("ttlMs", 1)) ttl = Duration(*ms);
-    assign(storage.max_project_entries, ccr->count("maxEntries", 1));
-    ccr->refuse_others();
-  }
-  assign(storage.ttl, ttl);
-  if (ttl) storage.ttl_is_set = true;
-  if (auto files = root.object("outputFiles")) {
-    if (const auto roots = files->texts("allowedRoots")) {
-      options.allowed_roots.clear();
-      for (const std::string& folder : *roots)
-        options.allowed_roots.push_back(platform::resolve_path(folder, worktree));
+  // A checkout does not make owner-only files, so a repository cannot bring a store with decisions
+  // of its own in it.
+  const auto only_existing = [&](const fs::path& file, const fs::path& own) {
+    std::error_code error;
+    return file == own || (!storage.in_memory && is_regular_file(fs::symlink_status(file, error)) &&
+                           platform::is_inside(file, worktree) && platform::is_private(file));
+  };
+  if (root.set("ttlHours", storage.ttl, read_hours(root.fields, "ttlHours"), kOnlyLower))
+    storage.follows_transcripts = false;
+  root.section("storage", [&](const Source& given) {
+    given.word_flag("kind", "auto memory sqlite bun-sqlite", "memory", storage.in_memory,
+                    kOnlyHigher);
+    given.set("path", storage.path, read_path(given.fields, "path", worktree), only_existing);
+    given.count("maxEntries", 1, storage.max_entries);
+    given.count("maxBytes", 1, storage.max_bytes);
+    given.word_flag("whenFull", "stop evict", "evict", storage.evicts_only_copies);
+    given.set("busyTimeoutMs", storage.busy_timeout,
+              std::optional<Duration>(given.fields.count("busyTimeoutMs", 0)), kOnlyLower);
+  });
+  root.section("ccr", [&](const Source& ccr) {
+    ccr.flag("enabled", options.keep_originals, kOnlyLower);
+    if (const auto persist = ccr.fields.flag("persist"))
+      ccr.set("persist", storage.in_memory, std::optional(!*persist), kOnlyHigher);
+    if (ccr.set("ttlMs", storage.ttl, std::optional<Duration>(ccr.fields.count("ttlMs", 1)),
+                kOnlyLower))
+      storage.follows_transcripts = false;
+    ccr.count("maxEntries", 1, storage.max_project_entries);
+  });
+  root.section("outputFiles", [&](const Source& files) {
+    if (const auto folders = files.fields.texts("allowedRoots")) {
+      std::vector<fs::path> roots;
+      for (const std::string& one : *folders)
+        roots.push_back(platform::resolve_path(one, worktree));
+      files.permissions("allowedRoots", options.allowed_roots, std::optional(roots),
+                        platform::is_inside);
     }
-    assign(options.trusted_tools, files->texts("trustedTools"));
-    files->refuse_others();
-  }
+    files.permissions("trustedTools", options.trusted_tools, files.fields.texts("trustedTools"),
+                      same_name);
+  });
 }
 
-void read_history(const Fields& root, const fs::path& worktree, HistoryOptions& history) {
-  assign(history.invalidation, root.choice<Invalidation>("invalidation", "batched immediate off"));
-  if (const auto choice = root.word("compaction", "auto off"))
-    history.compaction = choice == "auto";
-  assign(history.keep_cache_warm, root.flag("keepCacheWarm"));
-  if (const auto choice = root.word("boundReasoning", "keep drop"))
-    history.may_drop_reasoning = choice == "drop";
-  assign(history.pointers, root.flag("pointers"));
-  if (const auto choice = root.word("lineNumbers", "sparse full"))
-    history.sparse_numbers = choice == "sparse";
-  assign(history.read_lifecycle, root.flag("readLifecycle"));
-  assign(history.file_tools, root.texts("tools"));
-  assign(history.preserve_recent_messages, root.count("preserveRecentMessages", 0));
-  assign(history.preserve_oldest_messages, root.count("preserveOldestMessages", 0));
-  assign(history.min_messages, root.count("minMessagesForActivation", 0));
-  assign(history.min_context_tokens, root.count("minContextTokens", 0));
-  read_path(root, "registryPath", worktree, history.registry_path);
+void read_history(const Source& root, const fs::path& worktree, Options& options) {
+  HistoryOptions& history = options.history;
+  root.choice("invalidation", "batched immediate off", history.invalidation,
+              only_to(Invalidation::kOff));
+  root.word_flag("compaction", "auto off", "auto", history.compaction, kOnlyLower);
+  root.flag("keepCacheWarm", history.keep_cache_warm, kOnlyLower);
+  root.word_flag("boundReasoning", "keep drop", "drop", history.may_drop_reasoning, kOnlyLower);
+  root.flag("pointers", history.pointers, kOnlyLower);
+  root.word_flag("lineNumbers", "sparse full", "sparse", history.asks_sparse_numbers,
+                 only_to(false));
+  root.flag("readLifecycle", history.read_lifecycle, only_to(false));
+  root.set("tools", history.file_tools, root.fields.texts("tools"));
+  root.count("preserveRecentMessages", 0, history.preserve_recent_messages, kOnlyHigher);
+  root.count("preserveOldestMessages", 0, history.preserve_oldest_messages, kOnlyHigher);
+  root.count("minMessagesForActivation", 0, history.min_messages, kOnlyHigher);
+  root.threshold("minContextTokens", 0, history.min_context_tokens, options.project.context_tokens);
+  root.set("registryPath", history.registry_path, read_path(root.fields, "registryPath", worktree));
 }
 
-void read_reporting(const Fields& root, const fs::path& worktree, Options& options) {
-  assign(options.log_level, root.choice<LogLevel>("logLevel", "silent info debug"));
-  assign(options.debug.enabled, root.flag("debug"));
-  if (const auto level = root.word("debugLevel", "summary trace"))
-    options.debug.detailed = level == "trace";
-  if (const auto sink = root.word("debugSink", "metadata file both")) {
-    options.debug.to_metadata = sink != "file";
-    options.debug.to_file = sink != "metadata";
+void read_reporting(const Source& root, const fs::path& worktree, Options& options) {
+  Debug& debug = options.debug;
+  root.choice("logLevel", "silent info debug", options.log_level, kFreely);
+  if (const auto sink = root.fields.word("debugSink", "metadata file both")) {
+    debug.to_metadata = sink != "file";
+    root.set("debugSink", debug.to_file, std::optional(sink != "metadata"), kOnlyLower);
   }
-  read_path(root, "debugPath", worktree, options.debug.path);
+  // A trace in a result's metadata holds counts and goes nowhere else.
+  root.flag("debug", debug.enabled,
+            [&](bool asked, bool own) { return asked <= own || !debug.to_file; });
+  root.word_flag("debugLevel", "summary trace", "trace", debug.detailed, kFreely);
+  root.set("debugPath", debug.path, read_path(root.fields, "debugPath", worktree));
 }
 
 ModelOverride read_override(const Fields& fields) {
@@ -213,35 +231,43 @@ ModelOverride read_override(const Fields& fields) {
   return entry;
 }
 
-void read_proxy(const Fields& root, Description::Proxy& proxy) {
-  assign(proxy.url, root.text("proxyUrl"));
-  assign(proxy.allow_remote, root.flag("allowRemote"));
-  assign(proxy.timeout_ms, root.count("timeoutMs", 1));
-  assign(proxy.rename_tool_calls, root.flag("renameToolCalls"));
+void read_proxy(const Source& root, Description::Proxy& proxy) {
+  root.set("proxyUrl", proxy.url, root.fields.text("proxyUrl"));
+  root.flag("allowRemote", proxy.allow_remote, kOnlyLower);
+  root.count("timeoutMs", 1, proxy.timeout_ms, kOnlyLower);
+  root.flag("renameToolCalls", proxy.rename_tool_calls, kOnlyLower);
 }
 
 }  // namespace
 
-void apply_layer(const boost::json::value& layer, const fs::path& worktree, Options& options) {
-  const Fields root(layer);
-  assign(options.enabled, root.flag("enabled"));
-  root.word("engine", "native");
-  assign(options.profile, root.choice<Profile>("profile", "coding legacy lossless"));
-  assign(options.extra_tools, root.texts("extraTools"));
-  for (const std::string& tool : options.extra_tools) {
-    if (!text::is_one_of(tool, "headroom_compress ctxlite_dump ctxlite_compact")) {
-      root.refuse("extraTools", "a list of headroom_compress, ctxlite_dump, ctxlite_compact");
-    }
+void apply_layer(const text::Json& layer, const fs::path& worktree, Options& options,
+                 std::vector<std::string>* ignored) {
+  const Source root(Fields(layer), ignored);
+  root.flag("enabled", options.enabled, kOnlyLower);
+  root.fields.word("engine", "native");
+  const bool was_legacy = options.profile == Profile::kLegacy;
+  root.choice("profile", "coding legacy lossless", options.profile, only_to(Profile::kLossless));
+  // The legacy profile keeps every line number, and the lossless one would not.
+  if (root.is_project() && was_legacy && options.profile == Profile::kLossless)
+    options.history.asks_sparse_numbers = options.history.asks_sparse_numbers.value_or(false);
+  const auto tools = root.fields.texts("extraTools");
+  for (const std::string& tool : tools.value_or(Globs())) {
+    if (!text::is_one_of(tool, "headroom_compress ctxlite_dump ctxlite_compact"))
+      root.fields.refuse("extraTools",
+                         "a list of headroom_compress, ctxlite_dump, ctxlite_compact");
   }
-  read_policy(root, options);
+  root.permissions("extraTools", options.extra_tools, tools, same_name);
   read_folding(root, options);
+  read_policy(root, options);
   read_storage(root, worktree, options);
-  read_history(root, worktree, options.history);
+  read_history(root, worktree, options);
   read_reporting(root, worktree, options);
   read_proxy(root, options.proxy);
-  const std::vector<ModelOverride> models = root.list("models", read_override);
-  options.models.insert(options.models.begin(), models.begin(), models.end());
-  root.refuse_others();
+  std::vector<ModelOverride> models = root.fields.list("models", read_override);
+  models.insert(models.end(), options.models.begin(), options.models.end());
+  if (models.size() > options.models.size())
+    root.set("models", options.models, std::optional(models));
+  root.fields.refuse_others();
 }
 
 }  // namespace ctxfold::config

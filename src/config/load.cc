@@ -1,10 +1,10 @@
 #include "config/load.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/json/value.hpp>
 
 #include "config/policy.h"
-#include "config/sources.h"
 #include "hosts/host.h"
 #include "platform/folders.h"
 #include "text/digest.h"
@@ -59,64 +59,68 @@ void settle_thresholds(Options& options) {
   context_tokens = std::max(context_tokens, options.project.context_tokens);
 }
 
-// Applies one source after another.
-class Loader {
- public:
-  Loader(Options& options, fs::path worktree, bool passes_over_faults)
-      : options_(options),
-        worktree_(std::move(worktree)),
-        passes_over_faults_(passes_over_faults) {}
+void settle_history(Options& options, const hosts::Host& host) {
+  HistoryOptions& history = options.history;
+  const bool is_legacy = options.profile == Profile::kLegacy;
+  history.sparse_numbers =
+      history.asks_sparse_numbers.value_or(!is_legacy && !host.edits_by_line_number);
+  history.batches =
+      options.profile != Profile::kLossless && history.invalidation != Invalidation::kOff;
+  history.fold_reads = history.read_lifecycle.value_or(!is_legacy);
+  history.fold_dead_at_once = history.batches && history.invalidation == Invalidation::kImmediate;
+  history.fold_new_stale_reads = history.batches && history.read_lifecycle.value_or(false);
+  history.marker_style = options.marker_style;
+}
 
-  template <typename Read>
-  void naming_source(const std::string& source, Read read) const {
+bool was_deleted_in_host(const store::Transcript& transcript) {
+  const auto was_deleted = hosts::find_host(transcript.host).was_deleted;
+  return was_deleted != nullptr && was_deleted(transcript.path, transcript.conversation);
+}
+
+// Applies one source after another.
+struct Loader {
+  Options& options;
+  const fs::path& worktree;
+  bool passes_over_faults;
+
+  void naming_source(const std::string& source, auto read) const {
     try {
       read();
     } catch (const Error& error) {
-      if (!passes_over_faults_)
+      if (!passes_over_faults)
         throw Error(text::concat("invalid configuration in ", source, ": ", error.what()));
     }
   }
 
-  void apply(const json::value& layer, Options& options) const {
-    if (!passes_over_faults_ || !layer.is_object()) return apply_layer(layer, worktree_, options);
+  void apply(const json::value& layer, std::vector<std::string>* ignored = nullptr) const {
+    if (!passes_over_faults || !layer.is_object())
+      return apply_layer(layer, worktree, options, ignored);
     // One key at a time, so that a wrong one does not hide where the store is.
     for (const auto& [key, value] : layer.get_object()) {
       const json::value alone = json::object{{key, value}};
-      naming_source("", [&] { apply_layer(alone, worktree_, options); });
+      naming_source("", [&] { apply_layer(alone, worktree, options, ignored); });
     }
   }
 
-  // Returns what the file holds.
-  json::value apply_file(const fs::path& file, Options& options) {
-    json::value layer;
+  void apply_file(const fs::path& file, std::vector<std::string>* ignored = nullptr) const {
     naming_source(file.string(), [&] {
-      std::optional<json::value> read = text::read_json_file(file);
-      if (!read) return;
-      layer = std::move(*read);
-      options_.files.push_back(file.string());
-      apply(layer, options);
+      const std::optional<json::value> layer = text::read_json_file(file);
+      if (!layer) return;
+      options.files.push_back(file.string());
+      apply(*layer, ignored);
     });
-    return layer;
   }
 
-  void apply_project_file() {
-    const fs::path file = worktree_ / ".ctxfold.json";
-    Options asked = options_;
-    const json::value layer = apply_file(file, asked);
-    std::string keys;
-    for (const std::string& key : narrow_to_project(options_, layer, asked, worktree_))
-      text::append(keys, keys.empty() ? "" : ", ", key);
-    if (keys.empty()) return;
-    options_.warnings.push_back(
-        text::concat(file.string(),
-                     " may only ask for less than your own configuration, so ctxfold ignores its ",
-                     keys, ". You can set that in ", user_config_file().string()));
+  void apply_project_file() const {
+    const fs::path file = worktree / ".ctxfold.json";
+    std::vector<std::string> ignored;
+    apply_file(file, &ignored);
+    if (ignored.empty()) return;
+    options.warnings.push_back(text::concat(
+        file.string(),
+        " may only ask for less than your own configuration, so ctxfold ignores its ",
+        boost::join(ignored, ", "), ". You can set that in ", user_config_file().string()));
   }
-
- private:
-  Options& options_;
-  fs::path worktree_;
-  bool passes_over_faults_;
 };
 
 }  // namespace
@@ -130,9 +134,9 @@ Options load_options(const Setup& setup) {
   if (const auto spill_folders = hosts::find_host(setup.host).spill_folders)
     std::ranges::move(spill_folders(), std::back_inserter(options.allowed_roots));
   options.storage.path = platform::state_folder() / "ctxfold/store.sqlite";
-  options.storage.project = text::digest_of_fields({setup.host, worktree.string()});
+  options.storage.was_deleted = was_deleted_in_host;
   options.debug.path = worktree / ".headroom/debug.ndjson";
-  Loader loader(options, worktree, setup.replay_only);
+  const Loader loader{options, worktree, setup.replay_only};
   if (setup.use_environment) {
     loader.naming_source("the environment", [&] {
       options.enabled = !environment_flag("CTXFOLD_DISABLE",
@@ -140,14 +144,16 @@ Options load_options(const Setup& setup) {
     });
     if (!options.enabled) return options;
     options.history.registry_path = platform::home_folder() / ".ctxlite/compactions.json";
-    loader.apply_file(user_config_file(), options);
+    loader.apply_file(user_config_file());
     loader.apply_project_file();
-    loader.naming_source("the environment", [&] { loader.apply(environment_layer(), options); });
+    loader.naming_source("the environment", [&] { loader.apply(environment_layer()); });
   }
   for (const std::string& layer : {setup.options, setup.overrides})
-    loader.naming_source("the options",
-                         [&] { loader.apply(text::parse_leniently(layer), options); });
+    loader.naming_source("the options", [&] { loader.apply(text::parse_leniently(layer)); });
   settle_thresholds(options);
+  settle_history(options, hosts::find_host(setup.host));
+  if (options.storage.max_project_entries != SIZE_MAX)
+    options.storage.project = text::digest_of_fields({setup.host, worktree.string()});
   // What could not be read may have asked for a store in memory.
   if (std::error_code error; setup.replay_only && !fs::exists(options.storage.path, error))
     options.storage.in_memory = true;
@@ -167,8 +173,8 @@ Description describe(const Options& options) {
       .fewest_bytes = options.debug.enabled ? 0 : fewest_foldable_bytes(options),
       .exclude_providers = options.exclude_providers,
       .storage = {storage.in_memory, storage.path.string(),
-                  std::min(storage.max_entries, storage.max_project_entries.value_or(SIZE_MAX)),
-                  storage.ttl.count(), storage.in_memory ? "" : storage.path.string() + "-sent"},
+                  std::min(storage.max_entries, storage.max_project_entries), storage.ttl.count(),
+                  storage.in_memory ? "" : storage.path.string() + "-sent"},
       .proxy = options.proxy,
       .config_files = options.files,
       .warnings = options.warnings,

@@ -105,7 +105,7 @@ TEST_F(Load, ReadsTheOptionsOfDshHeadroom) {
   const fold::KompressSettings& k = s.kompress;
   EXPECT_THAT((std::vector{o.min_chars, *s.max_rows, *s.max_cell_chars, *s.max_matches_per_file,
                            *s.max_log_lines, *s.max_text_chars, *s.max_table_lines, k.min_words,
-                           k.chunk_words, k.max_word_chars, *o.storage.max_project_entries}),
+                           k.chunk_words, k.max_word_chars, o.storage.max_project_entries}),
               ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
   EXPECT_EQ(o.exclude_tools[0] + o.no_fold_tools[0] + o.no_fold_patterns[0], "abc");
   EXPECT_EQ(o.marker_style, fold::MarkerStyle::kCompact);

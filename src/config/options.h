@@ -1,6 +1,7 @@
 // Every option, after the four plugins' spellings have been read into one form.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <optional>
@@ -10,6 +11,8 @@
 #include "ctxfold/ctxfold.h"
 #include "fold/marker.h"
 #include "fold/request.h"
+#include "history/settings.h"
+#include "store/store.h"
 
 namespace ctxfold::config {
 
@@ -32,17 +35,9 @@ struct Rule {
   std::optional<size_t> retrieve_max_chars;
 };
 
-struct Storage {
+struct Storage : store::Limits {
   bool in_memory = false;
   std::filesystem::path path;
-  size_t max_entries = 50'000;
-  std::optional<size_t> max_project_entries;
-  std::string project;  // names this host in this worktree, for that cap
-  size_t max_bytes = size_t{512} << 20;
-  Duration busy_timeout{5000};
-  Duration ttl = std::chrono::hours(7 * 24);
-  bool ttl_is_set = false;  // if not, it is only for conversations without a transcript
-  bool evicts_only_copies = false;
   bool reads_saved = false;  // a store in memory looks up what it lacks at `path`
 };
 
@@ -54,19 +49,14 @@ struct Debug {
   std::filesystem::path path;
 };
 
-struct HistoryOptions {
+// With the planner's own settings, some of which follow from these once all sources are read.
+struct HistoryOptions : history::Settings {
   Invalidation invalidation = Invalidation::kBatched;
   bool compaction = true;
   bool keep_cache_warm = false;
   bool may_drop_reasoning = false;
-  bool pointers = true;
-  std::optional<bool> sparse_numbers;
+  std::optional<bool> asks_sparse_numbers;
   std::optional<bool> read_lifecycle;
-  Globs file_tools;  // whose results can go stale; empty: all
-  size_t preserve_recent_messages = 0;
-  size_t preserve_oldest_messages = 0;
-  size_t min_messages = 0;
-  size_t min_context_tokens = 0;
   std::filesystem::path registry_path;
 };
 
@@ -115,6 +105,10 @@ struct Options {
 
   std::vector<std::string> files;  // that these were read from
   std::vector<std::string> warnings;
+
+  bool excludes(const std::string& provider) const {
+    return std::ranges::count(exclude_providers, provider) > 0;
+  }
 };
 
 }  // namespace ctxfold::config

@@ -2,25 +2,12 @@
 
 #include <algorithm>
 
+#include "calls/tools.h"
 #include "fold/gate.h"
 #include "text/strings.h"
 
 namespace ctxfold::config {
 namespace {
-
-struct BuiltIn {
-  Rule recursion{.id = "own-tools", .preserve = true};
-  Rule skipped{.id = "skip-list", .preserve = true};
-  Rule context{.id = "ctx-tools", .preserve = true};
-  Rule exact{.id = "exact-content", .preserve = true};
-  // Written by or for a model: instructions, the user's answers, plans and subagents' reports.
-  Rule directive{.id = "directive-content", .preserve = true};
-};
-
-const BuiltIn& built_in() {
-  static const BuiltIn rules;
-  return rules;
-}
 
 // A pattern may name the whole path or any tail of it, so "src/*.c" matches "/repo/src/a.c".
 bool any_path_matches(const Globs& patterns, const std::vector<std::string>& paths) {
@@ -50,21 +37,27 @@ bool is_skipped(const Options& options, const CallFacts& call) {
 }
 
 Policy find_rule(const Options& options, const CallFacts& call) {
-  if (is_own_tool(call.tool)) return {&built_in().recursion};
+  static const Rule recursion{.id = "own-tools", .preserve = true};
+  static const Rule skipped{.id = "skip-list", .preserve = true};
+  static const Rule context{.id = "ctx-tools", .preserve = true};
+  static const Rule exact{.id = "exact-content", .preserve = true};
+  // Written by or for a model: instructions, the user's answers, plans and subagents' reports.
+  static const Rule directive{.id = "directive-content", .preserve = true};
+  if (calls::is_own_tool(call.tool)) return {&recursion};
   for (const Rule& rule : options.rules) {
     if (matches(rule, call)) return {&rule, true};
   }
-  if (is_skipped(options, call)) return {&built_in().skipped, true};
+  if (is_skipped(options, call)) return {&skipped, true};
   switch (calls::action_of(call.tool)) {
     case calls::Action::kShortened:
-      return {&built_in().context, true};
+      return {&context, true};
     case calls::Action::kRead:
     case calls::Action::kEdit:
-      return {&built_in().exact, options.default_rule.preserve};
+      return {&exact, options.default_rule.preserve};
     case calls::Action::kTodo:
     case calls::Action::kDirective:
     case calls::Action::kReport:
-      return {&built_in().directive, options.default_rule.preserve};
+      return {&directive, options.default_rule.preserve};
     default:
       return {&options.default_rule, options.default_rule.preserve};
   }
@@ -112,7 +105,7 @@ bool always_preserved(const Options& options, std::string_view tool) {
     return !rule.preserve && (rule.tools.empty() || text::any_glob_matches(rule.tools, tool));
   };
   return find_rule(options, {.tool = tool}).rule->preserve &&
-         (is_own_tool(tool) || std::ranges::none_of(options.rules, may_compress));
+         (calls::is_own_tool(tool) || std::ranges::none_of(options.rules, may_compress));
 }
 
 Model with_overrides(Model model, const std::vector<ModelOverride>& overrides) {

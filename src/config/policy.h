@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "calls/tools.h"
+#include "calls/call.h"
 #include "config/options.h"
 
 namespace ctxfold::config {
@@ -30,8 +30,9 @@ struct Policy {
 };
 
 Policy resolve_policy(const Options& options, const CallFacts& call);
-
-using calls::is_own_tool;
+inline Policy policy_for(const Options& options, std::string_view tool, const calls::Call& call) {
+  return resolve_policy(options, {tool, call.command, call.paths});
+}
 
 // No rule would fold an output of fewer bytes, so an adapter need not ask.
 size_t fewest_foldable_bytes(const Options& options);

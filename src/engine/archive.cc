@@ -4,10 +4,8 @@
 #include <set>
 
 #include "engine/compaction/records.h"
-#include "engine/sent_records.h"
 #include "engine/state.h"
 #include "fold/marker.h"
-#include "store/retrieval.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -19,12 +17,12 @@ std::string_view marked_hash(std::string_view text) {
   return fold::find_marker(text).value_or(fold::Marker{}).hash;
 }
 
-Archive::Archive(Engine& engine) : state_(*engine.state_) {}
+Archive::Archive(Engine& engine) : state_(engine::State::of(engine)) {}
 
 std::string Archive::whole_hash(const std::string& start) {
   if (start.empty() || start.size() >= text::kDigestLength) return start;
   const std::vector<ListedOriginal> found =
-      state_.store.peek([&](Store& store) { return store.list({.hash = text::lowercase(start)}); });
+      state_.store.peek(&Store::list, OriginalFilter{.hash = text::lowercase(start)});
   if (found.size() > 1)
     throw Error(text::concat(found.size(), " hashes start with ", start, "; give more of it"));
   return found.empty() ? start : found[0].hash;
@@ -47,7 +45,7 @@ std::string Archive::whole_id(const std::string& start) {
 
 Lookup Archive::inspect(std::string_view hash) {
   const std::string bare = engine::checked_hash(hash);
-  Lookup lookup = state_.store.peek([&](Store& store) { return store.get(std::nullopt, bare); });
+  Lookup lookup = state_.store.peek(&Store::get, std::nullopt, bare);
   if (lookup.status != Lookup::Status::kFound)
     lookup.miss = store::explain_miss(bare, lookup.status);
   engine::add_earlier_parts(state_, std::nullopt, lookup);
@@ -57,51 +55,44 @@ Lookup Archive::inspect(std::string_view hash) {
 std::vector<ListedOriginal> Archive::list(const OriginalFilter& filter) {
   OriginalFilter checked = filter;
   if (!filter.hash.empty()) checked.hash = engine::checked_hash(filter.hash);
-  return state_.store.peek([&](Store& store) { return store.list(checked); });
+  return state_.store.peek(&Store::list, checked);
 }
 
-StoreTotals Archive::totals() {
-  return state_.store.peek([](Store& store) { return store.totals(std::nullopt); });
-}
+StoreTotals Archive::totals() { return state_.store.peek(&Store::totals, std::nullopt); }
 
 Counts Archive::counts(std::string_view first_day) {
-  return state_.store.peek([&](Store& store) { return store.read_counts(first_day); });
+  return state_.store.peek(&Store::read_counts, first_day);
 }
 
 std::vector<RequestRecord> Archive::requests(std::string_view first_day) {
-  return state_.store.peek([&](Store& store) { return store.read_requests(first_day); });
+  return state_.store.peek(&Store::read_requests, first_day);
 }
 
 std::vector<ConversationFigures> Archive::conversations(std::string_view first_day) {
-  return state_.store.peek([&](Store& store) { return store.read_conversations(first_day); });
+  return state_.store.peek(&Store::read_conversations, first_day);
 }
 
-std::vector<SeenModel> Archive::models() {
-  return state_.store.peek([](Store& store) { return store.read_models(); });
-}
+std::vector<SeenModel> Archive::models() { return state_.store.peek(&Store::read_models); }
 
 bool Archive::knows(const std::string& conversation) {
-  return state_.store.peek([&](Store& store) { return store.knows(conversation); });
+  return state_.store.peek(&Store::knows, conversation);
 }
 
 bool Archive::share(std::string_view hash, const std::string& conversation) {
   const Lookup lookup = inspect(hash);
-  return lookup.status == Lookup::Status::kFound && state_.store.write([&](Store& store) {
-    return store.hold(conversation, lookup.entry.hash);
-  });
+  return lookup.status == Lookup::Status::kFound &&
+         state_.store.write(&Store::hold, conversation, lookup.entry.hash);
 }
 
 Purged Archive::purge(const Purge& purge) {
-  engine::erase_sent_records(state_.description.storage.sent_folder, purge);
-  return state_.store.peek([&](Store& store) { return store.purge(purge); });
+  engine::erase_sent_records(state_, purge);
+  return state_.store.peek(&Store::purge, purge);
 }
 
 void Archive::open() {
   state_.store.read([](Store& /*store*/) {});
 }
 
-StoreHealth Archive::check() {
-  return state_.store.peek([](Store& store) { return store.check(); });
-}
+StoreHealth Archive::check() { return state_.store.peek(&Store::check); }
 
 }  // namespace ctxfold

@@ -1,14 +1,13 @@
-#include <algorithm>
+#include <chrono>
 
 #include "config/policy.h"
+#include "engine/arrival/arrival.h"
 #include "engine/compaction/records.h"
-#include "engine/conversations/originals.h"
-#include "engine/sent_records.h"
 #include "engine/state.h"
-#include "engine/tools/stats_report.h"
 #include "engine/tools/tools.h"
 #include "history/guards.h"
 #include "hosts/host.h"
+#include "models/meter.h"
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "text/strings.h"
@@ -17,18 +16,17 @@ namespace ctxfold {
 namespace {
 
 using engine::ignoring_failure;
+using store::Store;
 
 // Counts one call's time, and any failure.
-template <typename Work>
-auto measured(engine::State& state, const std::string& conversation, Work work) {
+auto measured(engine::State& state, const std::string& conversation, auto work) {
   const auto start = std::chrono::steady_clock::now();
   try {
     auto result = work();
-    state.telemetry.timed(conversation, std::chrono::duration_cast<std::chrono::microseconds>(
-                                            std::chrono::steady_clock::now() - start));
+    state.telemetry.timed(conversation, std::chrono::steady_clock::now() - start);
     return result;
   } catch (...) {
-    state.telemetry.failed(conversation);
+    state.telemetry.add(conversation, {.errors = 1});
     throw;
   }
 }
@@ -49,10 +47,7 @@ void read_exit_codes(History& history, std::string_view host_name) {
 
 }  // namespace
 
-Engine::Engine(const Setup& setup)
-    : Engine(std::make_unique<engine::State>(setup, engine::open_store)) {}
-
-Engine::Engine(std::unique_ptr<engine::State> state) : state_(std::move(state)) {}
+Engine::Engine(const Setup& setup) : state_(std::make_unique<engine::State>(setup)) {}
 
 Engine::~Engine() {
   constexpr std::chrono::milliseconds kLastChance{250};
@@ -65,23 +60,7 @@ const Description& Engine::describe() const { return state_->description; }
 Folded Engine::fold(const ToolOutput& output) {
   ToolOutput complete = output;
   hosts::find_host(state_->setup.host).read_exit_code(complete);
-  return measured(*state_, output.conversation, [&] { return state_->folder.fold(complete); });
-}
-
-Folded Engine::fold_once(const ToolOutput& output, Sent sent) {
-  if (!state_->options.enabled || output.text.size() < describe().fewest_bytes) return {};
-  engine::Ledger ledger(output.conversation, state_->store);
-  const std::string key = engine::Ledger::arrival_key(output);
-  std::optional<Folded> known = state_->store.exists() ? ledger.read_arrival(key) : std::nullopt;
-  if (known && known->view && sent == Sent::kUnchanged) {
-    ledger.write_arrival(key, known.emplace());  // the view never reached the host
-  } else if (known && known->view) {
-    ignoring_failure([&] { engine::hold_original(*state_, output, *known); });
-  } else if (!known && sent == Sent::kNotYet) {
-    known = fold(output);
-    if (known->view) ledger.write_arrival(key, *known);
-  }
-  return std::move(known).value_or(Folded());
+  return measured(*state_, output.conversation, [&] { return fold_output(*state_, complete); });
 }
 
 void Engine::count_skipped(const std::string& conversation, std::string_view reason,
@@ -91,7 +70,7 @@ void Engine::count_skipped(const std::string& conversation, std::string_view rea
 
 Plan Engine::plan(History history) {
   const std::string conversation = history.conversation;
-  if (std::ranges::count(state_->options.exclude_providers, history.model.provider) > 0) {
+  if (state_->options.excludes(history.model.provider)) {
     // Asking for the whole history takes back the views that another provider was sent.
     state_->conversations.forget(conversation);
     return {.out_of_sync = history.kept > 0};
@@ -118,14 +97,26 @@ bool Engine::follows(const std::string& conversation) {
   return state_->conversations.visit(conversation, [](const engine::Conversation&) {});
 }
 
-bool Engine::protects(const ToolCall& call) const { return state_->folder.protects(call); }
+bool Engine::protects(const ToolCall& call) const { return engine::protects(*state_, call); }
 
 Model Engine::with_options(Model model) const {
   return config::with_overrides(std::move(model), state_->options.models);
 }
 
-std::string Engine::report(const std::string& conversation) {
-  return engine::conversation_report(*state_, conversation);
+Renewals Engine::plan_renewals(const std::string& conversation, const Model& model,
+                               const Usage& last_request, bool is_working) {
+  const config::Options& options = state_->options;
+  if (!options.enabled || !options.history.keep_cache_warm || state_->setup.replay_only ||
+      last_request.cache_read + last_request.cache_write == 0 ||
+      !state_->store.is_folding(conversation))
+    return {};
+
+  models::Observed observed;
+  observed.cache.observe(model.id, last_request, 0);
+  const models::Prices prices = state_->terms_of(model, observed).prices;
+  const auto tokens = static_cast<double>(models::input_tokens(last_request));
+  return {models::renewals_that_pay(prices, tokens, is_working, options.history.compaction),
+          models::renewal_interval_ms(prices), prices.cache_lifetime.count()};
 }
 
 void Engine::count_renewal(const std::string& conversation, const Usage& usage) {
@@ -133,8 +124,7 @@ void Engine::count_renewal(const std::string& conversation, const Usage& usage) 
 }
 
 void Engine::set_folding(const std::string& conversation, bool on) {
-  if (!state_->options.enabled) return;
-  state_->store.write([&](store::Store& store) { store.set_folding(conversation, on); });
+  if (state_->options.enabled) state_->store.write(&Store::set_folding, conversation, on);
 }
 
 std::optional<std::string> Engine::check_call(const std::string& conversation,
@@ -151,9 +141,7 @@ Retrieved Engine::retrieve(const Retrieval& retrieval) {
                   [&] { return state_->retrieve(retrieval); });
 }
 
-std::vector<ToolDefinition> Engine::tools() const {
-  return engine::tool_definitions(state_->options);
-}
+std::vector<ToolDefinition> Engine::tools() const { return state_->tools; }
 
 std::string Engine::call_tool(std::string_view name, std::string_view arguments,
                               const std::string& conversation) {
@@ -162,8 +150,7 @@ std::string Engine::call_tool(std::string_view name, std::string_view arguments,
 }
 
 void Engine::link(const std::string& conversation, const std::string& parent) {
-  if (!state_->options.enabled) return;
-  state_->store.write([&](store::Store& store) { store.link(conversation, parent); });
+  if (state_->options.enabled) state_->store.write(&Store::link, conversation, parent);
 }
 
 void Engine::set_transcript(const std::string& conversation, const std::string& path) {
@@ -171,15 +158,14 @@ void Engine::set_transcript(const std::string& conversation, const std::string& 
   if (!options.enabled || !options.keep_originals || options.storage.in_memory) return;
   const store::Transcript transcript{conversation, state_->setup.host,
                                      std::filesystem::absolute(path).string()};
-  ignoring_failure(
-      [&] { state_->store.write([&](store::Store& store) { store.set_transcript(transcript); }); });
+  ignoring_failure([&] { state_->store.write(&Store::set_transcript, transcript); });
 }
 
 void Engine::forget(const std::string& conversation) {
   if (!state_->options.enabled) return;
   state_->conversations.forget(conversation);
   state_->telemetry.forget(conversation);
-  state_->store.peek([&](store::Store& store) { store.forget(conversation); });
+  state_->store.peek(&Store::forget, conversation);
 }
 
 bool Engine::work_ahead() { return state_->conversations.work_ahead(); }
@@ -201,7 +187,7 @@ bool Engine::tidy() {
     bool stepped = true;
     // Other threads get the store between steps.
     while (stepped && std::chrono::steady_clock::now() < end)
-      stepped = state_->store.write([](store::Store& store) { return store.sweep(); });
+      stepped = state_->store.write(&Store::sweep);
     more = stepped;
   });
   ignoring_failure([&] { engine::expire_sent_records(*state_); });

@@ -1,16 +1,13 @@
-#include "engine/sent_records.h"
-
+// The files in which adapters keep each conversation's last request.
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <chrono>
 #include <cstdint>
 #include <fstream>
-#include <functional>
 #include <string>
 #include <system_error>
 #include <vector>
 
-#include "ctxfold/ctxfold.h"
 #include "engine/state.h"
 #include "platform/clock.h"
 #include "platform/folders.h"
@@ -43,57 +40,52 @@ bool holds_any(const fs::path& file, size_t most_bytes, const std::vector<std::s
   return std::ranges::any_of(texts, [&](const auto& one) { return text::contains(bytes, one); });
 }
 
-void erase_file(const fs::path& file) {
+bool is_unused_for(const fs::path& file, std::chrono::milliseconds time) {
   std::error_code error;
-  fs::remove(file, error);
-  if (error) throw Error(text::concat("cannot erase ", file.string(), ": ", error.message()));
+  const fs::file_time_type used = fs::last_write_time(file, error);
+  return !error && ceil<std::chrono::milliseconds>(fs::file_time_type::clock::now() - used) > time;
 }
 
-std::vector<fs::path> files_in(const fs::path& folder) {
-  std::error_code absent;
-  return {fs::directory_iterator(folder, absent), fs::directory_iterator()};
-}
-
-void erase_unused(const fs::path& folder, std::chrono::milliseconds longest) {
-  const fs::file_time_type now = fs::file_time_type::clock::now();
-  for (const fs::path& file : files_in(folder)) {
-    std::error_code error;
-    const fs::file_time_type used = fs::last_write_time(file, error);
-    if (!error && std::chrono::ceil<std::chrono::milliseconds>(now - used) > longest)
-      erase_file(file);
+void erase_files(const fs::path& folder, auto goes) {
+  std::error_code error;
+  const std::vector<fs::path> files(fs::directory_iterator(folder, error), {});
+  for (const fs::path& file : files) {
+    if (goes(file) && !fs::remove(file, error) && error)
+      throw Error(text::concat("cannot erase ", file.string(), ": ", error.message()));
   }
 }
 
 }  // namespace
 
-void erase_sent_records(const fs::path& folder, const Purge& purge) {
+void erase_sent_records(const State& state, const Purge& purge) {
+  const fs::path folder = state.description.storage.sent_folder;
   if (folder.empty()) return;
   std::vector<std::string> signs = purge.hashes;
   if (purge.conversation) signs.push_back(naming(*purge.conversation));
-  for (const fs::path& file : files_in(folder)) {
-    if (purge.content || holds_any(file, SIZE_MAX, signs)) erase_file(file);
-  }
-  erase_unused(folder, std::chrono::milliseconds(platform::system_time() - purge.unused_since));
-  if (!purge.content) return;
-  for (const fs::path& file : files_in(descriptions_folder())) erase_file(file);
+  const std::chrono::milliseconds age(platform::system_time() - purge.unused_since);
+  erase_files(folder, [&](const fs::path& file) {
+    return purge.content || holds_any(file, SIZE_MAX, signs) || is_unused_for(file, age);
+  });
+  if (purge.content) erase_files(descriptions_folder(), [](const fs::path&) { return true; });
 }
 
 void expire_sent_records(State& state) {
   constexpr size_t kHeadBytes = 4096;  // a record starts with its conversation's id
   const fs::path folder = state.description.storage.sent_folder;
   std::vector<std::string> signs;
-  for (const std::string& id : state.store.read(std::mem_fn(&store::Store::take_expired)))
-    signs.push_back(naming(id));
+  for (const std::string& id : state.store.read(&Store::take_expired)) signs.push_back(naming(id));
   if (folder.empty()) return;
-  for (const fs::path& file : signs.empty() ? std::vector<fs::path>() : files_in(folder)) {
-    if (holds_any(file, kHeadBytes, signs)) erase_file(file);
-  }
-  if (!state.store.write(std::mem_fn(&store::Store::claim_sweep_of_files))) return;
+  if (!signs.empty())
+    erase_files(folder, [&](const fs::path& file) { return holds_any(file, kHeadBytes, signs); });
+  if (!state.store.write(&Store::claim_sweep_of_files)) return;
   // With a server in the engine's place, the store knows no conversation whose end would erase one.
   const config::Storage& storage = state.options.storage;
-  const bool has_own_lifetime = storage.ttl_is_set && !state.options.proxy.url.empty();
-  erase_unused(folder, has_own_lifetime ? storage.ttl : kLongestUnused);
-  if (state.setup.use_environment) erase_unused(descriptions_folder(), kDescriptionsKept);
+  const bool has_own_lifetime = !storage.follows_transcripts && !state.options.proxy.url.empty();
+  const auto lifetime = has_own_lifetime ? storage.ttl : kLongestUnused;
+  erase_files(folder, [&](const fs::path& file) { return is_unused_for(file, lifetime); });
+  if (!state.setup.use_environment) return;
+  erase_files(descriptions_folder(),
+              [](const fs::path& file) { return is_unused_for(file, kDescriptionsKept); });
 }
 
 }  // namespace ctxfold::engine

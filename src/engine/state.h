@@ -1,10 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <string>
+#include <vector>
 
 #include "config/options.h"
 #include "ctxfold/ctxfold.h"
-#include "engine/arrival/output_folder.h"
+#include "engine/arrival/decision_cache.h"
 #include "engine/conversations/conversations.h"
 #include "engine/conversations/registry.h"
 #include "engine/store_handle.h"
@@ -15,30 +16,33 @@ namespace ctxfold::engine {
 
 // An engine's parts. Each has its own lock, taken in the order conversation, telemetry, store.
 struct State {
-  State(const Setup& setup, StoreOpener open);
-  // An engine on a store of the caller's making, through which tests inject faults.
-  static std::unique_ptr<Engine> engine_on(const Setup& setup, StoreOpener open);
+  explicit State(const Setup& setup);
+  static State& of(Engine& engine) { return *engine.state_; }
 
   // With the user's `models` option applied. A model without an id is the one that wrote last.
   models::Terms terms_of(Model model, const models::Observed& observed) const;
 
   Retrieved retrieve(const Retrieval& retrieval);
-  // The same for a model, which is told first if the text is out of date.
-  std::string retrieve_for_model(Retrieval retrieval);
 
   const Setup setup;
   const config::Options options;
+  const std::vector<ToolDefinition> tools;
   const Description description;
-  const history::Settings planner_settings;
-  StoreHandle store;
-  Telemetry telemetry;
-  OutputFolder folder;
-  Registry registry;
-  Conversations conversations;
+  StoreHandle store{options.storage};
+  Telemetry telemetry{store, setup.host, description.definition_tokens};
+  fold::Pipeline pipeline;
+  DecisionCache decisions;
+  Registry registry{options.history.registry_path};
+  Conversations conversations{*this};
 };
 
 // A hash in lower case, without what a model or a user copied from around it. Throws Error for
 // anything else.
 std::string checked_hash(std::string_view given);
+
+// Adapters keep each conversation's last request in a file, as docs/store-format.md describes.
+// These erase the files that quote what is purged, or has expired. They throw Error if they cannot.
+void erase_sent_records(const State& state, const Purge& purge);
+void expire_sent_records(State& state);
 
 }  // namespace ctxfold::engine

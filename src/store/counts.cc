@@ -1,5 +1,4 @@
-#include "store/counts.h"
-
+// The counts behind `ctxfold stats`.
 #include <algorithm>
 #include <array>
 #include <tuple>
@@ -14,18 +13,21 @@ constexpr int64_t kKeptMs = int64_t{400} * 24 * 3600 * 1000;
 constexpr int64_t kRequestsKept = 10'000;
 constexpr int64_t kRequestsDroppedAtOnce = 500;  // so that most writes touch only the last page
 
-constexpr auto kReachNames = std::to_array<std::pair<std::string_view, SeenModel::Reach>>(
-    {{"history", SeenModel::Reach::kHistory},
-     {"bound", SeenModel::Reach::kBoundReasoning},
-     {"host", SeenModel::Reach::kHostKeepsResults},
-     {"options", SeenModel::Reach::kBatchesOff}});
+// In the order of SeenModel::Reach.
+constexpr std::array<std::string_view, 4> kReachNames{"history", "bound", "host", "options"};
 
-// A name that only a later release knows is passed over.
-void add_named(Figures& figures, std::string_view name, int64_t value) {
-  const auto* named =
-      std::ranges::find(kFigureNames, name, &decltype(kFigureNames)::value_type::first);
-  if (named != kFigureNames.end()) figures.*named->second += value;
-}
+// A row's last two columns.
+struct NamedFigure {
+  std::string_view name;
+  int64_t value = 0;
+
+  // A name that only a later release knows is passed over.
+  void add_to(Figures& figures) const {
+    const auto* named =
+        std::ranges::find(kFigureNames, name, &decltype(kFigureNames)::value_type::first);
+    if (named != kFigureNames.end()) figures.*named->second += value;
+  }
+};
 
 // `sql` takes the four parts of a key, a figure's name and its value.
 void add_figures(Database& database, const char* sql, const auto& rows) {
@@ -42,8 +44,8 @@ void add_request(Database& database, const NewCounts::Request& request) {
   const RequestRecord& record = request.record;
   const auto run = [&](const char* sql) {
     database.run(sql, record.at, record.host, record.conversation, record.context_with,
-                 record.context_without, record.bill_with, record.bill_without,
-                 int64_t{record.batch}, int64_t{record.extra_turn});
+                 record.context_without, record.bill_with, record.bill_without, record.batch,
+                 record.extra_turn);
   };
   if (request.corrects) {
     return run(
@@ -76,10 +78,8 @@ void Store::add_counts(const NewCounts& news, std::chrono::milliseconds patience
     database_.run("DELETE FROM conversation_counts WHERE day < ?", oldest);
   for (const NewCounts::Request& request : news.requests) add_request(database_, request);
   for (const auto& [id, seen] : news.models) {
-    const auto* reach =
-        std::ranges::find(kReachNames, seen.reach, &decltype(kReachNames)::value_type::second);
     database_.run("REPLACE INTO models_seen VALUES (?, ?, ?, ?, ?)", seen.host, seen.model,
-                  reach->first, int64_t{seen.is_priced}, seen.at);
+                  kReachNames.at(static_cast<size_t>(seen.reach)), seen.is_priced, seen.at);
   }
   for (const auto& [conversation, title] : news.titles) {
     touch(conversation);
@@ -93,54 +93,44 @@ Counts Store::read_counts(std::string_view first_day) {
   Counts counts;
   Query row = database_.query(
       "SELECT day, host, tool, strategy, name, value FROM counts WHERE day >= ?", first_day);
-  while (row.next()) {
-    const CountKey key{std::string(row.bytes(0)), std::string(row.bytes(1)),
-                       std::string(row.bytes(2)), std::string(row.bytes(3))};
-    add_named(counts[key], row.bytes(4), row.number(5));
-  }
+  CountKey key;
+  for (NamedFigure figure; row.next(key, figure);) figure.add_to(counts[key]);
   return counts;
 }
 
 std::vector<RequestRecord> Store::read_requests(std::string_view first_day) {
-  std::vector<RequestRecord> requests;
   Query row = database_.query(
       "SELECT at, host, conversation, context_with, context_without, bill_with, bill_without, "
       "batch, extra_turn FROM requests "
       "WHERE date(at / 1000, 'unixepoch', 'localtime') >= ? ORDER BY at, rowid",
       first_day);
-  while (row.next()) {
-    requests.push_back({row.number(0), std::string(row.bytes(1)), std::string(row.bytes(2)),
-                        row.number(3), row.number(4), row.number(5), row.number(6),
-                        row.number(7) != 0, row.number(8) != 0});
-  }
-  return requests;
+  return row.rows<RequestRecord>();
 }
 
 Figures Store::read_conversation(std::string_view conversation) {
   Figures figures;
   Query row = database_.query("SELECT name, value FROM conversation_counts WHERE conversation = ?",
                               conversation);
-  while (row.next()) add_named(figures, row.bytes(0), row.number(1));
+  for (NamedFigure figure; row.next(figure);) figure.add_to(figures);
   return figures;
 }
 
 std::vector<ConversationFigures> Store::read_conversations(std::string_view first_day) {
   std::vector<ConversationFigures> conversations;
   Query row = database_.query(
-      "SELECT c.conversation, day, c.host, model, name, value, title FROM conversation_counts c "
+      "SELECT c.conversation, day, c.host, model, title, name, value FROM conversation_counts c "
       "LEFT JOIN conversations ON id = conversation WHERE day >= ? ORDER BY c.conversation, day",
       first_day);
-  while (row.next()) {
-    if (conversations.empty() || conversations.back().id != row.bytes(0))
-      conversations.push_back(
-          {.id = std::string(row.bytes(0)), .title = std::string(row.bytes(6))});
+  std::string id, day, host, model, title;
+  for (NamedFigure figure; row.next(id, day, host, model, title, figure);) {
+    if (conversations.empty() || conversations.back().id != id)
+      conversations.push_back({id, title});
     ConversationFigures& one = conversations.back();
-    one.last_day = row.bytes(1);
-    add_named(one.figures, row.bytes(4), row.number(5));
-    if (row.bytes(4) != "requests") continue;
-    one.host = row.bytes(2);
-    if (!row.bytes(3).empty() && std::ranges::count(one.models, row.bytes(3)) == 0)
-      one.models.emplace_back(row.bytes(3));
+    one.last_day = day;
+    figure.add_to(one.figures);
+    if (figure.name != "requests") continue;
+    one.host = host;
+    if (!model.empty() && std::ranges::count(one.models, model) == 0) one.models.push_back(model);
   }
   std::erase_if(conversations,
                 [](const ConversationFigures& one) { return one.figures.requests == 0; });
@@ -154,12 +144,11 @@ std::vector<SeenModel> Store::read_models() {
   std::vector<SeenModel> models;
   Query row = database_.query(
       "SELECT host, model, reach, priced, seen_at FROM models_seen ORDER BY seen_at DESC");
-  while (row.next()) {
-    const auto* reach =
-        std::ranges::find(kReachNames, row.bytes(2), &decltype(kReachNames)::value_type::first);
-    if (reach == kReachNames.end()) continue;
-    models.push_back({std::string(row.bytes(0)), std::string(row.bytes(1)), reach->second,
-                      row.number(3) != 0, row.number(4)});
+  std::string_view reach;
+  for (SeenModel seen; row.next(seen.host, seen.model, reach, seen.is_priced, seen.at);) {
+    const auto* named = std::ranges::find(kReachNames, reach);
+    seen.reach = static_cast<SeenModel::Reach>(named - kReachNames.begin());
+    if (named != kReachNames.end()) models.push_back(seen);
   }
   return models;
 }

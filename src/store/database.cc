@@ -1,7 +1,5 @@
 #include "store/database.h"
 
-#include <sqlite3.h>
-
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -41,21 +39,11 @@ std::string explain_error(sqlite3* connection) {
 
 }  // namespace
 
-Query::~Query() { sqlite3_reset(statement_); }
-
-bool Query::next() {
+bool Query::step() {
+  column_ = 0;
   const int status = sqlite3_step(statement_);
   if (status != SQLITE_ROW && status != SQLITE_DONE) database_.fail();
   return status == SQLITE_ROW;
-}
-
-int64_t Query::number(int column) const { return sqlite3_column_int64(statement_, column); }
-
-std::string_view Query::bytes(int column) const {
-  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  return data == nullptr ? ""
-                         : std::string_view(
-                               data, static_cast<size_t>(sqlite3_column_bytes(statement_, column)));
 }
 
 Database::Database(const fs::path& path) : path_(path) {
@@ -134,25 +122,6 @@ sqlite3_stmt* Database::prepare(const char* sql) {
     fail();
   }
   return statement;
-}
-
-size_t Database::changes() const { return static_cast<size_t>(sqlite3_changes(connection_)); }
-
-void Database::bind(sqlite3_stmt* statement, int index, std::string_view text) {
-  const char* data = text.empty() ? "" : text.data();
-  if (sqlite3_bind_text64(statement, index, data, text.size(), SQLITE_STATIC, SQLITE_UTF8) !=
-      SQLITE_OK)
-    fail();
-}
-
-void Database::bind(sqlite3_stmt* statement, int index, Blob blob) {
-  const char* data = blob.bytes.empty() ? "" : blob.bytes.data();
-  if (sqlite3_bind_blob64(statement, index, data, blob.bytes.size(), SQLITE_STATIC) != SQLITE_OK)
-    fail();
-}
-
-void Database::bind(sqlite3_stmt* statement, int index, int64_t number) {
-  if (sqlite3_bind_int64(statement, index, number) != SQLITE_OK) fail();
 }
 
 Transaction::Transaction(Database& database)

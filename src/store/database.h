@@ -1,16 +1,19 @@
 // A thin owner of an SQLite connection. Every failure throws an Error that names the file.
 #pragma once
 
+#include <sqlite3.h>
+
 #include <algorithm>
+#include <boost/pfr/core.hpp>
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <unordered_map>
-
-struct sqlite3;
-struct sqlite3_stmt;
+#include <vector>
 
 namespace ctxfold::store {
 
@@ -20,22 +23,49 @@ struct Blob {
 
 class Database;
 
-// One run of a prepared statement. Bound text must outlive it, and columns last until next().
+// One run of a prepared statement. Bound text must outlive it.
 class Query {
  public:
   Query(Database& database, sqlite3_stmt* statement) : database_(database), statement_(statement) {}
-  ~Query();
+  ~Query() { sqlite3_reset(statement_); }
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
 
-  bool next();
-  int64_t number(int column) const;
-  size_t count(int column) const { return static_cast<size_t>(number(column)); }
-  std::string_view bytes(int column) const;
+  // Reads the next row into variables, of which a struct takes a column for each member. A
+  // string_view lasts until the next call. False at the end, and then they stay as they are.
+  bool next(auto&... targets) {
+    if (!step()) return false;
+    (take(targets), ...);
+    return true;
+  }
+
+  // All further rows.
+  template <typename Row>
+  std::vector<Row> rows() {
+    std::vector<Row> all;
+    for (Row row; next(row);) all.push_back(std::move(row));
+    return all;
+  }
 
  private:
+  bool step();
+
+  template <typename Target>
+  void take(Target& target) {
+    if constexpr (std::is_integral_v<Target>) {
+      target = static_cast<Target>(sqlite3_column_int64(statement_, column_++));
+    } else if constexpr (std::is_aggregate_v<Target>) {
+      boost::pfr::for_each_field(target, [&](auto& member) { take(member); });
+    } else {
+      const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column_));
+      const auto size = static_cast<size_t>(sqlite3_column_bytes(statement_, column_++));
+      target = data == nullptr ? "" : std::string_view(data, size);
+    }
+  }
+
   Database& database_;
   sqlite3_stmt* statement_;
+  int column_ = 0;
 };
 
 class Database {
@@ -47,27 +77,25 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   // `sql` must be a literal: the prepared statement is cached by its address.
-  template <typename... Values>
-  Query query(const char* sql, const Values&... values) {
+  Query query(const char* sql, const auto&... values) {
     sqlite3_stmt* statement = prepare(sql);
     [[maybe_unused]] int index = 0;
-    (bind(statement, ++index, values), ...);
+    if (((bind(statement, ++index, values) != SQLITE_OK) || ...)) fail();
     return {*this, statement};
   }
 
   // Returns how many rows changed.
-  template <typename... Values>
-  size_t run(const char* sql, const Values&... values) {
+  size_t run(const char* sql, const auto&... values) {
     for (Query rows = query(sql, values...); rows.next();) {
     }
-    return changes();
+    return static_cast<size_t>(sqlite3_changes(connection_));
   }
 
   // The first column of the first row; 0 if there is none.
-  template <typename... Values>
-  int64_t number(const char* sql, const Values&... values) {
-    Query rows = query(sql, values...);
-    return rows.next() ? rows.number(0) : 0;
+  int64_t number(const char* sql, const auto&... values) {
+    int64_t first = 0;
+    query(sql, values...).next(first);
+    return first;
   }
 
   void run_script(const std::string& sql);
@@ -94,12 +122,16 @@ class Database {
 
  private:
   sqlite3_stmt* prepare(const char* sql);
-  size_t changes() const;
-  void bind(sqlite3_stmt* statement, int index, std::string_view text);
-  void bind(sqlite3_stmt* statement, int index, Blob blob);
-  void bind(sqlite3_stmt* statement, int index, int64_t number);
-  void bind(sqlite3_stmt* statement, int index, size_t count) {
-    bind(statement, index, static_cast<int64_t>(count));
+  static int bind(sqlite3_stmt* statement, int index, std::string_view text) {
+    const char* data = text.empty() ? "" : text.data();
+    return sqlite3_bind_text64(statement, index, data, text.size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  static int bind(sqlite3_stmt* statement, int index, Blob blob) {
+    const char* data = blob.bytes.empty() ? "" : blob.bytes.data();
+    return sqlite3_bind_blob64(statement, index, data, blob.bytes.size(), SQLITE_STATIC);
+  }
+  static int bind(sqlite3_stmt* statement, int index, std::integral auto number) {
+    return sqlite3_bind_int64(statement, index, static_cast<int64_t>(number));
   }
 
   std::filesystem::path path_;

@@ -12,8 +12,9 @@ namespace {
 class Journal : public ::testing::Test {
  protected:
   static std::string mode_of(Database& database) {
-    Query mode = database.query("PRAGMA journal_mode");
-    return mode.next() ? std::string(mode.bytes(0)) : "";
+    std::string mode;
+    database.query("PRAGMA journal_mode").next(mode);
+    return mode;
   }
 
   testing::Scratch scratch_;

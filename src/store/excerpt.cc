@@ -2,7 +2,6 @@
 #include <span>
 
 #include "store/retrieval.h"
-#include "store/search_lines.h"
 #include "text/instructions.h"
 #include "text/json_lines.h"
 #include "text/lines.h"
@@ -25,26 +24,29 @@ constexpr size_t kNoteRoom = 110;  // for a header or a closing note
 // Text that grows only while it stays within a number of characters and the hosts' limits.
 class Reply {
  public:
+  // Holds room back for two notes, unless the bound is so small that they would crowd out the text.
   Reply(size_t max_chars, bool paged)
-      : chars_(max_chars),
-        bytes_(paged ? kPageBytes : SIZE_MAX),
+      : chars_(max_chars - std::min(2 * kNoteRoom, max_chars / 2)),
+        bytes_(paged ? kPageBytes - 2 * kNoteRoom : SIZE_MAX),
         lines_(paged ? kPageLines - 2 : SIZE_MAX) {}
 
-  // Holds room back for notes, unless the bound is so small that they would crowd out the text.
-  void reserve(size_t notes) {
-    const size_t room = notes * kNoteRoom;
-    chars_ -= std::min(room, chars_ / 2);
-    bytes_ -= room;
+  // Counts some lines, given without their last newline, if all of them fit.
+  bool take(std::string_view rows) {
+    if (rows.size() >= bytes_) return false;
+    const size_t chars = text::count_characters(rows) + 1;
+    const size_t lines = std::ranges::count(rows, '\n') + 1;
+    if (chars > chars_ || lines > lines_) return false;
+    chars_ -= chars;
+    bytes_ -= rows.size() + 1;
+    lines_ -= lines;
+    return true;
   }
 
-  bool take(std::string_view line) {
-    if (lines_ == 0 || line.size() >= bytes_) return false;
-    const size_t chars = text::count_characters(line) + 1;
-    if (chars > chars_) return false;
-    chars_ -= chars;
-    bytes_ -= line.size() + 1;
-    --lines_;
-    return true;
+  // And adds them to `body`.
+  bool add(std::string_view rows) {
+    const bool fits = take(rows);
+    if (fits) text::append(body, rows, '\n');
+    return fits;
   }
 
   size_t room() const { return std::min(chars_, bytes_); }
@@ -53,6 +55,8 @@ class Reply {
     return text::first_characters(text::first_bytes(line, bytes_), chars_);
   }
 
+  std::string body;
+
  private:
   size_t chars_, bytes_, lines_;
 };
@@ -60,9 +64,7 @@ class Reply {
 class Reader {
  public:
   Reader(const Retrieval& request, const Entry& entry, std::string_view text, size_t max_chars)
-      : request_(request), entry_(entry), lines_(text), reply_(max_chars, request.paged) {
-    reply_.reserve(2);
-  }
+      : request_(request), entry_(entry), lines_(text), reply_(max_chars, request.paged) {}
 
   std::string range() {
     const int64_t start = request_.start_line.value_or(number(0));
@@ -97,7 +99,6 @@ class Reader {
         std::min(request_.context_lines.value_or(kDefaultContextLines), lines_.size());
     const size_t wanted = std::min(matches.size(), request_.max_matches.value_or(kDefaultMatches));
     if (is_record()) return list_by_section(matches, wanted, context);
-    std::string body;
     size_t next = 0;
     size_t shown = 0;
     for (; shown < wanted; ++shown) {
@@ -105,31 +106,30 @@ class Reader {
       const size_t end = std::min(lines_.size(), match + context + 1);
       if (match >= next) {
         const size_t begin = std::max(next, match - std::min(match, context));
-        const bool fits = add_matched(body, {begin, match + 1}, begin > next && next > 0);
-        if (!fits && shown == 0) shown += add_alone(body, match) ? 1 : 0;
+        const bool fits = add_matched({begin, match + 1}, begin > next && next > 0);
+        if (!fits && shown == 0) shown += add_alone(match) ? 1 : 0;
         if (!fits) break;
         next = match + 1;
       }
-      while (next < end && add_matched(body, {next, next + 1}, false)) ++next;
+      while (next < end && add_matched({next, next + 1}, false)) ++next;
     }
     const std::string rest = shown < matches.size() ? text::concat("[The next match is on line ",
                                                                    number(matches[shown]), ".]")
                                                     : "";
     return text::concat('[', shown, " of ", text::counted(matches.size(), "matching line"), "]\n",
-                        body, rest);
+                        reply_.body, rest);
   }
 
   std::string summary(size_t bytes) {
-    std::string body;
     const size_t head_end = std::min(kPreviewLines, lines_.size());
     const size_t tail_begin = std::max(head_end, lines_.size() - head_end);
     for (size_t line = 0; line < lines_.size();
          line = line + 1 == head_end ? tail_begin : line + 1) {
-      if (line == tail_begin && tail_begin > head_end && reply_.take("--")) body += "--\n";
-      if (!add_numbered(body, line, text::abbreviate(lines_[line], kWidestPreview))) break;
+      if (line == tail_begin && tail_begin > head_end) reply_.add("--");
+      if (!reply_.add(numbered(line, text::abbreviate(lines_[line], kWidestPreview)))) break;
     }
     return text::concat('[', text::abbreviate(entry_.tool, 24), " output: lines ",
-                        first_and_last({0, lines_.size()}), ", ", bytes, " bytes]\n", body,
+                        first_and_last({0, lines_.size()}), ", ", bytes, " bytes]\n", reply_.body,
                         "[For more: query, startLine and endLine, or mode=\"full\".]");
   }
 
@@ -140,7 +140,6 @@ class Reader {
   std::string list_by_section(std::span<const size_t> matches, size_t wanted, size_t context) {
     const std::vector<text::Section> sections = text::read_sections(lines_);
     const size_t all = matches.size();
-    std::string body;
     size_t shown = 0;
     for (auto section = sections.rbegin(); !matches.empty() && shown < wanted; ++section) {
       const text::LineRange range = section->lines;
@@ -148,20 +147,18 @@ class Reader {
       if (own.empty()) continue;
       const std::string more =
           own.size() > kMatchesInSection ? text::concat(", ", own.size(), " match") : "";
-      std::string rows =
-          text::concat('[', section->title, "; lines ", first_and_last(range), more, "]\n");
-      if (!reply_.take(rows)) break;
+      if (!reply_.add(
+              text::concat('[', section->title, "; lines ", first_and_last(range), more, ']')))
+        break;
       size_t next = range.begin + 1;
       for (const size_t match : own.first(std::min(own.size(), kMatchesInSection))) {
         const size_t begin = std::max(next, match - std::min(match, context));
         const size_t end = std::max(begin, std::min(range.end, match + context + 1));
-        if (!add_matched(rows, {begin, end}, begin > next && next > range.begin + 1) &&
-            !add_alone(rows, match))
+        if (!add_matched({begin, end}, begin > next && next > range.begin + 1) && !add_alone(match))
           break;
         next = end;
         ++shown;
       }
-      body += rows;
       matches = matches.first(matches.size() - own.size());
     }
     const std::string rest =
@@ -169,8 +166,8 @@ class Reader {
             ? ""
             : text::concat("[For older ones, add endLine=", number(matches.back()), ".]");
     return text::concat('[', shown, " of ", text::counted(all, "matching line"),
-                        ", newest first. For a whole call, give its lines and no query.]\n", body,
-                        rest);
+                        ", newest first. For a whole call, give its lines and no query.]\n",
+                        reply_.body, rest);
   }
 
   int64_t number(size_t line) const { return entry_.first_number + static_cast<int64_t>(line); }
@@ -205,33 +202,19 @@ class Reader {
     return numbers_itself ? std::string(shown) : text::concat(number(line), ": ", shown);
   }
 
-  bool add_numbered(std::string& body, size_t line, std::string_view shown) {
-    const std::string row = numbered(line, shown);
-    if (!reply_.take(row)) return false;
-    text::append(body, row, '\n');
-    return true;
-  }
-
   // Adds all of the lines or none, so that context never takes the room of its match.
-  bool add_matched(std::string& body, text::LineRange range, bool after_break) {
-    Reply trial = reply_;
-    std::string rows = after_break ? "--\n" : "";
-    if (after_break && !trial.take("--")) return false;
-    for (size_t line = range.begin; line < range.end; ++line) {
-      const std::string row =
-          numbered(line, around_match(lines_[line], request_.query, kWidestMatch));
-      if (!trial.take(row)) return false;
-      text::append(rows, row, '\n');
-    }
-    reply_ = trial;
-    body += rows;
-    return true;
+  bool add_matched(text::LineRange range, bool after_break) {
+    std::string rows = after_break ? "\n--" : "";
+    for (size_t line = range.begin; line < range.end; ++line)
+      text::append(rows, '\n',
+                   numbered(line, around_match(lines_[line], request_.query, kWidestMatch)));
+    return rows.empty() || reply_.add(rows.substr(1));
   }
 
-  bool add_alone(std::string& body, size_t match) {
+  bool add_alone(size_t match) {
     constexpr size_t kRowRoom = 16;  // for a line number and two ellipses
     const size_t width = std::min(kWidestMatch, reply_.room() - std::min(reply_.room(), kRowRoom));
-    return add_numbered(body, match, around_match(lines_[match], request_.query, width));
+    return reply_.add(numbered(match, around_match(lines_[match], request_.query, width)));
   }
 
   // Exact lines, without numbers, so that they can be quoted in an edit.

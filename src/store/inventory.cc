@@ -1,7 +1,6 @@
 // The store as its owner sees it.
 #include <algorithm>
 
-#include "store/retrieval.h"
 #include "store/store.h"
 
 namespace ctxfold::store {
@@ -12,31 +11,23 @@ std::vector<ListedOriginal> Store::list(const OriginalFilter& filter) {
       "max(used_at) AS last_use, subject FROM originals JOIN holds USING (hash) "
       "WHERE hash >= ?1 AND hash < ?1 || '~' AND (?2 OR conversation = ?3) "
       "GROUP BY hash HAVING last_use < ?4 ORDER BY last_use DESC, originals.rowid DESC",
-      filter.hash, int64_t{filter.conversation ? 0 : 1},
+      filter.hash, !filter.conversation,
       filter.conversation ? std::string_view(*filter.conversation) : "", filter.unused_since);
-  std::vector<ListedOriginal> originals;
-  while (row.next()) {
-    originals.push_back({std::string(row.bytes(0)), std::string(row.bytes(1)),
-                         std::string(row.bytes(2)), std::string(row.bytes(3)), row.count(4),
-                         row.count(5), row.count(6), row.number(7), std::string(row.bytes(8))});
-  }
-  return originals;
+  return row.rows<ListedOriginal>();
 }
 
 StoreTotals Store::totals(std::optional<std::string_view> conversation) {
   // One statement for both would use neither the index nor the table's own order.
-  Query sums = conversation ? database_.query(
-                                  "SELECT count(*), sum(bytes), sum(length(content) + "
-                                  "length(view)), sum(tokens_before), "
-                                  "sum(tokens_after) FROM holds JOIN originals USING (hash) "
-                                  "WHERE conversation = ? AND (ttl = 0 OR used_at + ttl > ?)",
-                                  *conversation, clock_())
-                            : database_.query(
-                                  "SELECT count(*), sum(bytes), sum(length(content) + "
-                                  "length(view)), sum(tokens_before), "
-                                  "sum(tokens_after) FROM originals");
-  sums.next();
-  return {sums.count(0), sums.count(1), sums.count(2), sums.count(3), sums.count(4)};
+  constexpr const char* kOfAll =
+      "SELECT count(*), sum(bytes), sum(length(content) + length(view)), sum(tokens_before), "
+      "sum(tokens_after) FROM originals";
+  constexpr const char* kOfOne =
+      "SELECT count(*), sum(bytes), sum(length(content) + length(view)), sum(tokens_before), "
+      "sum(tokens_after) FROM holds JOIN originals USING (hash) "
+      "WHERE conversation = ? AND (ttl = 0 OR used_at + ttl > ?)";
+  Query sums =
+      conversation ? database_.query(kOfOne, *conversation, clock_()) : database_.query(kOfAll);
+  return sums.rows<StoreTotals>().at(0);
 }
 
 Purged Store::purge(const Purge& purge) {
@@ -97,8 +88,7 @@ StoreHealth Store::check() {
   Query row = database_.query(
       "SELECT (SELECT quick_check = 'ok' FROM pragma_quick_check), sqlite_version(), journal_mode "
       "FROM pragma_journal_mode");
-  row.next();
-  return {row.number(0) != 0, std::string(row.bytes(1)), std::string(row.bytes(2))};
+  return row.rows<StoreHealth>().at(0);
 }
 
 }  // namespace ctxfold::store

@@ -13,22 +13,14 @@ namespace {
 // A context is costly to make, so one is kept between uses. It is not thread_local, because MinGW
 // frees a thread's variables before it runs their destructors.
 template <typename Context, auto Create, auto Free>
-class Lent {
- public:
-  Lent() : context_(spare.exchange(nullptr)) {
-    if (context_ == nullptr) context_ = Create();
-    if (context_ == nullptr) throw std::bad_alloc();
-  }
-  ~Lent() { Free(spare.exchange(context_)); }
-  Lent(const Lent&) = delete;
-  Lent& operator=(const Lent&) = delete;
-
-  Context* get() const { return context_; }
-
- private:
-  static inline std::atomic<Context*> spare;
-  Context* context_;
-};
+auto borrow() {
+  static std::atomic<Context*> spare;
+  Context* context = spare.exchange(nullptr);
+  if (context == nullptr) context = Create();
+  if (context == nullptr) throw std::bad_alloc();
+  const auto give_back = [](Context* used) { Free(spare.exchange(used)); };
+  return std::unique_ptr<Context, decltype(give_back)>(context, give_back);
+}
 
 }  // namespace
 
@@ -37,7 +29,7 @@ std::string pack(std::string_view bytes) {
   // building the tables that a negative level does without.
   constexpr size_t kSmall = size_t{64} << 10;
   const int level = bytes.size() < kSmall ? -1 : 1;
-  const Lent<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx> context;
+  const auto context = borrow<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>();
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   // Not a string: most of the bound is never written, and so never takes up memory.
@@ -54,7 +46,7 @@ std::optional<std::string> unpack(std::string_view frame) {
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > kLargest) return std::nullopt;
   std::string bytes(size, '\0');
-  const Lent<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx> context;
+  const auto context = borrow<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>();
   if (ZSTD_decompressDCtx(context.get(), bytes.data(), bytes.size(), frame.data(), frame.size()) !=
       size)
     return std::nullopt;

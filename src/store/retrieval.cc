@@ -23,20 +23,8 @@ std::string_view first_page(std::string_view rest) {
   return most.substr(0, end);
 }
 
-std::string read_full(const Retrieval& request, std::string_view original,
-                      std::optional<size_t> max_chars) {
-  constexpr std::string_view kCutNote =
-      "\n[Cut at maxChars. Without it, mode=\"full\" gives everything.]";
-  std::string text = request.paged || request.page
-                         ? read_page(original, std::max<size_t>(request.page.value_or(1), 1))
-                         : std::string(original);
-  if (!max_chars || text::count_characters(text) <= *max_chars) return text;
-  const std::string_view note = *max_chars > 2 * kCutNote.size() ? kCutNote : "";
-  return text::concat(text::first_characters(text, *max_chars - note.size()), note);
-}
-
-}  // namespace
-
+// All of `original` if it fits one reply. Otherwise one page of it, counted from 1: the exact
+// bytes, a newline, and a last line that names the next page.
 std::string read_page(std::string_view original, size_t page) {
   std::string_view wanted;
   size_t pages = 0;
@@ -53,6 +41,20 @@ std::string read_page(std::string_view original, size_t page) {
       page < pages ? text::concat("next: mode=\"full\", page=", page + 1) : "the end";
   return text::concat(wanted, "\n[page ", page, " of ", pages, "; ", next, ']');
 }
+
+std::string read_full(const Retrieval& request, std::string_view original,
+                      std::optional<size_t> max_chars) {
+  constexpr std::string_view kCutNote =
+      "\n[Cut at maxChars. Without it, mode=\"full\" gives everything.]";
+  std::string text = request.paged || request.page
+                         ? read_page(original, std::max<size_t>(request.page.value_or(1), 1))
+                         : std::string(original);
+  if (!max_chars || text::count_characters(text) <= *max_chars) return text;
+  const std::string_view note = *max_chars > 2 * kCutNote.size() ? kCutNote : "";
+  return text::concat(text::first_characters(text, *max_chars - note.size()), note);
+}
+
+}  // namespace
 
 std::string retrieval_mode(const Retrieval& request, const Entry& entry) {
   std::string mode = text::lowercase(text::trim(request.mode));
@@ -80,27 +82,6 @@ std::string read_part(const Retrieval& request, const Entry& entry, std::string_
   const size_t bound =
       max_chars.value_or(mode == "range" && request.end_line ? SIZE_MAX : kDefaultMaxChars);
   return read_excerpt(mode, request, entry, original, bound);
-}
-
-std::string explain_miss(std::string_view hash, Lookup::Status status) {
-  const auto why = [status]() -> std::string_view {
-    switch (status) {
-      case Lookup::Status::kExpired:
-        return "it has expired";
-      case Lookup::Status::kEvicted:
-        return "it was evicted when the store was full";
-      case Lookup::Status::kDeleted:
-        return "it was deleted";
-      case Lookup::Status::kOtherConversation:
-        return "it belongs to another conversation";
-      case Lookup::Status::kDamaged:
-        return "its stored copy is damaged";
-      default:
-        return "this store has no record of it";
-    }
-  };
-  return text::concat("Hash ", hash, " was not found: ", why(),
-                      ". Do not retry; rerun the tool that gave the output.");
 }
 
 }  // namespace ctxfold::store

@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
-#include <sqlite3.h>
+#include <boost/locale/encoding_utf.hpp>
+#include <cstring>
 
 #include "platform/files.h"
 #include "store/packing.h"
@@ -87,21 +88,16 @@ CREATE TABLE models_seen (
   seen_at INTEGER NOT NULL, PRIMARY KEY (host, model)) WITHOUT ROWID;
 )sql";
 
-// Schema 3 did not record which call a view was made for, so each of its views is one anywhere.
-void record_views(Database& database) {
-  for (Query row = database.query(
-           "SELECT hash, view, conversation FROM originals JOIN holds USING (hash) "
-           "WHERE strategy NOT IN ('pointer', 'history') GROUP BY hash HAVING max(used_at)");
-       row.next();) {
-    const std::string view = unpack(row.bytes(1)).value_or("");
-    database.run("INSERT OR IGNORE INTO ledger VALUES (?, ?, x'')",
-                 view_key(kAnyCall, view, row.bytes(0)), row.bytes(2));
-  }
-}
-
 void upgrade_from_3(Database& database, int64_t now) {
   database.run_script(kChangesIn4);
-  record_views(database);
+  // Schema 3 did not record which call a view was made for, so each of its views is one anywhere.
+  Query row = database.query(
+      "SELECT hash, view, conversation FROM originals JOIN holds USING (hash) "
+      "WHERE strategy NOT IN ('pointer', 'history') GROUP BY hash HAVING max(used_at)");
+  for (std::string_view hash, view, conversation; row.next(hash, view, conversation);) {
+    database.run("INSERT OR IGNORE INTO ledger VALUES (?, ?, x'')",
+                 view_key(kAnyCall, unpack(view).value_or(""), hash), conversation);
+  }
   database.run_script(
       "INSERT OR IGNORE INTO conversations SELECT conversation, conversation, max(used_at + ttl), "
       "0 FROM holds GROUP BY conversation");
@@ -133,14 +129,71 @@ CREATE TABLE switches (conversation TEXT PRIMARY KEY, is_on INTEGER NOT NULL) WI
 // Schema 4 had the user's switch in the ledger.
 void upgrade_from_4(Database& database) {
   database.run_script(kChangesIn5);
-  for (Query conversation = database.query("SELECT id FROM conversations"); conversation.next();) {
-    const std::string_view id = conversation.bytes(0);
-    const std::string key = text::digest_of_fields({"folding", id});
+  for (const std::string& id : database.query("SELECT id FROM conversations").rows<std::string>()) {
     database.run(
         "INSERT OR IGNORE INTO switches SELECT ?2, 0 FROM ledger "
         "WHERE chain = ?1 AND length(decisions) > 0",
-        key, id);
+        text::digest_of_fields({"folding", id}), id);
   }
+}
+
+// opencode-headroom keeps text as UTF-16LE blobs.
+std::string from_headroom(std::string_view bytes, bool is_blob) {
+  if (!is_blob) return std::string(bytes);
+  std::u16string units(bytes.size() / 2, u'\0');
+  std::memcpy(units.data(), bytes.data(), 2 * units.size());
+  return boost::locale::conv::utf_to_utf<char>(units);
+}
+
+void back_up_headroom_database(const std::filesystem::path& path) {
+  std::string backup = path.string() + ".headroom-backup";
+  for (int number = 2; std::filesystem::exists(backup); ++number)
+    backup = text::concat(path.string(), ".headroom-backup-", number);
+  try {
+    const Database private_empty_file(backup);
+    Database(path).run("VACUUM INTO ?", backup);
+  } catch (const Error&) {
+    std::error_code error;
+    std::filesystem::remove(
+        backup, error);  // or each try on a full disk would leave another part of a copy
+    throw;
+  }
+}
+
+// Moves the live entries of its database into ctxfold's tables, in the caller's transaction, and
+// leaves a copy of the old database at PATH.headroom-backup.
+void take_over_from_headroom(Database& database, int64_t now) {
+  // Its first schema has no retrieve defaults.
+  if (database.number("SELECT count(*) FROM pragma_table_info('ccr_entries') WHERE name = "
+                      "'retrieve_default_mode'") == 0) {
+    database.run_script(
+        "ALTER TABLE ccr_entries ADD COLUMN retrieve_default_mode;"
+        "ALTER TABLE ccr_entries ADD COLUMN retrieve_default_max_chars");
+  }
+  Query old = database.query(
+      "SELECT lower(hash), tool, strategy, original_tokens, compressed_tokens, created_at, "
+      "compressed_content, original_content, typeof(original_content) = 'blob' FROM ccr_entries "
+      "WHERE expires_at > ? ORDER BY id DESC",
+      now);
+  std::string_view hash, tool, strategy, view, content;
+  int64_t before = 0, after = 0, created_at = 0;
+  bool is_blob = false;
+  while (old.next(hash, tool, strategy, before, after, created_at, view, content, is_blob)) {
+    const std::string original = from_headroom(content, is_blob);
+    database.run(
+        "INSERT OR IGNORE INTO originals VALUES (?, ?, ?, '', 'imported from opencode-headroom', "
+        "?, ?, ?, 1, ?, ?, ?)",
+        hash, tool, strategy, before, after, original.size(), created_at,
+        Blob{pack(from_headroom(view, is_blob))}, Blob{pack(original)});
+  }
+  database.run(
+      "INSERT OR REPLACE INTO holds SELECT lower(hash), session_id, ?1, expires_at - created_at, "
+      "ifnull(retrieve_default_mode, ''), ifnull(retrieve_default_max_chars, 0) FROM ccr_entries "
+      "WHERE expires_at > ?1",
+      now);
+  database.run_script("DROP TABLE ccr_entries; DROP TABLE IF EXISTS ccr_hash_history");
+  // Another connection still sees the old tables, and an import that fails leaves no copies.
+  back_up_headroom_database(database.path());
 }
 
 enum class Found { kCurrent, kOlder, kNothing, kHeadroom };
@@ -150,16 +203,17 @@ Found inspect(Database& database) {
       "SELECT (SELECT user_version FROM pragma_user_version), count(*), "
       "count(*) FILTER (WHERE name = 'holds'), count(*) FILTER (WHERE name = 'ccr_entries') FROM "
       "sqlite_master");
-  found.next();
-  const int64_t version = found.number(0);
+  int64_t version = 0;
+  bool has_tables = false, is_ours = false, is_headrooms = false;
+  found.next(version, has_tables, is_ours, is_headrooms);
   if (version > kSchemaVersion) {
     database.fail(text::concat("its schema version, ", version, ", is newer than this release's ",
                                kSchemaVersion, "; upgrade ctxfold or set storage.path"));
   }
-  if (version == kSchemaVersion && found.number(2) > 0) return Found::kCurrent;
-  if (version >= kFirstVersion && found.number(2) > 0) return Found::kOlder;
-  if (version < kFirstVersion && found.number(3) > 0) return Found::kHeadroom;
-  if (version != 0 || found.number(1) > 0)
+  if (version == kSchemaVersion && is_ours) return Found::kCurrent;
+  if (version >= kFirstVersion && is_ours) return Found::kOlder;
+  if (version < kFirstVersion && is_headrooms) return Found::kHeadroom;
+  if (version != 0 || has_tables)
     database.fail("it is another program's database; set storage.path");
   return Found::kNothing;
 }

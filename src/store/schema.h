@@ -14,8 +14,4 @@ inline constexpr int64_t kSchemaVersion = 5;
 // database. Throws, without writing, for a newer schema or another program's database.
 void prepare_database(Database& database, int64_t now);
 
-// Moves the live entries of opencode-headroom's database into ctxfold's tables, in the caller's
-// transaction, and leaves a copy of the old database at PATH.headroom-backup.
-void take_over_from_headroom(Database& database, int64_t now);
-
 }  // namespace ctxfold::store

@@ -1,7 +1,6 @@
-#include "store/search_lines.h"
-
 #include <algorithm>
 
+#include "store/retrieval.h"
 #include "text/query.h"
 #include "text/strings.h"
 #include "text/terminal.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/packing.h"
 #include "store/schema.h"
 #include "text/digest.h"
 #include "text/utf8.h"
@@ -19,20 +18,15 @@ constexpr size_t kLongestSubject = 200;  // a command may hold a whole file
 bool read_original(Database& database, Lookup& lookup) {
   Entry& entry = lookup.entry;
   Query row = database.query(
-      "SELECT tool, strategy, rule, reason, tokens_before, tokens_after, first_number, view, "
-      "content, subject FROM originals WHERE hash = ?",
+      "SELECT tool, strategy, rule, reason, tokens_before, tokens_after, first_number, subject, "
+      "view, content FROM originals WHERE hash = ?",
       entry.hash);
-  if (!row.next()) return false;
-  entry.tool = row.bytes(0);
-  entry.strategy = row.bytes(1);
-  entry.rule = row.bytes(2);
-  entry.reason = row.bytes(3);
-  entry.tokens_before = row.count(4);
-  entry.tokens_after = row.count(5);
-  entry.first_number = row.number(6);
-  entry.view = unpack(row.bytes(7)).value_or("");
-  entry.subject = row.bytes(9);
-  std::optional<std::string> original = unpack(row.bytes(8));
+  std::string_view view, content;
+  if (!row.next(entry.tool, entry.strategy, entry.rule, entry.reason, entry.tokens_before,
+                entry.tokens_after, entry.first_number, entry.subject, view, content))
+    return false;
+  entry.view = unpack(view).value_or("");
+  std::optional<std::string> original = unpack(content);
   if (original) lookup.original = std::move(*original);
   return original.has_value();
 }
@@ -61,7 +55,7 @@ int64_t Store::usual_lifetime(std::string_view conversation) {
                                          "SELECT 1 FROM conversations WHERE transcript <> '' AND "
                                          "family = (SELECT family FROM conversations WHERE id = ?)",
                                          conversation) != 0;
-  return has_transcript ? kWithConversation : int64_t{limits_.ttl.count()};
+  return has_transcript ? kWithConversation : limits_.ttl.count();
 }
 
 void Store::put(std::string_view conversation, const Entry& entry, size_t original_bytes,
@@ -83,9 +77,8 @@ void Store::put(std::string_view conversation, const Entry& entry, size_t origin
       "INSERT INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
       "(used_at, ttl, default_mode, max_chars, project) = (?3, ?4, ?5, ?6, ?7), "
       "only_copy = max(only_copy, ?8)",
-      entry.hash, conversation, now,
-      entry.ttl ? int64_t{entry.ttl->count()} : usual_lifetime(conversation), entry.default_mode,
-      entry.max_chars, limits_.project, int64_t{!entry.host_has_copy});
+      entry.hash, conversation, now, entry.ttl ? entry.ttl->count() : usual_lifetime(conversation),
+      entry.default_mode, entry.max_chars, limits_.project, !entry.host_has_copy);
   touch(conversation);
   make_room(entry.hash);
   transaction.commit();
@@ -97,40 +90,36 @@ Lookup Store::get_saved(std::optional<std::string_view> conversation, std::strin
   Query relative = database_.query(
       "SELECT id FROM conversations WHERE family = (SELECT family FROM conversations WHERE id = ?)",
       conversation.value_or(""));
-  while (lookup.status == Status::kOtherConversation && relative.next())
-    lookup = saved_->get(relative.bytes(0), hash);
+  for (std::string_view id; lookup.status == Status::kOtherConversation && relative.next(id);)
+    lookup = saved_->get(id, hash);
   return lookup;
 }
 
 Lookup Store::get(std::optional<std::string_view> conversation, std::string_view hash) {
   Lookup lookup{.status = Status::kUnknown, .entry = {.hash = std::string(hash)}};
+  // The best hold: one that this family may use, and then one that is alive.
+  constexpr const char* kBestHold =
+      "SELECT ?3 OR ifnull((SELECT family FROM conversations WHERE id = conversation), "
+      "conversation) = ifnull((SELECT family FROM conversations WHERE id = ?2), ?2) AS related, "
+      "ttl = 0 OR used_at + ttl > ?4 AS alive, "
+      "conversation, default_mode, max_chars FROM holds WHERE hash = ?1 "
+      "ORDER BY related DESC, alive DESC, conversation = ?2 DESC LIMIT 1";
+  bool is_related = false, is_alive = false;
   std::string holder;
-  {
-    // The best hold: one that this family may use, and then one that is alive.
-    Query hold = database_.query(
-        "SELECT ?3 OR ifnull((SELECT family FROM conversations WHERE id = conversation), "
-        "conversation) = ifnull((SELECT family FROM conversations WHERE id = ?2), ?2) AS related, "
-        "ttl = 0 OR used_at + ttl > ?4 AS alive, "
-        "conversation, default_mode, max_chars FROM holds WHERE hash = ?1 "
-        "ORDER BY related DESC, alive DESC, conversation = ?2 DESC LIMIT 1",
-        hash, conversation.value_or(""), int64_t{conversation ? 0 : 1}, clock_());
-    if (!hold.next()) return saved_ ? get_saved(conversation, hash) : Lookup{why_missing(hash)};
-    if (hold.number(0) == 0) return {.status = Status::kOtherConversation};
-    if (hold.number(1) == 0) return {.status = Status::kExpired};
-    holder = conversation.value_or(hold.bytes(2));
-    lookup.entry.default_mode = hold.bytes(3);
-    lookup.entry.max_chars = hold.count(4);
-  }
+  if (!database_.query(kBestHold, hash, conversation.value_or(""), !conversation, clock_())
+           .next(is_related, is_alive, holder, lookup.entry.default_mode, lookup.entry.max_chars))
+    return saved_ ? get_saved(conversation, hash) : Lookup{why_missing(hash)};
+  if (!is_related) return {.status = Status::kOtherConversation};
+  if (!is_alive) return {.status = Status::kExpired};
   lookup.status = read_original(database_, lookup) ? Status::kFound : Status::kDamaged;
   try {
     const ShortLockWait wait(database_, kRenewalWait);
     if (lookup.status == Status::kFound) {
-      hold(holder, hash);
+      hold(conversation.value_or(holder), hash);
     } else {
-      Transaction transaction(database_);  // so that the same content can be stored afresh
+      // So that the same content can be stored afresh.
       erase_holds(database_.query("DELETE FROM holds WHERE hash = ? RETURNING hash", hash),
                   Status::kDamaged);
-      transaction.commit();
     }
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
     // A full disk or another writer must not keep an original from the agent.
@@ -153,12 +142,12 @@ bool Store::hold(std::string_view conversation, std::string_view hash) {
   if (database_.run("INSERT INTO holds SELECT hash, ?2, ?3, iif(ttl IN (0, ?5), ?6, ttl), "
                     "default_mode, max_chars, ?4, only_copy FROM holds WHERE hash = ?1 "
                     "ORDER BY only_copy DESC LIMIT 1 ON CONFLICT DO UPDATE SET used_at = ?3",
-                    hash, conversation, now, limits_.project, int64_t{limits_.ttl.count()},
+                    hash, conversation, now, limits_.project, limits_.ttl.count(),
                     usual_lifetime(conversation)) > 0)
     return true;
   const Lookup saved = saved_ ? saved_->get(std::nullopt, hash) : Lookup();
   if (saved.status != Status::kFound) return false;
-  put(conversation, saved.entry, saved.original.size(), pack(saved.original));
+  put_text(conversation, saved.entry, saved.original);
   return true;
 }
 
@@ -178,7 +167,7 @@ void Store::renew_family(std::string_view conversation) {
     database_.run(
         "UPDATE conversations SET used_at = ?2, expires_at = max(expires_at, ?2 + ?3) "
         "WHERE family = (SELECT family FROM conversations WHERE id = ?1)",
-        conversation, clock_(), int64_t{limits_.ttl.count()});
+        conversation, clock_(), limits_.ttl.count());
   }
   database_.run(
       "UPDATE holds SET used_at = ?2 WHERE conversation IN (SELECT id FROM conversations "
@@ -200,17 +189,18 @@ void Store::set_transcript(const Transcript& transcript) {
   touch(conversation);
   // What it has stored so far follows, unless a rule gave that a lifetime of its own.
   database_.run("UPDATE holds SET ttl = ? WHERE conversation = ? AND ttl IN (0, ?)",
-                usual_lifetime(conversation), conversation, int64_t{limits_.ttl.count()});
+                usual_lifetime(conversation), conversation, limits_.ttl.count());
   transaction.commit();
 }
 
 bool Store::is_folding(std::string_view conversation) {
   Query choice = database_.query("SELECT is_on FROM switches WHERE conversation = ?", conversation);
-  return choice.next() ? choice.number(0) != 0 : !saved_ || saved_->is_folding(conversation);
+  bool is_on = true;
+  return choice.next(is_on) ? is_on : !saved_ || saved_->is_folding(conversation);
 }
 
 void Store::set_folding(std::string_view conversation, bool on) {
-  database_.run("REPLACE INTO switches VALUES (?, ?)", conversation, int64_t{on});
+  database_.run("REPLACE INTO switches VALUES (?, ?)", conversation, on);
 }
 
 void Store::link(std::string_view conversation, std::string_view parent) {
@@ -259,9 +249,8 @@ std::optional<Store::Decisions> Store::read_ledger(std::string_view conversation
   // An ORDER BY would cost several times the lookup, which every request waits for.
   Query row = database_.query("SELECT decisions, conversation FROM ledger WHERE chain = ?", chain);
   std::optional<Decisions> best;
-  while (!(best && best->own) && row.next()) {
-    Decisions copy{row.bytes(0).empty() ? "" : unpack(row.bytes(0)).value_or(""),
-                   row.bytes(1) == conversation};
+  for (std::string_view packed, owner; !(best && best->own) && row.next(packed, owner);) {
+    Decisions copy{packed.empty() ? "" : unpack(packed).value_or(""), owner == conversation};
     if (!best || copy.own || copy.bytes.size() > best->bytes.size()) best = std::move(copy);
   }
   if (best || !saved_) return best;
@@ -280,15 +269,17 @@ void Store::write_ledger(std::string_view conversation, std::string_view chain,
 }
 
 std::optional<size_t> Store::tokens_before_folding(std::string_view hash) {
-  Query row = database_.query("SELECT tokens_before FROM originals WHERE hash = ?", hash);
-  if (!row.next()) return saved_ ? saved_->tokens_before_folding(hash) : std::nullopt;
+  size_t tokens = 0;
+  if (!database_.query("SELECT tokens_before FROM originals WHERE hash = ?", hash).next(tokens))
+    return saved_ ? saved_->tokens_before_folding(hash) : std::nullopt;
   // Entries taken over from another program have no count.
-  return row.count(0) > 0 ? std::optional(row.count(0)) : std::nullopt;
+  return tokens > 0 ? std::optional(tokens) : std::nullopt;
 }
 
 std::optional<std::string> Store::last_view(std::string_view hash) {
   Query row = database_.query("SELECT view FROM originals WHERE hash = ?", hash);
-  return row.next() ? unpack(row.bytes(0)) : std::nullopt;
+  std::string_view view;
+  return row.next(view) ? unpack(view) : std::nullopt;
 }
 
 void Store::set_last_view(const Entry& entry) {

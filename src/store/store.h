@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -13,8 +14,8 @@
 
 #include "ctxfold/archive.h"
 #include "platform/clock.h"
-#include "store/counts.h"
 #include "store/database.h"
+#include "store/packing.h"
 
 namespace ctxfold::store {
 
@@ -27,9 +28,9 @@ struct Transcript {
 };
 
 struct Limits {
-  size_t max_entries = SIZE_MAX;
-  size_t max_bytes = SIZE_MAX;
-  std::chrono::milliseconds ttl = std::chrono::hours(24);
+  size_t max_entries = 50'000;
+  size_t max_bytes = size_t{512} << 20;
+  std::chrono::milliseconds ttl = std::chrono::days(7);
   std::chrono::milliseconds busy_timeout{5000};
   // A cap on the originals that are held under this name, which leaves all others alone.
   std::string project;
@@ -41,11 +42,36 @@ struct Limits {
   std::function<bool(const Transcript&)> was_deleted;
 };
 
+// What one write adds to the counts. Figures may be negative, to correct an estimate.
+struct NewCounts {
+  struct ConversationKey {
+    std::string conversation, day, host, model;
+    auto operator<=>(const ConversationKey&) const = default;
+  };
+  struct Request {
+    RequestRecord record;
+    bool corrects = false;  // the last one of its conversation with the same time
+  };
+
+  Counts counts;
+  std::map<ConversationKey, Figures> conversations;
+  std::vector<Request> requests;
+  std::map<std::string, SeenModel> models;
+  // These are content, and go with their conversation.
+  std::map<std::string, std::string> titles;
+};
+
 // There is no room, short of dropping what is kept nowhere else.
 class StoreFull : public Error {
  public:
   using Error::Error;
 };
+
+// Of the folded turns that a record stands for. They are stored as text::Sections.
+inline constexpr std::string_view kRecordStrategy = "record";
+
+// Tells the model why an original is not there, and what to do.
+std::string explain_miss(std::string_view hash, Lookup::Status status);
 
 inline constexpr std::string_view kAnyCall = "any";
 // The ledger has an entry under this key if the engine made `view` for the call that `scope` names.
@@ -59,14 +85,17 @@ class Store {
   // An empty path keeps everything in memory.
   Store(const std::filesystem::path& path, const Limits& limits,
         Clock clock = platform::system_time);
-  virtual ~Store();
+  ~Store();
 
-  // Either all that `work` writes is committed, or none of it. Tests put faults in here.
-  virtual void atomically(const std::function<void()>& work);
+  // Either all that `work` writes is committed, or none of it.
+  void atomically(const std::function<void()>& work);
 
   // `packed` is the original after pack(). Makes room within the caps, or throws StoreFull.
   void put(std::string_view conversation, const Entry& entry, size_t original_bytes,
            std::string_view packed);
+  void put_text(std::string_view conversation, const Entry& entry, std::string_view original) {
+    put(conversation, entry, original.size(), pack(original));
+  }
   // Without a conversation, any holder will do. A hit counts as use.
   Lookup get(std::optional<std::string_view> conversation, std::string_view hash);
   // Lets a conversation hold an original from now on. False if it is gone.
@@ -118,8 +147,6 @@ class Store {
   bool knows(std::string_view conversation);
   StoreHealth check();
 
-  // Whether the file was deleted or replaced, so that what is written would not outlive us.
-  bool has_moved() { return database_.has_moved(); }
   // Does one small step of erasing what has expired and giving its space back, and says whether
   // there may be more. Waits for no other process.
   bool sweep();

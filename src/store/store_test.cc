@@ -362,7 +362,7 @@ TEST_P(EitherKind, AFullStoreDropsOnlyWhatAHostCanGiveBack) {
     EXPECT_THAT((std::vector{status("a", only), status("b", third)}),
                 ::testing::Each(Status::kFound));
     EXPECT_TRUE(store_->read_ledger("idle", "chain") && store_->read_ledger("b", "more"));
-    now_ += 2 * kDay;
+    now_ += 2 * kWeek;
     EXPECT_EQ(status("b", put("b", noise(10'000, 4))), Status::kFound) << "what expired makes room";
   }
 }
@@ -372,7 +372,7 @@ TEST_F(InAFile, NoStepOfASweepErasesMuch) {
   store_->atomically([&] {
     for (uint64_t i = 0; i < 200; ++i) store_->write_ledger("a", put("a", noise(2000, i)), "x");
   });
-  now_ += kWeek;
+  now_ += 2 * kWeek;
   const auto rows = [&] {
     return store_->database().number("SELECT entries + (SELECT count(*) FROM ledger) FROM usage");
   };

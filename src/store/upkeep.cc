@@ -1,6 +1,4 @@
 // How originals leave the store, and how its files give the space back.
-#include <sqlite3.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -30,15 +28,21 @@ constexpr std::string_view kCapOnBytes = "storage.maxBytes";
 constexpr std::string_view kCapOnEntries = "storage.maxEntries";
 constexpr std::string_view kCapOnProject = "ccr.maxEntries";
 
-constexpr std::array<std::pair<Status, std::string_view>, 4> kCauses{
-    {{Status::kExpired, "expired"},
-     {Status::kEvicted, "evicted"},
-     {Status::kDeleted, "deleted"},
-     {Status::kDamaged, "damaged"}}};
+struct Cause {
+  Status status;
+  std::string_view stored_as, in_words;
+};
 
-std::string_view cause_name(Status cause) {
-  return std::ranges::find(kCauses, cause, &std::pair<Status, std::string_view>::first)->second;
-}
+constexpr std::array kCauses{
+    Cause{Status::kUnknown, "", "this store has no record of it"},
+    Cause{Status::kOtherConversation, "", "it belongs to another conversation"},
+    Cause{Status::kExpired, "expired", "it has expired"},
+    Cause{Status::kEvicted, "evicted", "it was evicted when the store was full"},
+    Cause{Status::kDeleted, "deleted", "it was deleted"},
+    Cause{Status::kDamaged, "damaged", "its stored copy is damaged"}};
+
+// `status` is that of a miss.
+const Cause& cause_of(Status status) { return *std::ranges::find(kCauses, status, &Cause::status); }
 
 // What cannot be looked at may well be there.
 bool is_missing(const std::filesystem::path& path) {
@@ -48,28 +52,33 @@ bool is_missing(const std::filesystem::path& path) {
 
 }  // namespace
 
+std::string explain_miss(std::string_view hash, Status status) {
+  return text::concat("Hash ", hash, " was not found: ", cause_of(status).in_words,
+                      ". Do not retry; rerun the tool that gave the output.");
+}
+
 Status Store::why_missing(std::string_view hash) {
-  Query departure = database_.query("SELECT cause FROM departed WHERE hash = ?", hash);
-  if (!departure.next()) return Status::kUnknown;
-  const auto cause =
-      std::ranges::find(kCauses, departure.bytes(0), &std::pair<Status, std::string_view>::second);
-  return cause == kCauses.end() ? Status::kUnknown : cause->first;
+  std::string stored;
+  database_.query("SELECT cause FROM departed WHERE hash = ?", hash).next(stored);
+  const auto* cause = std::ranges::find(kCauses, stored, &Cause::stored_as);
+  return cause == kCauses.end() ? Status::kUnknown : cause->status;
 }
 
 // Runs a deletion of holds, and erases the originals that nobody holds any more.
 bool Store::erase_holds(Query erased_hashes, Status cause) {
-  std::vector<std::string> hashes;
-  while (erased_hashes.next()) hashes.emplace_back(erased_hashes.bytes(0));
+  Transaction transaction(database_);
+  const std::vector<std::string> hashes = erased_hashes.rows<std::string>();
   for (const std::string& hash : hashes) {
     if (database_.run("DELETE FROM originals WHERE hash = ?1 AND NOT EXISTS "
                       "(SELECT 1 FROM holds WHERE hash = ?1)",
                       hash) == 0)
       continue;
-    database_.run("INSERT OR REPLACE INTO departed VALUES (?, ?)", hash, cause_name(cause));
+    database_.run("INSERT OR REPLACE INTO departed VALUES (?, ?)", hash, cause_of(cause).stored_as);
     database_.run("DELETE FROM departed WHERE rowid <= last_insert_rowid() - ?",
                   kDeparturesRemembered);
     erased_ = true;
   }
+  transaction.commit();
   return !hashes.empty();
 }
 
@@ -95,9 +104,7 @@ bool Store::can_be_resumed(const std::string& conversation, int64_t used_at) {
       "SELECT id, host, transcript FROM conversations WHERE transcript <> '' AND "
       "family = (SELECT family FROM conversations WHERE id = ?)",
       conversation);
-  while (relative.next()) {
-    const Transcript transcript{std::string(relative.bytes(0)), std::string(relative.bytes(1)),
-                                std::string(relative.bytes(2))};
+  for (Transcript transcript; relative.next(transcript);) {
     const std::filesystem::path path = transcript.path;
     if (is_missing(path) ? is_missing(path.parent_path()) && clock_() < used_at + kAwaitsFolderMs
                          : !(limits_.was_deleted && limits_.was_deleted(transcript)))
@@ -109,20 +116,14 @@ bool Store::can_be_resumed(const std::string& conversation, int64_t used_at) {
 bool Store::expire_holds() {
   const int64_t now = clock_();
   std::string holder;
-  if (Query hold = database_.query(
-          "SELECT conversation FROM holds WHERE ttl > 0 AND used_at + ttl <= ? LIMIT 1", now);
-      hold.next()) {
-    holder = hold.bytes(0);
-  } else {
-    return false;
-  }
-  Transaction transaction(database_);
+  constexpr const char* kDue =
+      "SELECT conversation FROM holds WHERE ttl > 0 AND used_at + ttl <= ? LIMIT 1";
+  if (!database_.query(kDue, now).next(holder)) return false;
   erase_holds(database_.query("DELETE FROM holds WHERE conversation = ?1 AND hash IN (SELECT hash "
                               "FROM holds INDEXED BY holds_by_conversation WHERE conversation = ?1 "
                               "AND ttl > 0 AND used_at + ttl <= ?2 LIMIT ?3) RETURNING hash",
                               holder, now, kRowsPerStep),
               Status::kExpired);
-  transaction.commit();
   expired_.insert(holder);
   return true;
 }
@@ -131,15 +132,9 @@ bool Store::expire_conversation() {
   const int64_t now = clock_();
   std::string id;
   int64_t used_at = 0;
-  if (Query due = database_.query(
-          "SELECT id, used_at FROM conversations WHERE expires_at <= ? ORDER BY expires_at LIMIT 1",
-          now);
-      due.next()) {
-    id = due.bytes(0);
-    used_at = due.number(1);
-  } else {
-    return false;
-  }
+  constexpr const char* kDue =
+      "SELECT id, used_at FROM conversations WHERE expires_at <= ? ORDER BY expires_at LIMIT 1";
+  if (!database_.query(kDue, now).next(id, used_at)) return false;
   const bool stays = can_be_resumed(id, used_at);
   Transaction transaction(database_);
   // Another process may have resumed it meanwhile.
@@ -156,10 +151,10 @@ bool Store::expire_conversation() {
 
 // The option's name, or nothing.
 std::string_view Store::exceeded_cap() {
-  Query usage = database_.query("SELECT entries, bytes FROM usage");
-  usage.next();
-  if (usage.count(1) > limits_.max_bytes) return kCapOnBytes;
-  if (usage.count(0) > limits_.max_entries) return kCapOnEntries;
+  size_t entries = 0, bytes = 0;
+  database_.query("SELECT entries, bytes FROM usage").next(entries, bytes);
+  if (bytes > limits_.max_bytes) return kCapOnBytes;
+  if (entries > limits_.max_entries) return kCapOnEntries;
   if (limits_.project.empty()) return {};
   const int64_t held =
       database_.number("SELECT count(DISTINCT hash) FROM holds WHERE project <> '' AND project = ?",
@@ -172,36 +167,25 @@ bool Store::evict(std::string_view cap, std::string_view kept_hash) {
   std::string hash, holder, idle;
   int64_t held_at = clock_();
   bool is_only_copy = true;
-  if (Query hold =
-          database_.query("SELECT hash, conversation, used_at, only_copy FROM holds "
-                          "WHERE hash <> ?1 AND only_copy <= ?2 AND (?3 = '' OR project = ?3) "
-                          "ORDER BY only_copy, used_at LIMIT 1",
-                          kept_hash, int64_t{limits_.evicts_only_copies},
-                          cap == kCapOnProject ? std::string_view(limits_.project) : "");
-      hold.next()) {
-    hash = hold.bytes(0);
-    holder = hold.bytes(1);
-    held_at = hold.number(2);
-    is_only_copy = hold.number(3) != 0;
-  }
-  if (is_only_copy && limits_.evicts_only_copies && cap == kCapOnBytes) {
-    Query older =
-        database_.query("SELECT id FROM conversations WHERE used_at < ? ORDER BY used_at LIMIT 1",
-                        held_at - kUseRecordedWithinMs);
-    if (older.next()) idle = older.bytes(0);
-  }
-  if (idle.empty() && hash.empty()) return false;
-  Transaction transaction(database_);
+  constexpr const char* kOldestHold =
+      "SELECT hash, conversation, used_at, only_copy FROM holds WHERE hash <> ?1 AND "
+      "only_copy <= ?2 AND (?3 = '' OR project = ?3) ORDER BY only_copy, used_at LIMIT 1";
+  constexpr const char* kIdlest =
+      "SELECT id FROM conversations WHERE used_at < ? ORDER BY used_at LIMIT 1";
+  const std::string project = cap == kCapOnProject ? limits_.project : "";
+  database_.query(kOldestHold, kept_hash, limits_.evicts_only_copies, project)
+      .next(hash, holder, held_at, is_only_copy);
+  if (is_only_copy && limits_.evicts_only_copies && cap == kCapOnBytes)
+    database_.query(kIdlest, held_at - kUseRecordedWithinMs).next(idle);
   if (!idle.empty()) {
-    erase_part_of(idle, Status::kEvicted);
-  } else {
+    atomically([&] { erase_part_of(idle, Status::kEvicted); });
+  } else if (!hash.empty()) {
     erase_holds(
         database_.query("DELETE FROM holds WHERE hash = ? AND conversation = ? RETURNING hash",
                         hash, holder),
         Status::kEvicted);
   }
-  transaction.commit();
-  return true;
+  return !idle.empty() || !hash.empty();
 }
 
 void Store::make_room(std::string_view kept_hash) {

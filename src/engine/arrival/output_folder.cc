@@ -1,6 +1,5 @@
-#include "engine/arrival/output_folder.h"
-
 #include <algorithm>
+#include <array>
 #include <boost/json/serialize.hpp>
 #include <future>
 #include <tuple>
@@ -8,9 +7,11 @@
 #include "calls/protection.h"
 #include "calls/purpose.h"
 #include "calls/remarks.h"
-#include "engine/arrival/saved_output.h"
+#include "engine/arrival/arrival.h"
 #include "engine/conversations/ledger.h"
+#include "engine/conversations/originals.h"
 #include "fold/log/line_kind.h"
+#include "models/counting.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "store/packing.h"
@@ -52,20 +53,23 @@ bool is_short_error(std::string_view text, bool failed) {
   return false;
 }
 
-}  // namespace
-
-struct OutputFolder::Job {
+// One output on its way.
+struct Job {
+  State& state;
   const ToolOutput& output;
-  calls::Call call;
+  const config::Options& options = state.options;
+  const hosts::Host& host = hosts::find_host(state.setup.host);
+  calls::Call call = calls::describe_call(output.tool, output.arguments, state.setup.worktree,
+                                          {output.text, output.is_error, output.exit_code});
   calls::Protection protection = calls::protection_of(call, output.text);
-  config::Policy policy;
+  config::Policy policy = policy_for(options, output.tool, call);
   std::string_view shown = output.text;  // what the host alone would send
   std::string_view original;             // what is stored
   std::string_view body;                 // the start of that, which is folded
   std::string remark;                    // what the host wrote after the output
   bool is_cut = false;
   std::string cut_text;
-  SavedOutput saved;
+  std::string saved_text;
   std::string hash;
   std::string selection;
   bool reused = false;
@@ -73,7 +77,7 @@ struct OutputFolder::Job {
   bool failed() const { return output.is_error || output.exit_code.value_or(0) != 0; }
 
   // Tells the tool's output from the host's words around it, once `original` is known.
-  void take_apart(const hosts::Host& host) {
+  void take_apart() {
     const std::string_view text = output.text;
     size_t closing = text.size();
     if (original.data() != text.data()) {
@@ -96,217 +100,212 @@ struct OutputFolder::Job {
       is_cut = true;
     }
   }
+
+  // Another tool's marker cannot be checked, so its output is left alone.
+  bool is_view() const {
+    const std::optional<fold::Marker> marker = fold::find_marker(output.text);
+    if (!marker || marker->hash.empty()) return marker.has_value();
+    if (!state.store.exists()) return false;
+    const auto last = state.store.read(&Store::last_view, marker->hash);
+    Ledger ledger(output.conversation, state.store);
+    return (last && last->starts_with(output.text.substr(0, marker->offset))) ||
+           !ledger.original_behind(output.call_id, output.text).empty();
+  }
+
+  std::string_view reason_to_skip() {
+    if (!options.enabled || !options.keep_originals || state.setup.replay_only) return "disabled";
+    if (!output.can_retrieve) return "cannot_retrieve";
+    if (options.excludes(output.provider)) return "disabled";
+    if (policy.rule->preserve) return "preserved";
+    if (output.is_error && !options.include_errors) return "tool_error";
+    if (is_view()) return "already_folded";
+    if (calls::runs_retrieval(call)) return "preserved";
+    if (protection == calls::Protection::kAlways ||
+        (!state.setup.guards_writes && calls::may_show_file(call, output.text)))
+      return "exact_read";
+    if (std::ranges::any_of(output.inner_calls,
+                            [&](const ToolCall& inner) { return protects(state, inner); }))
+      return "preserved";
+    original = output.whole.empty() ? output.text : output.whole;
+    if (!output.saved_file.empty() || !output.saved_parts.empty()) {
+      const std::string_view refusal = read_saved_output(state, output, saved_text);
+      if (!refusal.empty()) return refusal;
+      original = saved_text;
+    }
+    if (original.size() > kLargestOutput) return "too_large";
+    take_apart();
+    if (original.size() > options.max_output_chars &&
+        text::count_characters(original) > options.max_output_chars)
+      return "too_large";
+    if (original.size() < fold::fewest_bytes_worth_folding(policy.any_saving) ||
+        is_below(original, policy)) {
+      return protection == calls::Protection::kNone ? "too_small" : "exact_read";
+    }
+    const bool folds_errors = policy.rule->always || options.include_errors ||
+                              options.profile == config::Profile::kLegacy;
+    if (!folds_errors && is_short_error(original, failed())) return "short_error";
+    state.store.close_if_moved();
+    return state.store.is_folding(output.conversation) ? "" : "disabled";
+  }
+
+  fold::Outcome decide() {
+    // The arguments go first, so that a long request cannot crowd out the path or pattern.
+    const std::string words =
+        text::concat(call.words, text::first_bytes(output.user_request, kRequestBytes));
+    std::string_view sent = shown;
+    if (sent.ends_with(remark)) sent.remove_suffix(remark.size());
+    const fold::Gate gate{
+        .host_tokens = is_cut ? std::optional(text::estimate_tokens(sent)) : std::nullopt,
+        .any_saving = policy.any_saving,
+        .allow_lossless = options.profile != config::Profile::kLegacy || output.lossless,
+        .allow_lossy = options.profile != config::Profile::kLossless && !output.lossless,
+        .data_only = protection == calls::Protection::kUnlessData};
+    const fold::Request request{.query = text::Query(words),
+                                .strength = policy.strength,
+                                .settings = options.settings,
+                                .command = call.command,
+                                .failed = failed(),
+                                .scorer = state.setup.scorer,
+                                .purpose = calls::purpose_of(output.tool, call),
+                                .asked_for_less = policy.chosen ||
+                                                  policy.strength == fold::Strength::kAggressive ||
+                                                  options.profile == config::Profile::kLegacy,
+                                .host_text = is_cut ? std::optional(sent) : std::nullopt,
+                                .host_cut = host.cut};
+    const auto run = [&] { return state.pipeline.fold(body, request, gate); };
+    if (hash.empty()) return run();
+
+    const auto now = std::chrono::steady_clock::now();
+    const std::string key = text::digest_of_fields(
+        {hash, words, call.command,
+         text::concat(static_cast<int>(policy.strength), failed(), gate.any_saving, gate.data_only,
+                      gate.allow_lossy, request.asked_for_less, ' ',
+                      static_cast<int>(request.purpose), ' ', is_cut ? text::digest(sent) : "", ' ',
+                      gate.host_tokens.value_or(0))});
+    if (std::optional<fold::Outcome> known = state.decisions.find(key, now)) {
+      reused = true;
+      return std::move(*known);
+    }
+    fold::Outcome outcome = run();
+    state.decisions.add(key, outcome, now);
+    return outcome;
+  }
+
+  Folded fold_and_store() {
+    const bool parallel = original.size() >= kParallelBytes;
+    const auto launch =
+        parallel ? std::launch::async | std::launch::deferred : std::launch::deferred;
+    auto name = std::async(launch, [&] { return text::name_from(text::digest(original)); });
+    auto packed = std::async(launch, store::pack, original);
+    if (!parallel) hash = name.get();
+    fold::Outcome outcome = decide();
+    if (parallel) hash = name.get();
+    const size_t remark_tokens = text::estimate_tokens(remark);
+    outcome.tokens_before += remark_tokens;
+    outcome.tokens_after += remark_tokens;
+    selection = outcome.trace;
+
+    Folded folded{.strategy = std::string(outcome.strategy),
+                  .reason = std::string(outcome.reason),
+                  .tokens_before = outcome.tokens_before,
+                  .tokens_after = outcome.tokens_after};
+    if (!outcome.folded()) return folded;
+    store::Entry entry{
+        .hash = hash,
+        .tool = output.tool,
+        .strategy = folded.strategy,
+        .reason = outcome.lossy ? "folded on arrival" : "folded on arrival, without loss",
+        .tokens_before = outcome.tokens_before,
+        .tokens_after = outcome.tokens_after,
+        .view = outcome.view(hash, options.marker_style) + remark};
+    apply_rule(*policy.rule, call, entry);
+    // Behind a longer remark than hosts write, the engine would not know its own view again.
+    if (!fold::find_marker(entry.view)) return {.reason = "unsafe_view"};
+    const std::string content = packed.get();
+    state.store.atomically([&] {
+      Ledger(output.conversation, state.store).record_view(output.call_id, entry.view, hash);
+      state.store.write(&Store::put, output.conversation, entry, original.size(), content);
+    });
+    folded.hash = hash;
+    folded.view = std::move(entry.view);
+    return folded;
+  }
+
+  std::string trace(const Folded& folded) const {
+    boost::json::object trace{{"event", "fold"},
+                              {"time", platform::system_time()},
+                              {"conversation", output.conversation},
+                              {"call", output.call_id},
+                              {"tool", output.tool},
+                              {"rule", folded.rule},
+                              {"strength", kStrengths.at(static_cast<size_t>(policy.strength))},
+                              {"thresholdTokens", policy.minimum_tokens},
+                              {"thresholdChars", policy.minimum_chars},
+                              {"reason", folded.reason},
+                              {"strategy", folded.strategy},
+                              {"hash", folded.hash},
+                              {"tokensBefore", folded.tokens_before},
+                              {"tokensAfter", folded.tokens_after}};
+    if (options.debug.detailed) {
+      trace["bytes"] = original.size();
+      trace["savedFile"] = output.saved_file;
+      trace["reusedDecision"] = reused;
+      trace["selection"] = selection;
+    }
+    const config::Debug& debug = options.debug;
+    std::string json = serialize(trace);
+    if (debug.to_file) {  // one that cannot be written loses the trace and nothing else
+      std::error_code error;
+      std::filesystem::create_directories(debug.path.parent_path(), error);
+      std::ignore =
+          platform::write_private_file(debug.path, json + '\n', platform::Writing::kAppend);
+    }
+    return debug.to_metadata ? json : "";
+  }
 };
 
-Folded OutputFolder::fold(const ToolOutput& output) {
-  Folded folded = fold_uncounted(output);
-  if (folded.view) {
-    telemetry_.folded(output, folded);
-  } else if (folded.reason == "strategy_error") {
-    telemetry_.failed(output.conversation);
-  } else {
-    telemetry_.skipped(output.conversation, folded.reason);
-  }
-  return folded;
-}
+}  // namespace
 
-Folded OutputFolder::fold_uncounted(const ToolOutput& output) {
-  Job job{.output = output,
-          .call = calls::describe_call(output.tool, output.arguments, setup_.worktree,
-                                       {output.text, output.is_error, output.exit_code})};
-  job.policy = config::resolve_policy(options_, {output.tool, job.call.command, job.call.paths});
+Folded fold_uncounted(State& state, const ToolOutput& output) {
+  Job job{state, output};
   if (!output.strength.empty()) {
     const auto* named = std::ranges::find(kStrengths, output.strength);
     if (named == kStrengths.end())
       throw Error("strength must be one of conservative, balanced, aggressive");
     job.policy.strength = static_cast<fold::Strength>(named - kStrengths.begin());
   }
-  const std::string_view skip = reason_to_skip(job);
-  Folded folded = skip.empty() ? fold_and_store(job) : Folded{.reason = std::string(skip)};
+  const std::string_view skip = job.reason_to_skip();
+  Folded folded = skip.empty() ? job.fold_and_store() : Folded{.reason = std::string(skip)};
   folded.rule = job.policy.rule->id;
-  if (options_.debug.enabled) {
-    folded.trace = trace(job, folded);
+  if (state.options.debug.enabled) {
+    folded.trace = job.trace(folded);
   } else if (skip == "preserved") {
-    folded.always_preserved = config::always_preserved(options_, output.tool);
+    folded.always_preserved = config::always_preserved(state.options, output.tool);
   }
   return folded;
 }
 
-bool OutputFolder::protects(const ToolCall& call) const {
-  if (!options_.enabled || !options_.keep_originals || setup_.replay_only) return true;
-  const calls::Call described =
-      calls::describe_call(call.tool, call.arguments, setup_.worktree, {});
-  return config::resolve_policy(options_, {call.tool, described.command, described.paths})
-             .rule->preserve ||
-         calls::runs_retrieval(described) ||
-         calls::protection_of(described, "") != calls::Protection::kNone;
-}
-
-std::string_view OutputFolder::reason_to_skip(Job& job) const {
-  const ToolOutput& output = job.output;
-  if (!options_.enabled || !options_.keep_originals || setup_.replay_only) return "disabled";
-  if (!output.can_retrieve) return "cannot_retrieve";
-  if (std::ranges::count(options_.exclude_providers, output.provider) > 0) return "disabled";
-  if (job.policy.rule->preserve) return "preserved";
-  if (output.is_error && !options_.include_errors) return "tool_error";
-  if (is_view(output)) return "already_folded";
-  if (calls::runs_retrieval(job.call)) return "preserved";
-  if (job.protection == calls::Protection::kAlways ||
-      (!setup_.guards_writes && calls::may_show_file(job.call, output.text)))
-    return "exact_read";
-  if (std::ranges::any_of(output.inner_calls, [&](const ToolCall& call) { return protects(call); }))
-    return "preserved";
-  job.original = output.whole.empty() ? output.text : output.whole;
-  if (!output.saved_file.empty() || !output.saved_parts.empty()) {
-    job.saved = read_saved_output(output, setup_.worktree, options_);
-    if (!job.saved.refusal.empty()) return job.saved.refusal;
-    job.original = job.saved.text;
+Folded fold_output(State& state, const ToolOutput& output) {
+  Folded folded = fold_uncounted(state, output);
+  if (folded.view) {
+    state.telemetry.add(output.conversation,
+                        models::fold_figures(folded.tokens_before, folded.tokens_after),
+                        output.tool, folded.strategy);
+  } else if (folded.reason == "strategy_error") {
+    state.telemetry.add(output.conversation, {.errors = 1});
+  } else {
+    state.telemetry.skipped(output.conversation, folded.reason, 1);
   }
-  const std::string_view text = job.original;
-  if (text.size() > kLargestOutput) return "too_large";
-  job.take_apart(hosts::find_host(setup_.host));
-  if (text.size() > options_.max_output_chars &&
-      text::count_characters(text) > options_.max_output_chars)
-    return "too_large";
-  if (text.size() < fold::fewest_bytes_worth_folding(job.policy.any_saving) ||
-      is_below(text, job.policy)) {
-    return job.protection == calls::Protection::kNone ? "too_small" : "exact_read";
-  }
-  const bool folds_errors = job.policy.rule->always || options_.include_errors ||
-                            options_.profile == config::Profile::kLegacy;
-  if (!folds_errors && is_short_error(text, job.failed())) return "short_error";
-  store_.close_if_moved();
-  return store_.is_folding(output.conversation) ? "" : "disabled";
-}
-
-// Another tool's marker cannot be checked, so its output is left alone.
-bool OutputFolder::is_view(const ToolOutput& output) const {
-  const std::optional<fold::Marker> marker = fold::find_marker(output.text);
-  if (!marker || marker->hash.empty()) return marker.has_value();
-  if (!store_.exists()) return false;
-  const auto last = store_.read([&](store::Store& store) { return store.last_view(marker->hash); });
-  return (last && last->starts_with(output.text.substr(0, marker->offset))) ||
-         !Ledger(output.conversation, store_).original_behind(output.call_id, output.text).empty();
-}
-
-fold::Outcome OutputFolder::decide(Job& job) {
-  // The arguments go first, so that a long request cannot crowd out the path or pattern.
-  const std::string words =
-      text::concat(job.call.words, text::first_bytes(job.output.user_request, kRequestBytes));
-  std::string_view sent = job.shown;
-  if (sent.ends_with(job.remark)) sent.remove_suffix(job.remark.size());
-  const fold::Gate gate{
-      .host_tokens = job.is_cut ? std::optional(text::estimate_tokens(sent)) : std::nullopt,
-      .any_saving = job.policy.any_saving,
-      .allow_lossless = options_.profile != config::Profile::kLegacy || job.output.lossless,
-      .allow_lossy = options_.profile != config::Profile::kLossless && !job.output.lossless,
-      .data_only = job.protection == calls::Protection::kUnlessData};
-  const fold::Request request{
-      .query = text::Query(words),
-      .strength = job.policy.strength,
-      .settings = options_.settings,
-      .command = job.call.command,
-      .failed = job.failed(),
-      .scorer = setup_.scorer,
-      .purpose = calls::purpose_of(job.output.tool, job.call),
-      .asked_for_less = job.policy.chosen || job.policy.strength == fold::Strength::kAggressive ||
-                        options_.profile == config::Profile::kLegacy,
-      .host_text = job.is_cut ? std::optional(sent) : std::nullopt,
-      .host_cut = hosts::find_host(setup_.host).cut};
-  const auto run = [&] { return pipeline_.fold(job.body, request, gate); };
-  if (job.hash.empty()) return run();
-
-  const auto now = std::chrono::steady_clock::now();
-  const std::string key = text::digest_of_fields(
-      {job.hash, words, job.call.command,
-       text::concat(static_cast<int>(job.policy.strength), job.failed(), gate.any_saving,
-                    gate.data_only, gate.allow_lossy, request.asked_for_less, ' ',
-                    static_cast<int>(request.purpose), ' ', job.is_cut ? text::digest(sent) : "",
-                    ' ', gate.host_tokens.value_or(0))});
-  if (std::optional<fold::Outcome> known = cache_.find(key, now)) {
-    job.reused = true;
-    return std::move(*known);
-  }
-  fold::Outcome outcome = run();
-  cache_.add(key, outcome, now);
-  return outcome;
-}
-
-Folded OutputFolder::fold_and_store(Job& job) {
-  const bool parallel = job.original.size() >= kParallelBytes;
-  const auto launch = parallel ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  auto hash = std::async(launch, [&] { return text::name_from(text::digest(job.original)); });
-  auto packed = std::async(launch, store::pack, job.original);
-  if (!parallel) job.hash = hash.get();
-  fold::Outcome outcome = decide(job);
-  if (parallel) job.hash = hash.get();
-  const size_t remark_tokens = text::estimate_tokens(job.remark);
-  outcome.tokens_before += remark_tokens;
-  outcome.tokens_after += remark_tokens;
-  job.selection = outcome.trace;
-
-  Folded folded{.strategy = std::string(outcome.strategy),
-                .reason = std::string(outcome.reason),
-                .tokens_before = outcome.tokens_before,
-                .tokens_after = outcome.tokens_after};
-  if (!outcome.folded()) return folded;
-  const config::Rule& rule = *job.policy.rule;
-  store::Entry entry{
-      .hash = job.hash,
-      .tool = job.output.tool,
-      .strategy = folded.strategy,
-      .rule = rule.id,
-      .reason = outcome.lossy ? "folded on arrival" : "folded on arrival, without loss",
-      .tokens_before = outcome.tokens_before,
-      .tokens_after = outcome.tokens_after,
-      .view = outcome.view(job.hash, options_.marker_style) + job.remark,
-      .ttl = rule.ttl,
-      .default_mode = rule.retrieve_mode,
-      .max_chars = rule.retrieve_max_chars.value_or(0),
-      .subject = job.call.subject};
-  // Behind a longer remark than hosts write, the engine would not know its own view again.
-  if (!fold::find_marker(entry.view)) return {.reason = "unsafe_view"};
-  const std::string content = packed.get();
-  store_.write([&](store::Store& store) {
-    store.atomically([&] {
-      Ledger(job.output.conversation, store_).record_view(job.output.call_id, entry.view, job.hash);
-      store.put(job.output.conversation, entry, job.original.size(), content);
-    });
-  });
-  folded.hash = job.hash;
-  folded.view = std::move(entry.view);
   return folded;
 }
 
-std::string OutputFolder::trace(const Job& job, const Folded& folded) const {
-  boost::json::object trace{{"event", "fold"},
-                            {"time", platform::system_time()},
-                            {"conversation", job.output.conversation},
-                            {"call", job.output.call_id},
-                            {"tool", job.output.tool},
-                            {"rule", folded.rule},
-                            {"strength", kStrengths.at(static_cast<size_t>(job.policy.strength))},
-                            {"thresholdTokens", job.policy.minimum_tokens},
-                            {"thresholdChars", job.policy.minimum_chars},
-                            {"reason", folded.reason},
-                            {"strategy", folded.strategy},
-                            {"hash", folded.hash},
-                            {"tokensBefore", folded.tokens_before},
-                            {"tokensAfter", folded.tokens_after}};
-  if (options_.debug.detailed) {
-    trace["bytes"] = job.original.size();
-    trace["savedFile"] = job.output.saved_file;
-    trace["reusedDecision"] = job.reused;
-    trace["selection"] = job.selection;
-  }
-  const config::Debug& debug = options_.debug;
-  std::string json = serialize(trace);
-  if (debug.to_file) {  // one that cannot be written loses the trace and nothing else
-    std::error_code error;
-    std::filesystem::create_directories(debug.path.parent_path(), error);
-    std::ignore = platform::write_private_file(debug.path, json + '\n', platform::Writing::kAppend);
-  }
-  return debug.to_metadata ? json : "";
+bool protects(const State& state, const ToolCall& given) {
+  if (!state.options.enabled || !state.options.keep_originals || state.setup.replay_only)
+    return true;
+  const calls::Call call =
+      calls::describe_call(given.tool, given.arguments, state.setup.worktree, {});
+  return policy_for(state.options, given.tool, call).rule->preserve ||
+         calls::runs_retrieval(call) || calls::protection_of(call, "") != calls::Protection::kNone;
 }
 
 }  // namespace ctxfold::engine

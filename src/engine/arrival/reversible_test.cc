@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "ctxfold/archive.h"
 #include "ctxfold/ctxfold.h"
 #include "fold/document.h"
 #include "fold/marker.h"
@@ -145,6 +146,26 @@ TEST(Reversible, AStoreThatIsDeletedUnderTheEngineIsMadeAgain) {
   EXPECT_TRUE(Engine(scratch.setup()).retrieve({.hash = folded.hash}).found);
 }
 #endif
+
+TEST(Reversible, AnOriginalThatIsStoredAgainKeepsToItsRule) {
+  const testing::Scratch scratch;
+  Engine engine(scratch.setup(
+      R"("toolPolicy": {"rules": [{"commands": ["make"], "action": "compress",
+                                   "retrieve": {"defaultMode": "tail", "maxChars": 500}}]})",
+      R"("maxEntries": 1, "whenFull": "evict")"));
+  const std::string log = testing::sample_log(20'000, 1);
+  const ToolOutput output{
+      .conversation = "a", .tool = "bash", .arguments = R"({"command": "make"})", .text = log};
+  const Folded first = engine.fold_once(output, Sent::kNotYet);
+  engine.fold({.tool = "bash", .text = testing::sample_log(20'000, 2)});
+  ASSERT_EQ(Archive(engine).inspect(first.hash).status, Lookup::Status::kEvicted);
+
+  EXPECT_EQ(engine.fold_once(output, Sent::kSomehow).view, first.view);
+  const Lookup again = Archive(engine).inspect(first.hash);
+  EXPECT_TRUE(again.original == log);
+  EXPECT_EQ(std::tuple(again.entry.default_mode, again.entry.max_chars, again.entry.subject),
+            std::tuple("tail", 500U, "make"));
+}
 
 TEST(Reversible, AMissSaysWhyAndToRerunTheTool) {
   const testing::Scratch scratch;

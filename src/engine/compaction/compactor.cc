@@ -74,10 +74,9 @@ void Compactor::take_in(const History& history) {
 // The last decision among the prompts from `first` on.
 std::optional<std::string> Compactor::find_decision(size_t first) {
   if (prompts_.empty() || prompts_.back() < first || !state_.store.exists()) return std::nullopt;
-  Ledger ledger(conversation_, state_.store);
   for (const size_t prompt : prompts_ | std::views::reverse) {
     if (prompt < first) break;
-    if (std::optional<std::string> found = ledger.read_bytes(chain_[prompt])) return found;
+    if (auto found = Ledger(conversation_, state_.store).read_bytes(chain_[prompt])) return found;
   }
   return std::nullopt;
 }
@@ -130,34 +129,34 @@ bool Compactor::keep_originals(const History& history) {
 }
 
 bool Compactor::may_compact(const History& history) const {
-  const history::Settings& settings = state_.planner_settings;
+  const config::HistoryOptions& settings = state_.options.history;
   // A record takes the place of the oldest messages, so it cannot spare any of them.
-  return history.compaction != Keeper::kNever && state_.options.history.compaction &&
-         settings.batches && !history.lossless && history.can_retrieve &&
-         !state_.setup.replay_only && history.frozen == 0 &&
-         settings.preserve_oldest_messages == 0 && size() >= settings.min_messages;
+  return history.compaction != Keeper::kNever && settings.compaction && settings.batches &&
+         !history.lossless && history.can_retrieve && !state_.setup.replay_only &&
+         history.frozen == 0 && settings.preserve_oldest_messages == 0 &&
+         size() >= settings.min_messages;
 }
 
 // False if it has to see all messages.
 bool Compactor::consider(const History& history) {
   const bool host_stores = history.compaction == Keeper::kStored;
-  std::optional<compaction::Cut> cut = outline_.find_cut(
-      held_ ? &*held_ : nullptr, state_.planner_settings.preserve_recent_messages);
+  const size_t preserved = state_.options.history.preserve_recent_messages;
+  std::optional<compaction::Cut> cut = outline_.find_cut(held_ ? &*held_ : nullptr, preserved);
   // Only a host that stores the record can take one before the prompt has come.
   if (!cut || (!host_stores && cut->turn_start == size())) return true;
   const models::Terms terms = state_.terms_of(history.model, observed_);
   if (history.keeps_reasoning && terms.binds_reasoning()) {
-    if (state_.planner_settings.preserve_recent_messages > size() - cut->turn_start) return true;
+    if (preserved > size() - cut->turn_start) return true;
     cut->first_kept = cut->turn_start;
     cut->kept = 0;
   }
   compaction::Circumstances given{terms.prices, terms.context_limit,
                                   models::is_cold(terms.prices, cut->last_request_ms, cut->now_ms)};
   if (!held_ && !outline_.has_record()) given.bill = outline_.bill(terms.prices);
-  const bool may_pay = cut->prefix + cut->before >=
-                           static_cast<double>(state_.planner_settings.min_context_tokens) &&
-                       compaction::saving_of(*cut, cut->likely_record_bytes, given) &&
-                       (host_stores || !find_decision(prompts_.back()));
+  const bool may_pay =
+      cut->prefix + cut->before >= static_cast<double>(state_.options.history.min_context_tokens) &&
+      compaction::saving_of(*cut, cut->likely_record_bytes, given) &&
+      (host_stores || !find_decision(prompts_.back()));
   if ((!history.compact_now && !may_pay) || !state_.store.is_folding(conversation_)) return true;
   if (history.kept > 0) return false;
 

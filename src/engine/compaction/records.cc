@@ -1,14 +1,12 @@
 #include "engine/compaction/records.h"
 
-#include <algorithm>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/json/serialize.hpp>
 #include <ranges>
 
+#include "config/policy.h"
 #include "engine/conversations/ledger.h"
-#include "engine/conversations/originals.h"
 #include "engine/state.h"
-#include "store/packing.h"
-#include "store/retrieval.h"
 #include "text/digest.h"
 #include "text/json.h"
 #include "text/sections.h"
@@ -24,12 +22,6 @@ constexpr size_t kLargestInlined = size_t{1} << 20;
 
 std::string record_key(std::string_view hash) { return text::digest_of_fields({"record", hash}); }
 
-std::string joined(const std::vector<std::string>& hashes) {
-  std::string list;
-  for (const std::string& hash : hashes) text::append(list, list.empty() ? "" : " ", hash);
-  return list;
-}
-
 std::vector<std::string> hashes_in(std::string_view list) {
   std::vector<std::string> hashes;
   for (const std::string_view hash : text::split(list, ' ')) {
@@ -37,8 +29,6 @@ std::vector<std::string> hashes_in(std::string_view list) {
   }
   return hashes;
 }
-
-std::string name_of(std::string_view original) { return text::name_from(text::digest(original)); }
 
 }  // namespace
 
@@ -67,27 +57,26 @@ std::optional<StoredRecord> Records::find_in(std::span<const Message> messages) 
 
 bool Records::hold(const StoredRecord& record) {
   bool has_all = true;
-  state_.store.write([&](store::Store& store) {
-    store.atomically([&] {
-      for (const std::string& hash : record.parts) has_all &= store.hold(conversation_, hash);
-      for (const std::string& hash : record.attachments) store.hold(conversation_, hash);
-    });
+  const auto hold = [&](const std::string& hash) {
+    return state_.store.write(&Store::hold, conversation_, hash);
+  };
+  state_.store.atomically([&] {
+    for (const std::string& hash : record.parts) has_all &= hold(hash);
+    for (const std::string& hash : record.attachments) hold(hash);
   });
   return has_all;
 }
 
 compaction::KnownResult Records::look_up(const Part& part, const calls::Call& call, Draft& draft) {
-  const config::Policy policy = policy_for(state_.options, part, call);
+  const config::Policy policy = policy_for(state_.options, part.tool, call);
   compaction::KnownResult known{.is_preserved = policy.chosen && policy.rule->preserve};
   Ledger ledger(conversation_, state_.store);
   known.original = ledger.planned_from(part.call_id, part.text);
   if (known.original && known.original->empty()) known.original.reset();
   std::string hash = ledger.original_behind(part.call_id, known.original.value_or(part.text));
   if (!hash.empty()) {
-    Lookup lookup = state_.store.read([&](store::Store& store) {
-      store.hold(conversation_, hash);
-      return store.get(conversation_, hash);
-    });
+    state_.store.read(&Store::hold, conversation_, hash);
+    Lookup lookup = state_.store.read(&Store::get, conversation_, hash);
     if (lookup.original.size() > kLargestInlined) {
       draft.record.attachments.push_back(hash);
     } else if (lookup.status == Lookup::Status::kFound) {
@@ -97,7 +86,7 @@ compaction::KnownResult Records::look_up(const Part& part, const calls::Call& ca
   if (!policy.rule->ttl) return known;
   // A copy must not outlive the time that the user's rule gives it.
   if (hash.empty()) {
-    hash = name_of(part.text);
+    hash = text::name_from(text::digest(part.text));
     draft.originals.push_back(
         {{.hash = hash, .tool = part.tool, .ttl = policy.rule->ttl}, part.text});
   }
@@ -113,17 +102,13 @@ Records::Draft Records::fold(std::span<const Message> messages,
   compaction::TurnFolder folder(
       compaction::Record::decode(record.entries), record.text, state_.setup.worktree,
       [&](const Part& part, const calls::Call& call) { return look_up(part, call, draft); });
-  folder.sections = joined(record.parts) + '\n';
-  state_.store.write([&](store::Store& store) {
-    store.atomically([&] {
-      for (const Message& message : messages) folder.add(message);
-    });
+  folder.sections = boost::join(record.parts, " ") + '\n';
+  state_.store.atomically([&] {
+    for (const Message& message : messages) folder.add(message);
   });
-  for (compaction::Attachment& attachment : folder.attachments) {
-    record.attachments.push_back(attachment.hash);
-    draft.originals.push_back(
-        {{.hash = attachment.hash, .tool = std::string(attachment.kind), .strategy = "attachment"},
-         std::move(attachment.text)});
+  for (compaction::Original& attachment : folder.attachments) {
+    record.attachments.push_back(attachment.entry.hash);
+    draft.originals.push_back(std::move(attachment));
   }
 
   record.hash = text::name_from(text::digest_of_fields(
@@ -150,17 +135,15 @@ Records::Draft Records::fold(std::span<const Message> messages,
 
 void Records::commit(const Draft& draft) {
   const StoredRecord& record = draft.record;
-  const std::string bytes =
-      boost::json::serialize(boost::json::object{{"text", record.text},
-                                                 {"entries", record.entries},
-                                                 {"parts", joined(record.parts)},
-                                                 {"attachments", joined(record.attachments)}});
-  state_.store.write([&](store::Store& store) {
-    store.atomically([&] {
-      for (const auto& [entry, original] : draft.originals)
-        store.put(conversation_, entry, original.size(), store::pack(original));
-      store.write_ledger(conversation_, record_key(record.hash), bytes);
-    });
+  const std::string bytes = boost::json::serialize(
+      boost::json::object{{"text", record.text},
+                          {"entries", record.entries},
+                          {"parts", boost::join(record.parts, " ")},
+                          {"attachments", boost::join(record.attachments, " ")}});
+  state_.store.atomically([&] {
+    for (const auto& [entry, original] : draft.originals)
+      state_.store.write(&Store::put_text, conversation_, entry, original);
+    state_.store.write(&Store::write_ledger, conversation_, record_key(record.hash), bytes);
   });
 }
 
@@ -183,8 +166,7 @@ void add_earlier_parts(State& state, const std::optional<std::string>& conversat
   std::string whole;
   const std::string_view own = lookup.original;
   for (const std::string& hash : hashes_in(own.substr(0, own.find('\n')))) {
-    const Lookup part =
-        state.store.read([&](store::Store& store) { return store.get(conversation, hash); });
+    const Lookup part = state.store.read(&Store::get, conversation, hash);
     if (part.status == Lookup::Status::kFound) {
       whole += sections_of(part.original);
     } else {
@@ -198,9 +180,8 @@ void add_earlier_parts(State& state, const std::optional<std::string>& conversat
 std::string write_way_back(State& state, const History& history) {
   const config::Options& options = state.options;
   if (!options.enabled || !options.keep_originals || !options.history.compaction ||
-      std::ranges::count(options.exclude_providers, history.model.provider) > 0 ||
-      !history.can_retrieve || history.messages.empty() ||
-      !state.store.is_folding(history.conversation))
+      options.excludes(history.model.provider) || !history.can_retrieve ||
+      history.messages.empty() || !state.store.is_folding(history.conversation))
     return "";
   Records records(history.conversation, state);
   // The summary needs room too.

@@ -27,11 +27,7 @@ class Records {
   // A record that is not stored yet.
   struct Draft {
     StoredRecord record;
-    struct Original {
-      OriginalInfo entry;
-      std::string text;
-    };
-    std::vector<Original> originals;
+    std::vector<compaction::Original> originals;
     size_t turns = 0;
   };
   enum class Purpose { kCompaction, kWayBack };

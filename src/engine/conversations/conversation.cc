@@ -4,10 +4,7 @@
 #include <iterator>
 #include <ranges>
 
-#include "calls/arguments.h"
-#include "engine/conversations/originals.h"
-#include "engine/conversations/receipts.h"
-#include "engine/state.h"
+#include "engine/arrival/arrival.h"
 #include "hosts/host.h"
 #include "text/strings.h"
 
@@ -44,8 +41,7 @@ std::optional<size_t> tokens_unfolded(StoreHandle& handle, const std::string& co
   ignoring_failure([&] {
     const std::string hash =
         Ledger(conversation, handle).original_behind(result.call_id, result.text);
-    if (!hash.empty())
-      tokens = handle.read([&](store::Store& store) { return store.tokens_before_folding(hash); });
+    if (!hash.empty()) tokens = handle.read(&Store::tokens_before_folding, hash);
   });
   return tokens;
 }
@@ -74,52 +70,6 @@ void add_arrivals(std::vector<Replacement> arrivals, std::vector<Replacement>& r
 }
 
 }  // namespace
-
-// Puts a view in place of each result that has yet to be folded, and lists those as replacements.
-Plan Conversation::fold_arrivals(History& history, Time deadline) {
-  Ledger ledger(id_, state_.store);
-  Plan plan;
-  size_t results = 0;
-  for (size_t message = 0; message < history.messages.size(); ++message) {
-    std::vector<Part>& parts = history.messages[message].parts;
-    for (size_t position = 0; position < parts.size(); ++position) {
-      Part& part = parts[position];
-      if (!part.fold_with_request) continue;
-      if (results++ == 0) state_.store.write([&](store::Store& store) { store.touch(id_); });
-      ToolOutput output{.conversation = id_,
-                        .call_id = part.call_id,
-                        .tool = part.tool,
-                        .arguments = part.arguments,
-                        .text = part.text,
-                        .user_request = *std::exchange(part.fold_with_request, std::nullopt),
-                        .exit_code = part.exit_code,
-                        .is_error = part.is_error,
-                        .lossless = history.lossless,
-                        .can_retrieve = history.can_retrieve};
-      const std::string key = Ledger::arrival_key(output);
-      if (output.arguments == "{}") output.arguments = calls::kUnseenArguments;
-      std::optional<Folded> folded = ledger.read_arrival(key);
-      if (folded) {
-        plan.replayed_results = results;
-        if (folded->view) hold_original(state_, output, *folded);
-      } else {
-        if (steady_clock::now() >= deadline) return {.unfinished = true};
-        try {
-          folded = state_.folder.fold(output);
-        } catch (const store::StoreFull& full) {
-          folded.emplace();
-          plan.warning = full.what();
-        }
-        ledger.write_arrival(key, *folded);
-      }
-      if (!folded->view) continue;
-      part.text = *folded->view;
-      plan.replacements.push_back(
-          {message, position, std::move(folded->view), "", folded->hash, folded->strategy});
-    }
-  }
-  return plan;
-}
 
 // How many of the given messages the planner has, after it has taken in a last one that has grown.
 size_t Conversation::count_known(History& history) {
@@ -193,7 +143,7 @@ history::NextRequest Conversation::next_request(const History& history) {
     if (is_on) request.context_limit = terms_.context_limit;
   }
   request.original_of = [this](const std::string& hash) -> std::optional<std::string> {
-    Lookup lookup = state_.store.read([&](store::Store& store) { return store.get(id_, hash); });
+    Lookup lookup = state_.store.read(&Store::get, id_, hash);
     if (lookup.status != Lookup::Status::kFound || lookup.original.size() > kLargestRefold)
       return std::nullopt;
     return std::move(lookup.original);
@@ -233,7 +183,7 @@ Plan Conversation::plan(History history) {
   const Time deadline = history.time_limit_ms > 0
                             ? steady_clock::now() + std::chrono::milliseconds(history.time_limit_ms)
                             : Time::max();
-  Plan plan = fold_arrivals(history, deadline);
+  Plan plan = fold_arrivals(state_, history, deadline);
   if (!history.plan_history && history.compaction == History::Compacting::kStored) {
     Compactor apart(id_, state_);
     plan.out_of_sync = !apart.follow(history);
@@ -257,8 +207,8 @@ Plan Conversation::plan(History history) {
 
   const history::Round round = planner_->decide(next_request(history), plan.warning);
   for (const size_t result : round.repeated_reads)
-    state_.telemetry.add(id_, transcript().results()[result].part.tool, "pointer",
-                         {.repeated_reads = 1});
+    state_.telemetry.add(id_, {.repeated_reads = 1}, transcript().results()[result].part.tool,
+                         "pointer");
   plan.batch_results = round.batch_results;
   plan.batch_tokens = round.batch_tokens;
   plan.log = log_line(round, state_.options.log_level);
@@ -269,14 +219,13 @@ Plan Conversation::plan(History history) {
   changed_message_.reset();
   sent_before_.reset();
 
-  counted.event = {
-      .folded_results = round.changes.size(),
-      .rewritten_tokens = round.rewritten_tokens,
-      .batch = round.batch_results > 0,
-      .terms = terms_,
-      .batches_allowed = allows_edits(terms_, state_.options) && state_.planner_settings.batches,
-      .largest_context = std::min(terms_.context_limit > 0 ? terms_.context_limit : kLargestWindow,
-                                  hosts::find_host(state_.setup.host).summarises_at)};
+  counted.folded_results = round.changes.size();
+  counted.rewritten_tokens = round.rewritten_tokens;
+  counted.terms = terms_;
+  counted.batches_allowed = allows_edits(terms_, state_.options) && state_.options.history.batches;
+  counted.largest_context =
+      std::min(terms_.context_limit > 0 ? terms_.context_limit : kLargestWindow,
+               hosts::find_host(state_.setup.host).summarises_at);
   // A stored view counts as a replacement of the text behind it.
   for (const Result& result : transcript().results() | std::views::reverse) {
     if (!history.arrival_only || result.message < history.kept) break;

@@ -37,7 +37,6 @@ class Conversation {
  private:
   using Time = std::chrono::steady_clock::time_point;
 
-  Plan fold_arrivals(History& history, Time deadline);
   size_t count_known(History& history);
   void start_over(History& history, size_t unchanged);
   bool take_in(History& history, size_t first, Time deadline);

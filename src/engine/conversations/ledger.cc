@@ -4,7 +4,10 @@
 #include <array>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <map>
+#include <set>
 
+#include "fold/marker.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -12,15 +15,9 @@ namespace ctxfold::engine {
 namespace {
 
 namespace json = boost::json;
-using history::View;
+using history::Result, history::Transcript, history::View;
 
 constexpr std::array<std::string_view, 4> kKinds{"original", "pointers", "folded", "sparse"};
-
-json::value parse_exactly(std::string_view bytes) {
-  json::parse_options exact_bytes;
-  exact_bytes.allow_invalid_utf8 = true;
-  return json::parse(bytes, {}, exact_bytes);
-}
 
 history::Change decode_change(const json::value& change) {
   const auto* kind = std::ranges::find(kKinds, std::string_view(change.at("kind").as_string()));
@@ -41,8 +38,7 @@ history::Change decode_change(const json::value& change) {
   return {change.at("result").to_number<size_t>(), std::move(view)};
 }
 
-}  // namespace
-
+// The stored form, which docs/store-format.md describes.
 std::string encode(const LedgerEntry& entry) {
   json::array changes;
   for (const auto& [result, view, reason] : entry.changes) {
@@ -66,6 +62,7 @@ std::string encode(const LedgerEntry& entry) {
   return serialize(json::object{{"messages", entry.messages}, {"changes", std::move(changes)}});
 }
 
+// Damaged bytes read as a request in which nothing was changed.
 LedgerEntry decode_ledger_entry(std::string_view bytes) {
   try {
     const json::value stored = parse_exactly(bytes);
@@ -78,16 +75,108 @@ LedgerEntry decode_ledger_entry(std::string_view bytes) {
   }
 }
 
+// Stands for the texts that a view was made from.
+std::string basis_of(const Transcript& transcript, const Result& result, const View& view) {
+  uint64_t basis = text::quick_hash(result.part.text);
+  std::set<std::pair<size_t, bool>> targets;
+  for (const history::Pointer& pointer : view.pointers)
+    targets.emplace(pointer.target, pointer.to_input);
+  for (const auto& [index, to_input] : targets) {
+    if (index > result.index) return "";
+    const Part& target = transcript.results()[index].part;
+    basis = text::quick_hash(to_input ? target.arguments : target.text, basis);
+  }
+  return std::to_string(basis);
+}
+
+// A host can keep a view for longer than ctxfold keeps its records. What such a view relies on is
+// unknown, so it gets a pointer that leads nowhere: it stays for as long as nothing sent may
+// change, and is then made anew.
+std::optional<View> view_without_receipt(const std::string& text, const Result& result) {
+  const std::optional<fold::Marker> marker = fold::find_marker(text);
+  if (!marker || result.listing.size() == 0) return std::nullopt;
+  for (const int64_t first_number : {result.listing.first_number(), int64_t{1}}) {
+    if (!history::names_original(marker->hash, result, first_number)) continue;
+    return View{
+        .kind = View::Kind::kFolded,
+        .text = text,
+        .hash = std::string(marker->hash),
+        .first_number = first_number,
+        .pointers = {
+            {.lines = {0, 1}, .target = result.index, .target_begin = result.listing.size()}}};
+  }
+  return std::nullopt;
+}
+
+std::optional<View> view_in(const Replacement& sent, const Transcript& transcript,
+                            const Result& result) {
+  if (sent.receipt.empty()) return view_without_receipt(*sent.text, result);
+  const size_t space = sent.receipt.find(' ');
+  if (space == 0 || space == std::string::npos) return std::nullopt;
+  LedgerEntry entry = decode_ledger_entry(std::string_view(sent.receipt).substr(space + 1));
+  if (entry.changes.size() != 1) return std::nullopt;
+  View& view = entry.changes[0].view;
+  view.text = *sent.text;
+  if (basis_of(transcript, result, view) != sent.receipt.substr(0, space)) return std::nullopt;
+  return std::move(view);
+}
+
+}  // namespace
+
+json::value parse_exactly(std::string_view bytes) {
+  json::parse_options exact_bytes;
+  exact_bytes.allow_invalid_utf8 = true;
+  return json::parse(bytes, {}, exact_bytes);
+}
+
+Replacement replacement_for(const Transcript& transcript, const Result& result, bool with_receipt) {
+  Replacement replacement{result.message, result.position, result.view.text, "", result.view.hash};
+  replacement.has_pointers = !result.view.pointers.empty();
+  if (!with_receipt) return replacement;
+  LedgerEntry entry{0, {{result.index, result.view}}};
+  entry.changes[0].view.text.clear();
+  replacement.receipt = text::concat(basis_of(transcript, result, result.view), ' ', encode(entry));
+  return replacement;
+}
+
+SentRequest as_sent(const Transcript& transcript) {
+  SentRequest sent{transcript.messages().size()};
+  for (const Result& result : transcript.results()) {
+    if (result.view.kind != View::Kind::kOriginal)
+      sent.replacements.push_back(replacement_for(transcript, result, true));
+  }
+  return sent;
+}
+
+std::vector<history::Change> changes_to_match(const Transcript& transcript,
+                                              const SentRequest& sent) {
+  std::map<std::pair<size_t, size_t>, const Replacement*> views;
+  for (const Replacement& replacement : sent.replacements) {
+    if (replacement.text) views[{replacement.message, replacement.part}] = &replacement;
+  }
+  std::vector<history::Change> changes;
+  for (const Result& result : transcript.results()) {
+    if (result.part.cleared || result.part.stored) continue;
+    const auto found = views.find({result.message, result.position});
+    if (found == views.end()) {
+      if (result.view.kind != View::Kind::kOriginal) changes.push_back({result.index});
+    } else if (result.sent() != *found->second->text) {
+      if (std::optional<View> view = view_in(*found->second, transcript, result))
+        changes.push_back({result.index, std::move(*view), "as it was last sent"});
+    }
+  }
+  return changes;
+}
+
 std::optional<std::string> Ledger::read_bytes(const std::string& key) {
-  auto stored =
-      store_.read([&](store::Store& store) { return store.read_ledger(conversation_, key); });
+  auto stored = store_.read(&Store::read_ledger, conversation_, key);
   if (!stored) return std::nullopt;
   if (!stored->own) ignoring_failure([&] { write_bytes(key, stored->bytes); });
   return std::move(stored->bytes);
 }
 
 void Ledger::write_bytes(const std::string& key, std::string_view bytes) {
-  store_.write([&](store::Store& store) { store.write_ledger(conversation_, key, bytes); });
+  store_.write(&Store::write_ledger, conversation_, key, bytes);
 }
 
 std::optional<LedgerEntry> Ledger::read(const std::string& chain) {
@@ -103,35 +192,6 @@ void Ledger::write(const std::string& chain, const LedgerEntry& entry) {
 
 bool Ledger::is_as_written(const std::string& chain) {
   return chain == written_chain_ && read_bytes(chain) == written_bytes_;
-}
-
-std::string Ledger::arrival_key(const ToolOutput& output) {
-  return text::digest_of_fields(
-      {output.lossless ? "lossless arrival" : "arrival", output.call_id, output.tool,
-       output.arguments, output.is_error || output.exit_code.value_or(0) != 0 ? "error" : "",
-       output.user_request, output.text});
-}
-
-// Damaged bytes read as an output that went unchanged.
-std::optional<Folded> Ledger::read_arrival(const std::string& key) {
-  const std::optional<std::string> bytes = read_bytes(key);
-  if (!bytes) return std::nullopt;
-  Folded folded;
-  if (bytes->empty()) return folded;
-  ignoring_failure([&] {
-    const json::value stored = parse_exactly(*bytes);
-    const auto member = [&](const char* name) { return std::string(stored.at(name).as_string()); };
-    folded = {member("view"), member("hash"), member("strategy"), member("rule")};
-  });
-  return folded;
-}
-
-void Ledger::write_arrival(const std::string& key, const Folded& folded) {
-  if (!folded.view) return write_bytes(key, "");
-  write_bytes(key, serialize(json::object{{"view", *folded.view},
-                                          {"hash", folded.hash},
-                                          {"strategy", folded.strategy},
-                                          {"rule", folded.rule}}));
 }
 
 // A fork keeps its source's call ids. A caller that has none is known by its conversation.

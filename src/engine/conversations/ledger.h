@@ -7,6 +7,7 @@
 #include "ctxfold/ctxfold.h"
 #include "engine/store_handle.h"
 #include "history/transcript.h"
+#include "text/json.h"
 
 namespace ctxfold::engine {
 
@@ -16,10 +17,22 @@ struct LedgerEntry {
   std::vector<history::Change> changes;
 };
 
-// The stored form, which docs/store-format.md describes. Damaged bytes read as a request in which
-// nothing was changed.
-std::string encode(const LedgerEntry& entry);
-LedgerEntry decode_ledger_entry(std::string_view bytes);
+// Stored JSON may hold any bytes. Throws if it is damaged.
+text::Json parse_exactly(std::string_view bytes);
+
+// A receipt lets a caller say what it really sent. It is a ledger entry with all of a view but its
+// text, so the view can be taken up again where the ledger has lost it.
+Replacement replacement_for(const history::Transcript& transcript, const history::Result& result,
+                            bool with_receipt);
+
+// The request that the transcript's views make.
+SentRequest as_sent(const history::Transcript& transcript);
+
+// The changes that make the transcript's views those of `sent`. A view is left out if its receipt
+// is damaged, or the host has since changed its text or what it points at. One without a
+// receipt is taken up if its hash is that of the host's text.
+std::vector<history::Change> changes_to_match(const history::Transcript& transcript,
+                                              const SentRequest& sent);
 
 // The bytes that one conversation has been told to send, as the store keeps them. An entry that
 // another conversation wrote is copied when it is read, so that a fork outlives its source.
@@ -33,12 +46,6 @@ class Ledger {
   void write(const std::string& chain, const LedgerEntry& entry);
   // Whether the store has just what `write` was last given. It spares decoding the entry.
   bool is_as_written(const std::string& chain);
-
-  // What became of an output as it arrived, for a caller that does not keep the view. It is found
-  // by the output alone, so it holds when the caller drops earlier messages.
-  static std::string arrival_key(const ToolOutput& output);
-  std::optional<Folded> read_arrival(const std::string& key);
-  void write_arrival(const std::string& key, const Folded& folded);
 
   // Only these records say that a text is a view, and only for the call that it was made for: an
   // agent may print an old view.

@@ -17,14 +17,13 @@ struct State;
 void put_original(State& state, const std::string& conversation, const history::Result& result,
                   std::string_view reason, bool host_stores_view);
 void hold_original(State& state, const std::string& conversation, const history::Result& result);
-void hold_original(State& state, const ToolOutput& output, const Folded& folded);
 
 // Finds it in the host's text, whatever became of the store.
 std::optional<Lookup> recover_original(State& state, const std::string& conversation,
                                        const history::Transcript& transcript,
                                        const std::string& hash);
 
-config::Policy policy_for(const config::Options& options, const Part& part,
-                          const calls::Call& call);
+// Gives an entry what its call, and the rule for that, say of it.
+void apply_rule(const config::Rule& rule, const calls::Call& call, store::Entry& entry);
 
 }  // namespace ctxfold::engine

@@ -4,7 +4,6 @@
 
 #include "calls/protection.h"
 #include "engine/conversations/originals.h"
-#include "engine/conversations/receipts.h"
 #include "engine/state.h"
 #include "platform/clock.h"
 #include "text/strings.h"
@@ -28,6 +27,14 @@ bool is_given_as(const history::Result& result, const Part& given) {
          (rest.empty() || text::is_space(rest[0]));
 }
 
+LedgerEntry extended(std::optional<LedgerEntry> earlier, size_t messages,
+                     const std::vector<history::Change>& changes) {
+  LedgerEntry entry = std::move(earlier).value_or(LedgerEntry());
+  entry.messages = std::max(entry.messages, messages);
+  entry.changes.insert(entry.changes.end(), changes.begin(), changes.end());
+  return entry;
+}
+
 }  // namespace
 
 RecordedPlanner::RecordedPlanner(const std::string& conversation, State& state)
@@ -35,13 +42,13 @@ RecordedPlanner::RecordedPlanner(const std::string& conversation, State& state)
       state_(state),
       ledger_(conversation, state.store),
       planner_(
-          state.planner_settings, state.setup.worktree,
+          state.options.history, state.setup.worktree,
           [this](const Part& part, const calls::Call& call) {
-            const config::Policy policy = policy_for(state_.options, part, call);
+            const config::Policy policy = policy_for(state_.options, part.tool, call);
             // The ledger would keep a view's text for longer than the rule allows.
             const config::Storage& storage = state_.options.storage;
             const bool is_brief =
-                policy.rule->ttl && (!storage.ttl_is_set || policy.rule->ttl < storage.ttl);
+                policy.rule->ttl && (storage.follows_transcripts || policy.rule->ttl < storage.ttl);
             return (policy.chosen && policy.rule->preserve) || is_brief ||
                    (!state_.setup.guards_writes && calls::may_show_file(call, part.text));
           },
@@ -49,7 +56,7 @@ RecordedPlanner::RecordedPlanner(const std::string& conversation, State& state)
 
 // Changes under one chain value are only ever added to.
 bool RecordedPlanner::is_ahead(const std::optional<LedgerEntry>& stored) const {
-  return stored && (!latest_ || stored->changes.size() > known_changes() ||
+  return stored && (!latest_ || stored->changes.size() > latest_->changes.size() ||
                     stored->messages > latest_->messages);
 }
 
@@ -88,8 +95,7 @@ std::optional<history::View> RecordedPlanner::restore(Part& part) {
                      .hash = std::string(marked_hash(part.text))};
   if (text->empty()) {
     // The ledger vouches for the view, so the original may be another conversation's.
-    Lookup lookup =
-        state_.store.read([&](store::Store& store) { return store.get(std::nullopt, view.hash); });
+    Lookup lookup = state_.store.read(&Store::get, std::nullopt, view.hash);
     if (lookup.status != Lookup::Status::kFound) return std::nullopt;
     text = std::move(lookup.original);
   }
@@ -151,9 +157,7 @@ void RecordedPlanner::chain_has_grown() {
 }
 
 void RecordedPlanner::add_to_latest(const std::vector<history::Change>& changes) {
-  if (!latest_) latest_.emplace();
-  latest_->messages = std::max(latest_->messages, size());
-  latest_->changes.insert(latest_->changes.end(), changes.begin(), changes.end());
+  latest_ = extended(std::move(latest_), size(), changes);
   for (const history::Change& change : changes) changed_.insert(change.result);
 }
 
@@ -174,22 +178,14 @@ void RecordedPlanner::match(const SentRequest& sent) {
 }
 
 // False if another engine has decided first.
-bool RecordedPlanner::commit(const std::vector<history::Change>& changes, bool host_stores_views) {
-  LedgerEntry entry = latest_.value_or(LedgerEntry());
-  entry.messages = std::max(entry.messages, size());
-  entry.changes.insert(entry.changes.end(), changes.begin(), changes.end());
+bool RecordedPlanner::commit(const LedgerEntry& entry,
+                             const std::function<void()>& store_originals) {
   bool is_first = true;
-  state_.store.write([&](store::Store& store) {
-    store.atomically([&] {
-      is_first = !is_ahead(ledger_.read(transcript().chain()));
-      if (!is_first) return;
-      for (const history::Change& change : changes) {
-        const history::Result& result = transcript().results()[change.result];
-        put_original(state_, conversation_, result, change.reason, host_stores_views);
-        if (host_stores_views && !result.view.hash.empty()) ledger_.record_planned(result);
-      }
-      ledger_.write(transcript().chain(), entry);
-    });
+  state_.store.atomically([&] {
+    is_first = !is_ahead(ledger_.read(transcript().chain()));
+    if (!is_first) return;
+    store_originals();
+    ledger_.write(transcript().chain(), entry);
   });
   return is_first;
 }
@@ -208,10 +204,8 @@ void RecordedPlanner::hold_originals(bool of_family) {
         hold_original(state_, conversation_, results[i]);
     }
     if (!renews) return;
-    state_.store.write([&](store::Store& store) {
-      store.touch(conversation_);
-      if (of_family) store.renew_family(conversation_);
-    });
+    state_.store.write(&Store::touch, conversation_);
+    if (of_family) state_.store.write(&Store::renew_family, conversation_);
   } catch (const Error&) {
     next_renewal_ = 0;
   }
@@ -224,9 +218,17 @@ history::Round RecordedPlanner::decide(history::NextRequest request, std::string
   if (latest_ && latest_->messages > 0) request.first_unsent = SIZE_MAX;
   history::Round round = planner_.decide(request, decided);
   if (transcript().results().empty() || (decided && round.changes.empty())) return round;
+  const auto store_originals = [&] {
+    for (const history::Change& change : round.changes) {
+      const history::Result& result = transcript().results()[change.result];
+      put_original(state_, conversation_, result, change.reason, host_stores_views);
+      if (host_stores_views && !result.view.hash.empty()) ledger_.record_planned(result);
+    }
+  };
   bool committed = false;
   try {
-    committed = !round.changes.empty() && commit(round.changes, host_stores_views);
+    committed =
+        !round.changes.empty() && commit(extended(latest_, size(), round.changes), store_originals);
     if (!committed && !round.changes.empty()) {
       planner_.undo();
       take_up(ledger_.read(transcript().chain()).value_or(LedgerEntry()));
@@ -242,13 +244,7 @@ history::Round RecordedPlanner::decide(history::NextRequest request, std::string
 }
 
 void RecordedPlanner::flush() {
-  if (!unrecorded_) return;
-  state_.store.write([&](store::Store& store) {
-    store.atomically([&] {
-      if (!is_ahead(ledger_.read(transcript().chain())))
-        ledger_.write(transcript().chain(), *latest_);
-    });
-  });
+  if (unrecorded_) commit(*latest_, [] {});
   unrecorded_ = false;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -38,13 +39,12 @@ class RecordedPlanner {
 
  private:
   size_t size() const { return transcript().messages().size(); }
-  size_t known_changes() const { return latest_ ? latest_->changes.size() : 0; }
   bool is_ahead(const std::optional<LedgerEntry>& stored) const;
   void take_up(LedgerEntry stored);
   std::optional<history::View> restore(Part& part);
   void chain_has_grown();
   void add_to_latest(const std::vector<history::Change>& changes);
-  bool commit(const std::vector<history::Change>& changes, bool host_stores_views);
+  bool commit(const LedgerEntry& entry, const std::function<void()>& store_originals);
   void hold_originals(bool of_family);
 
   const std::string& conversation_;

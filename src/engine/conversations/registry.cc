@@ -2,7 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "ctxfold/ctxfold.h"
+#include "engine/store_handle.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/process.h"
@@ -26,29 +26,18 @@ void Registry::reload_if_changed() {
   loaded_ = modified;
   entries_.clear();
   json::value file;
-  try {
-    file = text::read_json_file(path_).value_or(json::value());
-  } catch (const Error&) {
-    return;
-  }
-  const json::value* nested =
-      file.is_object() ? file.get_object().if_contains("sessions") : nullptr;
-  const json::object* sessions = (nested != nullptr ? *nested : file).if_object();
-  if (sessions == nullptr) return;
-  const json::value* version = file.get_object().if_contains("version");
-  if (nested != nullptr && (version == nullptr || *version != 1)) return;
-  for (const auto& [conversation, value] : *sessions) {
-    try {
-      text::Fields fields(value, "");
-      const std::vector<std::string> parts =
-          fields.texts("partIds").value_or(std::vector<std::string>());
-      const auto time =
-          static_cast<int64_t>(fields.count("compactedAt", 0).value_or(platform::system_time()));
-      if (platform::system_time() - time <= kLifetimeMs)
-        entries_[conversation] = {{parts.begin(), parts.end()}, time};
-    } catch (const Error&) {
-      continue;  // one damaged entry does not cost the others
-    }
+  ignoring_failure([&] { text::assign(file, text::read_json_file(path_)); });
+  const json::value& nested = text::member_of(file, "sessions");
+  const json::object* sessions = (nested.is_null() ? file : nested).if_object();
+  if (sessions == nullptr || (!nested.is_null() && text::member_of(file, "version") != 1)) return;
+  const int64_t now = platform::system_time();
+  for (const json::key_value_pair& session : *sessions) {
+    ignoring_failure([&] {  // one damaged entry does not cost the others
+      const text::Fields fields(session.value());
+      const auto parts = fields.texts("partIds").value_or(std::vector<std::string>());
+      const auto time = static_cast<int64_t>(fields.count("compactedAt", 0).value_or(now));
+      if (now - time <= kLifetimeMs) entries_[session.key()] = {{parts.begin(), parts.end()}, time};
+    });
   }
 }
 
@@ -59,20 +48,17 @@ std::set<std::string> Registry::parts_of(const std::string& conversation) {
   return found == entries_.end() ? std::set<std::string>() : found->second.parts;
 }
 
-void Registry::add(const std::string& conversation, const std::vector<std::string>& parts) {
+void Registry::add(const std::string& conversation, std::set<std::string> parts) {
   const std::scoped_lock lock(mutex_);
   reload_if_changed();
-  Entry& entry = entries_[conversation];
-  entry.parts.insert(parts.begin(), parts.end());
-  entry.compacted_at = platform::system_time();
-  if (!path_.empty()) save();
-}
+  entries_[conversation].parts.merge(parts);
+  entries_[conversation].compacted_at = platform::system_time();
+  if (path_.empty()) return;
 
-void Registry::save() const {
   json::object sessions;
-  for (const auto& [conversation, entry] : entries_) {
-    sessions[conversation] = {{"partIds", json::array(entry.parts.begin(), entry.parts.end())},
-                              {"compactedAt", entry.compacted_at}};
+  for (const auto& [id, entry] : entries_) {
+    sessions[id] = {{"partIds", json::array(entry.parts.begin(), entry.parts.end())},
+                    {"compactedAt", entry.compacted_at}};
   }
   std::error_code error;
   fs::create_directories(path_.parent_path(), error);

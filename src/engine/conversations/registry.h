@@ -5,7 +5,6 @@
 #include <mutex>
 #include <set>
 #include <string>
-#include <vector>
 
 namespace ctxfold::engine {
 
@@ -18,7 +17,7 @@ class Registry {
 
   std::set<std::string> parts_of(const std::string& conversation);
   // Throws Error if the file cannot be written.
-  void add(const std::string& conversation, const std::vector<std::string>& parts);
+  void add(const std::string& conversation, std::set<std::string> parts);
 
  private:
   struct Entry {
@@ -27,7 +26,6 @@ class Registry {
   };
 
   void reload_if_changed();
-  void save() const;
 
   std::mutex mutex_;
   std::filesystem::path path_;

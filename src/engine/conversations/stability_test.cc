@@ -7,7 +7,6 @@
 
 #include "ctxfold/archive.h"
 #include "engine/state.h"
-#include "store/store.h"
 #include "testing/agent.h"
 #include "testing/samples.h"
 #include "text/strings.h"
@@ -18,20 +17,6 @@ namespace {
 using ::testing::HasSubstr;
 
 constexpr int64_t kColdMinutes = 600;
-
-class FaultyStore : public store::Store {
- public:
-  FaultyStore(const config::Storage& storage, const std::function<void()>& before_write)
-      : Store(storage.path, {}), before_write_(before_write) {}
-
-  void atomically(const std::function<void()>& work) override {
-    if (before_write_) before_write_();
-    Store::atomically(work);
-  }
-
- private:
-  const std::function<void()>& before_write_;
-};
 
 class Stability : public ::testing::Test {
  protected:
@@ -57,9 +42,10 @@ class Stability : public ::testing::Test {
     ASSERT_GT(agent_.user("Go on.", kColdMinutes).batch_results, 0U);
   }
   void use_faulty_store() {
-    agent_.engine = State::engine_on(agent_.scratch.setup(), [&](const config::Storage& storage) {
-      return std::make_unique<FaultyStore>(storage, before_write_);
-    });
+    agent_.restart("");
+    State::of(*agent_.engine).store.before_transaction = [this] {
+      if (before_write_) before_write_();
+    };
   }
   Plan plan_all(Engine& engine, std::optional<SentRequest> last_sent = {}) const {
     return engine.plan(

@@ -48,13 +48,13 @@ void ConversationBill::wait_for_usage(PlannedRequest& request) {
     replacements.insert(replacements.begin(), waiting_->replacements.begin(),
                         waiting_->replacements.end());
   }
-  if (waiting_) request.event.folded_results += waiting_->folded_results;
+  if (waiting_) request.folded_results += waiting_->folded_results;
   waiting_.reset();
   const size_t size = history.kept + history.messages.size();
   if (!history.arrival_only || size <= known_messages()) return;
   Message& last = history.messages.back();
   if (last.role != Message::Role::kAssistant || models::input_tokens(last.usage) > 0) return;
-  waiting_ = {std::move(last), replacements, std::exchange(request.event.folded_results, 0)};
+  waiting_ = {std::move(last), replacements, std::exchange(request.folded_results, 0)};
   std::erase_if(waiting_->replacements,
                 [&](const Replacement& one) { return one.message != size - 1; });
   history.messages.pop_back();
@@ -98,7 +98,7 @@ CountedRequest ConversationBill::count(const models::MeteredRequest& request) {
 }
 
 // Sets what the host alone would send for the turns that a record stands for.
-void ConversationBill::credit_record(const RequestEvent& event, bool has_record) {
+void ConversationBill::credit_record(size_t largest_context, bool has_record) {
   // The prefix, a summary, and what the host adds to it.
   constexpr int64_t kAfterSummary = 40'000;
   models::SizedHistory& sized = meter_.history();
@@ -107,7 +107,7 @@ void ConversationBill::credit_record(const RequestEvent& event, bool has_record)
   const int64_t seen = sized.tokens(models::kWithout);
   int64_t alone = seen + carried_tokens_ - std::llround(models::kReadAgainTokens);
   // It would have summarised each time that its window was full.
-  const int64_t room = static_cast<int64_t>(event.largest_context) - kAfterSummary;
+  const int64_t room = static_cast<int64_t>(largest_context) - kAfterSummary;
   if (room > 0 && alone > room) alone = std::max(alone % room, sized.tokens(models::kWith));
   sized.set_unseen(alone - seen);
 }
@@ -115,11 +115,11 @@ void ConversationBill::credit_record(const RequestEvent& event, bool has_record)
 std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int64_t now) {
   wait_for_usage(request);
   const History& history = request.history;
-  const RequestEvent& event = request.event;
+  const bool is_batch = request.plan.batch_results > 0;
   models::SizedHistory& sized = meter_.history();
-  const models::Tariff tariff{.prices = event.terms.listed_prices,
-                              .dollars_per_million = event.terms.dollars_a_million,
-                              .price_is_assumed = event.terms.price_is_assumed,
+  const models::Tariff tariff{.prices = request.terms.listed_prices,
+                              .dollars_per_million = request.terms.dollars_a_million,
+                              .price_is_assumed = request.terms.price_is_assumed,
                               .definition_tokens = definition_tokens_};
   tariff_ = tariff;
   const Open next{tariff, history.model.id, now};
@@ -139,7 +139,9 @@ std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int
     for (const Message& message : std::span(history.messages).first(end))
       sized.append(message, request.unfolded);
   };
-  const auto credit = [&] { credit_record(event, !record.empty() || sized.first_kept() > 1); };
+  const auto credit = [&] {
+    credit_record(request.largest_context, !record.empty() || sized.first_kept() > 1);
+  };
 
   const size_t first_new = follows ? known - history.kept
                            : has_new_record && !resumes
@@ -176,17 +178,17 @@ std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int
       history.compaction == History::Compacting::kEachRequest && history.kept == 0;
   if (rewrites && resumes && compaction && compaction->tokens_before == 0)
     sized.set_compaction(&*compaction);
-  if (resumes && !has_new_record) meter_.resume(tariff, event.batch ? event.rewritten_tokens : 0);
+  if (resumes && !has_new_record) meter_.resume(tariff, is_batch ? request.rewritten_tokens : 0);
   if (rewrites) sized.set_compaction(compaction ? &*compaction : nullptr);
   credit();
   // A request that is planned again, as for a retry or another result of its step, counts once.
   if (!open_) open_ = next;
-  if (resumes && event.batch) {
+  if (resumes && is_batch) {
     open_->unseen_folds[{.strategy = "history"}] = {
         .folds = static_cast<int64_t>(request.plan.batch_results),
         .tokens_before = static_cast<int64_t>(request.plan.batch_tokens)};
   }
-  open_->has_new_decisions = open_->has_new_decisions || event.folded_results > 0;
+  open_->has_new_decisions = open_->has_new_decisions || request.folded_results > 0;
   // A host that keeps its results also plans when no request follows, and shows every reply.
   // One that stores a record plans again with that.
   const bool goes_out = !history.arrival_only && (!compaction || rewrites);
@@ -207,8 +209,7 @@ Figures ConversationBill::renewed(const Usage& usage) {
 
 std::string ConversationBill::notice(const Plan& plan, bool at_every_change) {
   constexpr int64_t kSmallestNews = 2000;  // uncached input tokens
-  const Figures& sums = sums_;
-  const int64_t saved = sums.bill_without - sums.bill_with;
+  const int64_t saved = sums_.bill_without - sums_.bill_with;
   const bool is_news = at_every_change
                            ? saved != announced_saving_ && (announced_saving_ != 0 || saved > 0)
                            : saved >= std::max(kSmallestNews, announced_saving_ * 3 / 2);
@@ -218,9 +219,9 @@ std::string ConversationBill::notice(const Plan& plan, bool at_every_change) {
   std::string notice = "ctxfold";
   if (plan.batch_results > 0) {
     text::append(notice, " folded ", text::counted(plan.batch_results, "old result"), " (",
-                 plan.batch_tokens, " tokens)", sums.bill_without > 0 ? ", and" : ".");
+                 plan.batch_tokens, " tokens)", sums_.bill_without > 0 ? ", and" : ".");
   }
-  return sums.bill_without > 0 ? text::concat(notice, ' ', saving_clause(sums), '.') : notice;
+  return sums_.bill_without > 0 ? text::concat(notice, ' ', saving_clause(sums_), '.') : notice;
 }
 
 std::string saving_clause(const Figures& sums) {

@@ -14,21 +14,16 @@
 
 namespace ctxfold::engine {
 
-// What the planner knew and did for one request.
-struct RequestEvent {
-  size_t folded_results = 0;
-  size_t rewritten_tokens = 0;  // cached until the batch changed what stands before them
-  bool batch = false;
-  models::Terms terms;
-  bool batches_allowed = true;
-  size_t largest_context = 0;  // from which the host summarises by itself
-};
-
+// One request, with what the planner knew and did.
 struct PlannedRequest {
   History history;
   models::Unfolded unfolded;
-  RequestEvent event;
   Plan plan;
+  models::Terms terms;
+  size_t folded_results = 0;
+  size_t rewritten_tokens = 0;  // cached until the batch changed what stands before them
+  bool batches_allowed = true;
+  size_t largest_context = 0;  // from which the host summarises by itself
 };
 
 struct CountedRequest {
@@ -83,7 +78,7 @@ class ConversationBill {
   };
 
   void wait_for_usage(PlannedRequest& request);
-  void credit_record(const RequestEvent& event, bool has_record);
+  void credit_record(size_t largest_context, bool has_record);
   bool only_adds_to(const History& history);
   CountedRequest count(const models::MeteredRequest& request);
 

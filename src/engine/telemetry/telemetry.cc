@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "hosts/host.h"
-#include "models/counting.h"
 #include "platform/clock.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -36,9 +35,9 @@ std::string first_prompt(const History& history) {
 
 SeenModel::Reach reach_of(const PlannedRequest& request) {
   if (request.history.arrival_only) return SeenModel::Reach::kHostKeepsResults;
-  if (request.event.batches_allowed) return SeenModel::Reach::kHistory;
-  return request.event.terms.binds_reasoning() ? SeenModel::Reach::kBoundReasoning
-                                               : SeenModel::Reach::kBatchesOff;
+  if (request.batches_allowed) return SeenModel::Reach::kHistory;
+  return request.terms.binds_reasoning() ? SeenModel::Reach::kBoundReasoning
+                                         : SeenModel::Reach::kBatchesOff;
 }
 
 }  // namespace
@@ -57,16 +56,11 @@ void Telemetry::count(const std::string& conversation, std::string_view model, C
     unwritten_.conversations[{conversation, day_, host_, count_name(model)}] += figures;
 }
 
-void Telemetry::add(const std::string& conversation, std::string_view tool,
-                    std::string_view strategy, const Figures& figures) {
+void Telemetry::add(const std::string& conversation, const Figures& figures, std::string_view tool,
+                    std::string_view strategy) {
   const std::scoped_lock lock(mutex_);
   count(conversation, "", {.tool = count_name(tool), .strategy = std::string(strategy)}, figures,
         platform::system_time());
-}
-
-void Telemetry::folded(const ToolOutput& output, const Folded& folded) {
-  add(output.conversation, output.tool, folded.strategy,
-      models::fold_figures(folded.tokens_before, folded.tokens_after));
 }
 
 void Telemetry::skipped(const std::string& conversation, std::string_view reason, size_t outputs) {
@@ -77,8 +71,8 @@ void Telemetry::skipped(const std::string& conversation, std::string_view reason
 
 void Telemetry::retrieved(const std::string& conversation, std::string_view tool,
                           std::string_view strategy, std::string_view mode, size_t tokens) {
-  add(conversation, tool, strategy,
-      {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)});
+  add(conversation, {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)}, tool,
+      strategy);
   const std::scoped_lock lock(mutex_);
   update(conversation, [&](Activity& activity) {
     activity.retrieved_tokens[std::string(mode)] += tokens;
@@ -136,7 +130,7 @@ void Telemetry::write(std::chrono::milliseconds patience) {
   if (unwritten_.counts.empty() ||
       !(unwritten_.requests.empty() ? store_.is_open() : store_.exists()))
     return;
-  store_.write([&](store::Store& open) { open.add_counts(unwritten_, patience); });
+  store_.write(&Store::add_counts, unwritten_, patience);
   unwritten_ = {};
 }
 
@@ -161,7 +155,7 @@ void Telemetry::settle() {
   const std::string model = count_name(request->history.model.id);
   if (has_room)
     unwritten_.models[model] = {host_, model, reach_of(*request),
-                                request->event.terms.dollars_a_million > 0, now};
+                                request->terms.dollars_a_million > 0, now};
 
   for (CountedRequest& counted : bill.follow(std::move(*request), now)) {
     for (const auto& [key, figures] : counted.counts)
@@ -172,7 +166,7 @@ void Telemetry::settle() {
   }
 }
 
-void Telemetry::timed(const std::string& conversation, std::chrono::microseconds latency) {
+void Telemetry::timed(const std::string& conversation, std::chrono::nanoseconds latency) {
   const std::scoped_lock lock(mutex_);
   update(conversation, [&](Activity& activity) {
     ++activity.calls;
@@ -199,8 +193,7 @@ std::pair<Figures, std::vector<models::Source>> Telemetry::standing(
 Figures Telemetry::counted_so_far(const std::string& conversation) {
   Figures sums;
   ignoring_failure([&] {
-    if (store_.exists())
-      sums = store_.read([&](store::Store& open) { return open.read_conversation(conversation); });
+    if (store_.exists()) sums = store_.read(&Store::read_conversation, conversation);
   });
   for (const auto& [key, figures] : unwritten_.conversations) {
     if (key.conversation == conversation) sums += figures;

@@ -13,7 +13,6 @@
 #include "ctxfold/ctxfold.h"
 #include "engine/store_handle.h"
 #include "engine/telemetry/conversation_bill.h"
-#include "store/counts.h"
 #include "text/lru.h"
 
 namespace ctxfold::engine {
@@ -27,8 +26,8 @@ struct Activity {
   Tally retrieved_tokens;  // by mode
   int64_t full_retrievals = 0;
   size_t calls = 0;
-  std::chrono::microseconds total_latency{0};
-  std::chrono::microseconds max_latency{0};
+  std::chrono::nanoseconds total_latency{0};
+  std::chrono::nanoseconds max_latency{0};
 };
 
 // Calls may come from any thread. Counts gather in memory, so that no reply waits for the store.
@@ -38,18 +37,15 @@ class Telemetry {
   Telemetry(StoreHandle& store, std::string host, size_t definition_tokens)
       : store_(store), host_(std::move(host)), definition_tokens_(definition_tokens) {}
 
-  void add(const std::string& conversation, std::string_view tool, std::string_view strategy,
-           const Figures& figures);
-  void folded(const ToolOutput& output, const Folded& folded);
-  void skipped(const std::string& conversation, std::string_view reason, size_t outputs = 1);
-  void failed(const std::string& conversation) { add(conversation, "", "", {.errors = 1}); }
-  void missed(const std::string& conversation) { add(conversation, "", "", {.misses = 1}); }
+  void add(const std::string& conversation, const Figures& figures, std::string_view tool = "",
+           std::string_view strategy = "");
+  void skipped(const std::string& conversation, std::string_view reason, size_t outputs);
   void retrieved(const std::string& conversation, std::string_view tool, std::string_view strategy,
                  std::string_view mode, size_t tokens);
   // A record has been made for the host to store.
   void expect_record(const std::string& conversation, const std::string& hash);
   void renewed(const std::string& conversation, const Usage& usage);
-  void timed(const std::string& conversation, std::chrono::microseconds latency);
+  void timed(const std::string& conversation, std::chrono::nanoseconds latency);
   void forget(const std::string& conversation);
 
   // False if the history's kept messages are no longer known here.
@@ -79,8 +75,7 @@ class Telemetry {
   Figures counted_so_far(const std::string& conversation);
   void count(const std::string& conversation, std::string_view model, CountKey key,
              const Figures& figures, int64_t at_ms);
-  template <typename Update>
-  void update(const std::string& conversation, Update change) {
+  void update(const std::string& conversation, auto change) {
     change(total_);
     change(accounts_.use(conversation).activity);
   }

@@ -1,5 +1,6 @@
 // ctxlite's tools, with which an agent looks at its own history and folds parts of it.
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/json/serialize.hpp>
 #include <cmath>
 #include <map>
@@ -41,7 +42,9 @@ struct SurveyedPart {
   size_t tokens = 0;  // as it is sent now
   std::string about;
   std::vector<std::string_view> flags;
-  const history::Result* result = nullptr;  // for a tool
+  // For a tool.
+  const history::Result* result = nullptr;
+  std::string_view tool, state;
 };
 
 std::string first_words(std::string_view text) {
@@ -56,7 +59,11 @@ SurveyedPart survey_result(const history::Result& result) {
                     .type = "tool",
                     .tokens = result.sent_tokens,
                     .about = first_words(result.call.subject),
-                    .result = &result};
+                    .result = &result,
+                    .tool = result.part.tool};
+  if (result.view.kind == history::View::Kind::kFolded) part.state = "folded";
+  if (result.view.kind == history::View::Kind::kPointers) part.state = "pointers";
+  if (result.part.cleared) part.state = "cleared";
   if (result.fate != history::Fate::kLive) part.flags.emplace_back("superseded-tool-result");
   if (result.failed() && part.tokens >= kLargeErrorTokens) part.flags.emplace_back("large-error");
   if (result.call.action == calls::Action::kShell && part.tokens >= kOversizedShellTokens &&
@@ -100,28 +107,15 @@ size_t total_tokens(const std::vector<SurveyedPart>& parts) {
   return tokens;
 }
 
-std::string_view state_of(const SurveyedPart& part) {
-  if (part.result == nullptr) return "";
-  if (part.result->part.cleared) return "cleared";
-  if (part.result->view.kind == history::View::Kind::kFolded) return "folded";
-  return part.result->view.kind == history::View::Kind::kPointers ? "pointers" : "";
-}
-
-std::string_view tool_of(const SurveyedPart& part) {
-  return part.result != nullptr ? std::string_view(part.result->part.tool) : "";
-}
-
 std::string markdown_table(const std::vector<SurveyedPart>& parts) {
   std::string table =
       "| part | message | type | tokens | state | flags | about |\n|-|-|-|-|-|-|-|\n";
   for (const SurveyedPart& part : parts) {
     text::append(table, "| ", part.id, " | ", part.message, " | ",
-                 part.result != nullptr ? tool_of(part) : part.type, " | ", part.tokens, " | ",
-                 state_of(part), " |");
+                 part.result != nullptr ? part.tool : part.type, " | ", part.tokens, " | ",
+                 part.state, " |");
     for (const std::string_view flag : part.flags) text::append(table, ' ', flag);
-    table += " | ";
-    for (const char c : part.about) text::append(table, c == '|' ? "\\" : "", c);
-    table += " |\n";
+    text::append(table, " | ", boost::replace_all_copy(part.about, "|", "\\|"), " |\n");
   }
   return table;
 }
@@ -132,9 +126,9 @@ json::array json_list(const std::vector<SurveyedPart>& parts) {
     list.push_back(json::object{{"partId", part.id},
                                 {"message", part.message},
                                 {"type", part.type},
-                                {"tool", tool_of(part)},
+                                {"tool", part.tool},
                                 {"tokens", part.tokens},
-                                {"state", state_of(part)},
+                                {"state", part.state},
                                 {"flags", json::array(part.flags.begin(), part.flags.end())},
                                 {"about", part.about}});
   }
@@ -149,34 +143,32 @@ void keep_largest(std::vector<SurveyedPart>& parts) {
   std::ranges::stable_sort(parts, {}, &SurveyedPart::message);
 }
 
-void apply_filter(text::Fields& filter, size_t messages, std::vector<SurveyedPart>& parts) {
-  const auto type = filter.word("type", kPartTypes);
-  const auto tool = filter.text("tool");
-  const auto older_than = filter.count("olderThanMessages", 0);
-  const auto larger_than = filter.count("largerThanTokens", 0);
-  const auto flag = filter.word("flaggedAs", kPartFlags);
-  filter.refuse_others();
-  std::erase_if(parts, [&](const SurveyedPart& part) {
-    return (type && part.type != *type) || (tool && !text::glob_matches(*tool, tool_of(part))) ||
-           (older_than && messages - part.message <= *older_than) ||
-           (larger_than && part.tokens <= *larger_than) ||
-           (flag && std::ranges::find(part.flags, *flag) == part.flags.end());
-  });
-}
-
-std::vector<SurveyedPart> select(text::Fields& arguments, const history::Transcript& transcript,
+std::vector<SurveyedPart> select(const text::Fields& arguments,
+                                 const history::Transcript& transcript,
                                  std::set<std::string>& unknown_ids) {
-  auto selector = arguments.object("selector");
+  const auto selector = arguments.object("selector");
   const auto ids = selector ? selector->texts("partIds") : std::nullopt;
-  auto filter = selector ? selector->object("filter") : std::nullopt;
-  if (!filter && (!ids || ids->empty()))
+  const auto filter = selector ? selector->object("filter") : std::nullopt;
+  if (ids) unknown_ids = {ids->begin(), ids->end()};
+  if (!filter && unknown_ids.empty())
     arguments.refuse("selector", "an object with partIds or filter");
   std::vector<SurveyedPart> parts = survey_parts(transcript);
-  if (ids && !ids->empty()) {
-    unknown_ids = {ids->begin(), ids->end()};
+  if (!unknown_ids.empty())
     std::erase_if(parts, [&](const SurveyedPart& part) { return unknown_ids.erase(part.id) == 0; });
-  }
-  if (filter) apply_filter(*filter, transcript.messages().size(), parts);
+  if (!filter) return parts;
+
+  const auto type = filter->word("type", kPartTypes);
+  const auto tool = filter->text("tool");
+  const auto older_than = filter->count("olderThanMessages", 0);
+  const auto larger_than = filter->count("largerThanTokens", 0);
+  const auto flag = filter->word("flaggedAs", kPartFlags);
+  filter->refuse_others();
+  std::erase_if(parts, [&](const SurveyedPart& part) {
+    return (type && part.type != *type) || (tool && !text::glob_matches(*tool, part.tool)) ||
+           (older_than && transcript.messages().size() - part.message <= *older_than) ||
+           (larger_than && part.tokens <= *larger_than) ||
+           (flag && std::ranges::count(part.flags, *flag) == 0);
+  });
   return parts;
 }
 
@@ -184,8 +176,7 @@ std::vector<SurveyedPart> select(text::Fields& arguments, const history::Transcr
 std::string_view protection_of(const SurveyedPart& part) {
   const history::Result* result = part.result;
   if (result == nullptr) return "only tool results are folded";
-  if (result->part.cleared || result->view.kind == history::View::Kind::kFolded)
-    return "already folded";
+  if (part.state == "cleared" || part.state == "folded") return "already folded";
   if (result->exempt || history::is_instruction(*result)) return "preserved by policy";
   return !result->call.reads.empty() && !result->failed() && result->fate == history::Fate::kLive
              ? "the latest live view of a file"
@@ -259,10 +250,9 @@ std::string compact(text::Fields& arguments, const Conversation& conversation, R
   } else if (needs_confirmation) {
     reply = text::concat("Nothing was folded: ", reply, " need confirmLargeOperation: true.");
   } else {
-    std::vector<std::string> ids;
-    ids.reserve(parts.size());
-    for (const SurveyedPart& part : parts) ids.push_back(part.id);
-    if (!ids.empty()) registry.add(conversation.id(), ids);
+    std::set<std::string> ids;
+    for (const SurveyedPart& part : parts) ids.insert(part.id);
+    if (!ids.empty()) registry.add(conversation.id(), std::move(ids));
     reply += " will be folded from the next request on. headroom_retrieve gives them back.";
   }
   reply += cost_of_folding(parts, conversation);

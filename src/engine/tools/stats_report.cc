@@ -1,9 +1,10 @@
-#include "engine/tools/stats_report.h"
-
+// What the model and the user are told of ctxfold's work.
 #include <algorithm>
+#include <chrono>
 #include <span>
 
 #include "engine/state.h"
+#include "engine/tools/tools.h"
 #include "models/counting.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -24,8 +25,7 @@ std::string itemised(const Activity::Tally& tally) {
 
 std::string describe_store(State& state, const std::optional<std::string>& conversation) {
   try {
-    const StoreTotals totals =
-        state.store.peek([&](store::Store& store) { return store.totals(conversation); });
+    const StoreTotals totals = state.store.peek(&Store::totals, conversation);
     return text::concat(state.options.storage.in_memory ? "memory" : "sqlite", ", ",
                         text::counted(totals.entries, "original"), ", ", totals.original_bytes,
                         " bytes");
@@ -94,28 +94,9 @@ std::string describe_folds(const std::vector<ListedOriginal>& latest_first) {
 
 }  // namespace
 
-std::string conversation_report(State& state, const std::string& conversation) {
-  auto [sums, sources] = state.telemetry.standing(conversation);
-  if (sums.bill_without <= 0 && sums.folds == 0)
-    return "ctxfold has seen nothing of this conversation yet.";
-  const auto counted = [](int64_t count, const char* noun) {
-    return text::counted(static_cast<size_t>(count), noun);
-  };
-  std::string text = sums.bill_without > 0
-                         ? text::concat("ctxfold ", saving_clause(sums), '.')
-                         : "ctxfold has seen no request of this conversation yet.";
-  if (!sources.empty()) text += describe_size(std::move(sources));
-  text += describe_folds(state.store.peek(
-      [&](store::Store& store) { return store.list({.conversation = conversation}); }));
-  text::append(text, '\n', counted(sums.folds, "fold"), " led to ",
-               counted(sums.retrievals, "retrieval"), " and ",
-               counted(sums.repeated_reads, "repeated read"), '.');
-  if (const std::string more = models::compactions_and_renewals(sums); !more.empty())
-    text::append(text, '\n', more);
-  return text;
-}
-
-std::string stats_report(State& state, const std::optional<std::string>& conversation) {
+std::string report_stats(State& state, text::Fields& arguments, const std::string& id) {
+  constexpr std::chrono::microseconds kUnit{1};
+  const auto conversation = arguments.is_set("sessionOnly") ? std::optional(id) : std::nullopt;
   const Activity activity = state.telemetry.activity(conversation);
   const Figures& sums = activity.figures;
   const int64_t gross = sums.tokens_before - sums.tokens_after;
@@ -129,8 +110,29 @@ std::string stats_report(State& state, const std::optional<std::string>& convers
       "\nestimated tokens saved: ", gross, " gross, ", gross - sums.retrieved_tokens,
       " net of retrievals", "\nestimated bill saved: ", sums.bill_without - sums.bill_with, " of ",
       sums.bill_without, " input tokens, net of definitions, retrievals and rewrites",
-      "\nlatency: ", text::counted(activity.calls, "call"), ", ", activity.total_latency.count(),
-      " µs in all, ", activity.max_latency.count(), " µs at most");
+      "\nlatency: ", text::counted(activity.calls, "call"), ", ", activity.total_latency / kUnit,
+      " µs in all, ", activity.max_latency / kUnit, " µs at most");
 }
 
 }  // namespace ctxfold::engine
+
+std::string ctxfold::Engine::report(const std::string& conversation) {
+  auto [sums, sources] = state_->telemetry.standing(conversation);
+  if (sums.bill_without <= 0 && sums.folds == 0)
+    return "ctxfold has seen nothing of this conversation yet.";
+  const auto counted = [](int64_t count, const char* noun) {
+    return text::counted(static_cast<size_t>(count), noun);
+  };
+  std::string text = sums.bill_without > 0
+                         ? text::concat("ctxfold ", engine::saving_clause(sums), '.')
+                         : "ctxfold has seen no request of this conversation yet.";
+  if (!sources.empty()) text += engine::describe_size(std::move(sources));
+  text += engine::describe_folds(
+      state_->store.peek(&store::Store::list, OriginalFilter{.conversation = conversation}));
+  text::append(text, '\n', counted(sums.folds, "fold"), " led to ",
+               counted(sums.retrievals, "retrieval"), " and ",
+               counted(sums.repeated_reads, "repeated read"), '.');
+  if (const std::string more = models::compactions_and_renewals(sums); !more.empty())
+    text::append(text, '\n', more);
+  return text;
+}

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/json/parse.hpp>
 
-#include "engine/state.h"
-#include "engine/tools/stats_report.h"
-#include "text/json.h"
+#include "engine/arrival/arrival.h"
+#include "history/guards.h"
 #include "text/strings.h"
+#include "text/utf8.h"
 
 namespace ctxfold::engine {
 namespace {
@@ -42,12 +41,23 @@ std::string retrieve(State& state, text::Fields& arguments, const std::string& c
   retrieval.max_matches = arguments.count("maxMatches", 1);
   retrieval.max_chars = arguments.count("maxChars", 1);
   retrieval.page = arguments.count("page", 1);
-  return state.retrieve_for_model(std::move(retrieval));
-}
 
-std::string stats(State& state, text::Fields& arguments, const std::string& conversation) {
-  const bool own = arguments.flag("sessionOnly").value_or(false);
-  return stats_report(state, own ? std::optional(conversation) : std::nullopt);
+  // The model is told first if the text is out of date.
+  std::string note;
+  ignoring_failure([&] {  // a bad hash is explained below
+    state.conversations.visit(conversation, [&](const Conversation& known) {
+      note = history::note_on_retrieval(known.transcript(), known.liveness(),
+                                        checked_hash(retrieval.hash));
+    });
+  });
+  if (retrieval.max_chars && !note.empty()) {
+    const size_t length = text::count_characters(note);
+    if (*retrieval.max_chars <= length)
+      return std::string(text::first_characters(note, *retrieval.max_chars));
+    *retrieval.max_chars -= length;
+  }
+  const Retrieved retrieved = state.retrieve(retrieval);
+  return retrieved.found ? note + retrieved.text : retrieved.text;
 }
 
 std::string compress(State& state, text::Fields& arguments, const std::string& conversation) {
@@ -55,7 +65,7 @@ std::string compress(State& state, text::Fields& arguments, const std::string& c
   if (!text) text = arguments.text("content");
   if (!text) arguments.refuse("text", "given");
   const Folded folded =
-      state.folder.fold_uncounted({.conversation = conversation, .tool = "text", .text = *text});
+      fold_uncounted(state, {.conversation = conversation, .tool = "text", .text = *text});
   return folded.view.value_or(*text);
 }
 
@@ -80,7 +90,7 @@ constexpr std::array kTools{
         R"("maxChars":{"type":"number"},"page":{"type":"number"}},"required":["hash"]})",
         retrieve},
     Tool{"headroom_stats", "Show ctxfold's token savings.",
-         R"({"type":"object","properties":{"sessionOnly":{"type":"boolean"}}})", stats},
+         R"({"type":"object","properties":{"sessionOnly":{"type":"boolean"}}})", report_stats},
     Tool{"headroom_compress", "Fold a long text. The original stays retrievable.",
          R"({"type":"object","properties":{"text":{"type":"string"}},"required":["text"]})",
          compress, true},
@@ -108,8 +118,7 @@ constexpr std::array kTools{
 std::vector<ToolDefinition> tool_definitions(const config::Options& options) {
   std::vector<ToolDefinition> definitions;
   for (const Tool& tool : kTools) {
-    const bool wanted = !tool.opt_in || std::ranges::find(options.extra_tools, tool.name) !=
-                                            options.extra_tools.end();
+    const bool wanted = !tool.opt_in || std::ranges::count(options.extra_tools, tool.name) > 0;
     if (options.enabled && wanted)
       definitions.push_back(
           {std::string(tool.name), std::string(tool.description), std::string(tool.parameters)});
@@ -121,8 +130,7 @@ std::string call_tool(State& state, std::string_view name, std::string_view argu
                       const std::string& conversation) {
   const auto* tool = std::ranges::find(kTools, name, &Tool::name);
   if (tool == kTools.end()) throw Error(text::concat("there is no tool named ", name));
-  boost::system::error_code error;
-  json::value parsed = json::parse(arguments, error);
+  json::value parsed = text::parse_or_null(arguments);
   if (!parsed.is_object()) return "The arguments must be a JSON object.";
   drop_placeholders(parsed.get_object());
   try {

@@ -18,7 +18,8 @@ std::vector<ToolDefinition> tool_definitions(const config::Options& options);
 std::string call_tool(State& state, std::string_view name, std::string_view arguments,
                       const std::string& conversation);
 
-// ctxlite_dump and ctxlite_compact.
+// headroom_stats, ctxlite_dump and ctxlite_compact.
+std::string report_stats(State& state, text::Fields& arguments, const std::string& id);
 std::string dump_history(State& state, text::Fields& arguments, const std::string& id);
 std::string compact_history(State& state, text::Fields& arguments, const std::string& id);
 
