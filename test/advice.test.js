@@ -1,7 +1,7 @@
 // The advice at the end of a replay: each kind where it applies, and where it does not.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { pausedTranscript } from "./support/recordings.js";
+import { asLines, pausedTranscript } from "./support/recordings.js";
 import { engine, Sandbox } from "./support/sandbox.js";
 
 const steady = (count, minutes = 0.2) => Array(count).fill(minutes);
@@ -23,7 +23,8 @@ test("the one-hour cache is advised for pauses that it would outlast", async (t)
   assert.match(longerCache.setting, /"promptCacheTtl": "1h"/);
   for (const pauses of [steady(20), steady(4, 90)])
     assert.deepEqual(await advice(t, pausedTranscript(pauses)), {});
-  assert.deepEqual(await advice(t, pausedTranscript(steady(4, 20), { isSidechain: true })), {});
+  const subagent = pausedTranscript(steady(4, 20), { isSidechain: true });
+  assert.equal((await advice(t, subagent)).longerCache, undefined);
 });
 
 test("the five-minute cache is advised for work without pauses", async (t) => {
@@ -37,6 +38,41 @@ test("a warm cache is advised for pauses that a few renewals bridge, less their 
   near(warmCache.dollars, 0.5 * (4 * (1.15 - 0.1) - 4 * 0.1));
   assert.match(warmCache.setting, /"keepCacheWarm": true/);
   assert.equal((await advice(t, pausedTranscript(steady(4, 50)))).warmCache, undefined);
+});
+
+test("a subagent's cache is kept warm too, but not after its last step", async (t) => {
+  const { warmCache } = await advice(t, pausedTranscript(steady(4, 7), { isSidechain: true }));
+  near(warmCache.dollars, 0.5 * 4 * (1.15 - 0.1));
+});
+
+test("the renewals are those that the engine would make under the user's options", async (t) => {
+  const sandbox = new Sandbox(t);
+  // After a reply without a call, the user is awaited, and a cold cache would bring a compaction.
+  const answered = pausedTranscript(steady(4, 7)).replaceAll('"tool_use"', '"other"');
+  const file = sandbox.write("a.jsonl", answered);
+  const saved = async (options) => {
+    const { stdout } = await sandbox.run(engine, ["replay", "--json", file, "--options", options]);
+    return JSON.parse(stdout).advice.find(({ kind }) => kind === "warmCache").dollars;
+  };
+  near(await saved("{}"), 0.5 * (4 * (1.15 - 0.1) - 2 * 0.1));
+  near(await saved('{"compaction": "off"}'), 0.5 * (4 * (1.15 - 0.1) - 3 * 0.1));
+});
+
+test("Pi's own warming is advised only where the usage shows that it is off", async (t) => {
+  const session = (isWarm) =>
+    asLines(
+      [0, 1, 2, 3, 4].map((i) => {
+        const cacheRead = isWarm && i > 0 ? 100_000 : 0;
+        const usage = { cacheRead, cacheWrite: 100_030 - cacheRead, output: 15 };
+        const timestamp = Date.UTC(2026, 2, 1, 0, 7 * i);
+        const reply = { role: "assistant", model: "claude-opus-4-8", content: [] };
+        return { type: "message", message: { ...reply, usage, timestamp } };
+      }),
+    );
+  const { warmCache } = await advice(t, session(false));
+  near(warmCache.dollars, 0.5 * (4 * (1.15 - 0.1) - 6 * 0.1));
+  assert.match(warmCache.setting, /"cacheWarming": "idle"/);
+  assert.deepEqual(await advice(t, session(true)), {});
 });
 
 const WORDS = "Use this whenever the user asks about orders, invoices or refunds. ".repeat(60);

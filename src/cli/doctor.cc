@@ -12,7 +12,7 @@
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "report/summary.h"
+#include "report/bill.h"
 #include "serve/hook_log.h"
 #include "text/strings.h"
 

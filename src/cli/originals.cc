@@ -6,9 +6,8 @@
 #include "ctxfold/archive.h"
 #include "platform/clock.h"
 #include "platform/process.h"
-#include "report/output.h"
+#include "report/report.h"
 #include "report/side_by_side.h"
-#include "report/table.h"
 #include "text/json_lines.h"
 #include "text/lines.h"
 #include "text/strings.h"
@@ -103,7 +102,7 @@ int run_explain(Arguments& arguments) {
   if (found.status != Lookup::Status::kFound) throw Error(found.miss);
   const OriginalInfo& entry = found.entry;
   if (json) {
-    print(report::json_text({{"hash", entry.hash},
+    print(report::json_line({{"hash", entry.hash},
                              {"tool", entry.tool},
                              {"subject", entry.subject},
                              {"rule", entry.rule},
@@ -112,8 +111,7 @@ int run_explain(Arguments& arguments) {
                              {"tokensBefore", entry.tokens_before},
                              {"tokensAfter", entry.tokens_after},
                              {"original", found.original},
-                             {"view", entry.view}}) +
-          '\n');
+                             {"view", entry.view}}));
     return 0;
   }
   report::Table facts("ll", {"Hash", entry.hash});
@@ -156,7 +154,7 @@ int run_list(Arguments& arguments) {
   if (!conversation.empty()) filter.conversation = archive.whole_id(conversation);
   std::vector<ListedOriginal> originals = archive.list(filter);
   originals.resize(std::min(originals.size(), limit.value_or(SIZE_MAX)));
-  print(json ? report::json_text(describe(originals)) + '\n'
+  print(json ? report::json_line(describe(originals))
              : tabulate(originals, archive.conversations("")));
   return 0;
 }

@@ -8,8 +8,7 @@
 #include "replay/results.h"
 #include "replay/sources/places.h"
 #include "replay/survey.h"
-#include "report/output.h"
-#include "report/table.h"
+#include "report/report.h"
 #include "text/strings.h"
 
 namespace ctxfold::cli {
@@ -140,8 +139,8 @@ int run_replay(Arguments& arguments) {
                      since.empty() && project.empty() ? "" : " that --since and --project allow",
                      paths.empty() ? places_searched(since.empty()) : ""));
   }
-  const report::Report report = results.report();
-  print(json ? report::json_text(report.figures) + '\n' : report.text());
+  const report::Report report = std::move(results).report();
+  print(json ? report.json() : report.text());
   if (!page.empty()) report.write_page(page);
   return 0;
 }

@@ -8,10 +8,7 @@
 #include "models/counting.h"
 #include "models/meter.h"
 #include "platform/clock.h"
-#include "report/bill.h"
-#include "report/output.h"
-#include "report/summary.h"
-#include "report/table.h"
+#include "report/report.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -19,7 +16,7 @@ namespace ctxfold::cli {
 namespace {
 
 namespace json = boost::json;
-using report::grouped;
+using report::Comparison, report::grouped, report::percent_text, report::Table;
 
 constexpr size_t kUsualDays = 30;
 
@@ -51,24 +48,37 @@ std::string headline(const Figures& sums) {
   return text;
 }
 
-report::Table conversations_table(std::span<const ConversationFigures> conversations) {
+// With a row for each day or each host.
+Table bills_table(const Counts& counts, std::string CountKey::* name, const std::string& heading) {
+  Table table("lrrrrrrrr", {heading, "Requests", "Folds", "Retrievals", "Batches",
+                            "Net tokens folded", "Saved", "Of input bill", "Cache hits"});
+  for (const auto& [label, sums] : report::groups(counts, name)) {
+    table.add({label, grouped(sums.requests), grouped(sums.folds), grouped(sums.retrievals),
+               grouped(sums.batches), grouped(report::net_tokens(sums)),
+               report::saved_money_text(sums), percent_text(Comparison::input_bill(sums).saved()),
+               percent_text(report::percent(sums.reported_cached, sums.reported_input))});
+  }
+  return table;
+}
+
+Table conversations_table(std::span<const ConversationFigures> conversations) {
   constexpr size_t kMostRows = 15;
   constexpr size_t kWidest = 40;
   constexpr size_t kIdStart = 16;
-  report::Table table("lllllrrrr", {"Conversation", "Id", "Last used", "Host", "Model", "Requests",
-                                    "Whole bill", "Saved", "Of input bill"});
+  Table table("lllllrrrr", {"Conversation", "Id", "Last used", "Host", "Model", "Requests",
+                            "Whole bill", "Saved", "Of input bill"});
   for (const ConversationFigures& one :
        conversations.first(std::min(conversations.size(), kMostRows))) {
     std::string models;
     for (const std::string& model : one.models)
       text::append(models, models.empty() ? "" : ", ", model);
-    const report::Bill whole = report::Bill::whole(one.figures);
+    const Comparison whole = Comparison::whole_bill(one.figures);
     table.add({text::abbreviate(one.title.empty() ? one.id : one.title, kWidest),
                one.id.substr(0, kIdStart), one.last_day, one.host,
                models.empty() ? "-" : text::abbreviate(models, kWidest),
                grouped(one.figures.requests), whole.text(whole.with),
                report::saved_money_text(one.figures),
-               report::percent_text(report::Bill::input(one.figures).saved())});
+               percent_text(Comparison::input_bill(one.figures).saved())});
   }
   if (conversations.size() > kMostRows)
     table.add({text::concat("--json has ", conversations.size() - kMostRows, " more.")});
@@ -77,7 +87,7 @@ report::Table conversations_table(std::span<const ConversationFigures> conversat
 
 void add_models(report::Report& report, std::span<const SeenModel> models,
                 const std::string& since) {
-  json::array& rows = report.figures["models"].emplace_array();
+  json::array& rows = report.details["models"].emplace_array();
   for (const SeenModel& seen : models) {
     if (platform::local_time(seen.at) < since) continue;
     const std::string explanation = report::what_ctxfold_does(seen);
@@ -91,19 +101,18 @@ void add_models(report::Report& report, std::span<const SeenModel> models,
   }
 }
 
-json::array describe_charts(const std::vector<RequestRecord>& requests,
-                            std::span<const ConversationFigures> conversations) {
+std::vector<report::Chart> charts_of(const std::vector<RequestRecord>& requests,
+                                     std::span<const ConversationFigures> conversations) {
   std::map<std::string, std::vector<RequestRecord>> by_conversation;
   for (const RequestRecord& request : requests)
     by_conversation[request.conversation].push_back(request);
-  std::map<std::string, ConversationFigures> facts;
-  for (const ConversationFigures& one : conversations) facts[one.id] = one;
-  json::array charts;
-  for (const auto& [id, own] : by_conversation) {
-    charts.push_back(
-        report::describe_chart(text::concat(platform::local_time(own.front().at, "%Y-%m-%d %H:%M"),
-                                            ", ", own.front().host, ", ", text::abbreviate(id, 40)),
-                               facts[id].title, facts[id].figures, own));
+  std::vector<report::Chart> charts;
+  for (const ConversationFigures& one : conversations) {
+    std::vector<RequestRecord>& own = by_conversation[one.id];
+    if (own.empty()) continue;
+    std::string name = text::concat(platform::local_time(own[0].at, "%Y-%m-%d %H:%M"), ", ",
+                                    own[0].host, ", ", text::abbreviate(one.id, 40));
+    charts.push_back({std::move(name), one.title, one.figures, std::move(own)});
   }
   return charts;
 }
@@ -122,7 +131,8 @@ int run_stats(Arguments& arguments) {
   Engine engine(setup);
   Archive archive(engine);
   const std::string since = platform::local_time(platform::days_ago(days.value_or(kUsualDays) - 1));
-  const Counts counts = archive.counts(since);
+  report::Report report{"stats", archive.counts(since)};
+  const Counts& counts = report.counts;
   const std::vector<ConversationFigures> conversations = archive.conversations(since);
   const StoreTotals stored = archive.totals();
   const Description::Storage& storage = engine.describe().storage;
@@ -130,25 +140,24 @@ int run_stats(Arguments& arguments) {
       storage.in_memory ? "memory, where nothing outlives its process" : storage.path;
   const Figures sums = total(counts);
 
-  report::Report report{
-      .opening = text::concat(text::counted(stored.entries, "original"), " of ",
-                              report::size_text(stored.original_bytes), ", packed to ",
-                              report::size_text(stored.stored_bytes), " in ", place, '\n',
-                              counts.empty()
-                                  ? text::concat("Nothing has been counted since ", since, ".\n")
-                                  : text::concat("\nSince ", since, ":\n\n", headline(sums))),
-      .tables = {{"by-conversation", conversations_table(conversations)},
-                 {"by-day", report::bills_table(counts, &CountKey::day, "Day")},
-                 {"by-host", report::bills_table(counts, &CountKey::host, "Host")}},
-      .figures = report::describe(counts),
-      .page_data = {{"kind", "stats"}}};
-  report::add_breakdown(report, counts);
-  report.figures["since"] = since;
-  report.figures["store"] = {{"path", place},
+  report.opening = text::concat(
+      text::counted(stored.entries, "original"), " of ", report::size_text(stored.original_bytes),
+      ", packed to ", report::size_text(stored.stored_bytes), " in ", place, '\n',
+      counts.empty() ? text::concat("Nothing has been counted since ", since, ".\n")
+                     : text::concat("\nSince ", since, ":\n\n", headline(sums)));
+  report.sections = {
+      {"by-conversation", "By conversation", "The whole bill is the one with ctxfold.",
+       conversations_table(conversations)},
+      {"by-day", "By day", "Cache hits are the provider's own figures.",
+       bills_table(counts, &CountKey::day, "Day")},
+      {"by-host", "By host", "A host that shows ctxfold no requests has no bill.",
+       bills_table(counts, &CountKey::host, "Host")}};
+  report.details["since"] = since;
+  report.details["store"] = {{"path", place},
                              {"originals", stored.entries},
                              {"originalBytes", stored.original_bytes},
                              {"storedBytes", stored.stored_bytes}};
-  json::array& rows = report.figures["byConversation"].emplace_array();
+  json::array& rows = report.details["byConversation"].emplace_array();
   for (const ConversationFigures& one : conversations) {
     rows.push_back(report::describe(one.figures,
                                     {{"name", one.id},
@@ -165,9 +174,13 @@ int run_stats(Arguments& arguments) {
                                              report::money_note(sums)});
   }
 
-  print(as_json ? report::json_text(report.figures) + '\n' : report.text());
+  print(as_json ? report.json() : report.text());
   if (page.empty()) return 0;
-  report.page_data["charted"] = describe_charts(archive.requests(since), conversations);
+  report.lead =
+      text::concat(sums.priced_bill > 0 ? report::saved_money_text(sums) + " saved" : "An estimate",
+                   " in ", text::counted(static_cast<size_t>(sums.requests), "request"), " since ",
+                   since, ", net of ctxfold's own costs.");
+  report.charts = charts_of(archive.requests(since), conversations);
   report.write_page(page);
   return 0;
 }

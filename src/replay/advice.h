@@ -5,26 +5,15 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "ctxfold/figures.h"
-#include "models/request_meter.h"
-#include "replay/recording.h"
-#include "report/output.h"
+#include "replay/settings.h"
+#include "report/report.h"
 
 namespace ctxfold::replay {
 
 struct SetupChange {
-  // The first are those of hosts::Fixture.
-  enum class Kind {
-    kServer,
-    kPlugin,
-    kSkill,
-    kInstructions,
-    kLongerCache,
-    kShorterCache,
-    kWarmCache
-  };
-  Kind kind;
+  size_t kind;  // a row of the table in advice.cc
   std::string_view host;
   std::string name;  // of what would go
 
@@ -45,21 +34,23 @@ using SetupChanges = std::map<SetupChange, Worth>;
 // Prices the changes on the requests of one conversation, as they go with ctxfold.
 class Advisor {
  public:
-  explicit Advisor(const Recording& recording) : recording_(recording) {}
+  Advisor(const Recording& recording, Engine& engine) : recording_(recording), engine_(engine) {}
 
   // Each turn comes before the request that it answers.
   void follow(size_t turn);
-  // `scale` is the model's tokens for each estimated one. A time of 0 is unknown.
-  void price(const models::MeteredRequest& request, const models::Prices& prices, double scale,
-             int64_t at_ms);
+  // `scale` is the model's tokens for each estimated one.
+  void price_fixtures(const models::MeteredRequest& request, const models::Prices& prices,
+                      double scale);
+  // `usage` is what the provider would have reported of the request.
+  void price_cache(const models::MeteredRequest& request, const Pricing& pricing,
+                   const Usage& usage, int64_t at_ms);
   SetupChanges finish() &&;
 
  private:
-  void price_cache(const models::MeteredRequest& request, const models::Prices& prices,
-                   int64_t at_ms);
-  Worth& worth(SetupChange::Kind kind, const std::string& name = "");
+  Worth& worth(size_t kind, const std::string& name = "");
 
   const Recording& recording_;
+  Engine& engine_;
   SetupChanges changes_;
   std::map<size_t, const Turn*> sent_fixtures_;  // the turns with any, while the host sends them
   bool is_working_ = false;                      // the turn calls a tool
@@ -68,11 +59,11 @@ class Advisor {
   int64_t last_at_ms_ = 0;
   int64_t last_tokens_ = 0;
   bool has_long_cache_ = false;
+  Renewals renewals_;  // for the pause after it
   double renewal_cost_ = 0;
-  int64_t most_renewals_ = 0;
 };
 
-// Ends the report with the few that would have saved most, if they matter beside `sums`.
-void add_advice(report::Report& report, const SetupChanges& changes, const Figures& sums);
+// The few that would have saved most, if they matter beside `sums`.
+std::vector<report::Tip> best_advice(const SetupChanges& changes, const Figures& sums);
 
 }  // namespace ctxfold::replay

@@ -9,7 +9,7 @@
 
 #include "models/request_meter.h"
 #include "replay/hindsight.h"
-#include "replay/recording.h"
+#include "replay/settings.h"
 
 namespace ctxfold::replay {
 

@@ -117,7 +117,7 @@ void Hindsight::show_arguments(std::string_view json) {
   for_each_argument(json, [&](std::string_view /*key*/, std::string_view value) { show(value); });
 }
 
-void Hindsight::hide(Place result, std::string_view original) {
+void Hindsight::hide(hosts::Place result, std::string_view original) {
   const auto note = [&](std::string_view piece) {
     hidden_[text::quick_hash(piece)] = {result,
                                         static_cast<size_t>(piece.data() - original.data())};
@@ -126,7 +126,7 @@ void Hindsight::hide(Place result, std::string_view original) {
   for_each_name(original, note);
 }
 
-void Hindsight::hide_arguments(Place call, std::string_view json) {
+void Hindsight::hide_arguments(hosts::Place call, std::string_view json) {
   const auto note = [&](std::string_view piece) {
     hidden_[text::quick_hash(piece)] = {call, 0, true};
   };

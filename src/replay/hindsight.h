@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ctxfold/conversation.h"
-#include "replay/recording.h"
+#include "hosts/recording.h"
 
 namespace ctxfold::replay {
 
@@ -22,7 +22,7 @@ std::vector<Need> needs_of(const Message& step);
 class Hindsight {
  public:
   struct Hiding {
-    Place result;
+    hosts::Place result;
     size_t offset = 0;
     bool is_input = false;  // the call's, not its result
   };
@@ -33,8 +33,8 @@ class Hindsight {
   void show_arguments(std::string_view json);
 
   // A result as the host alone would show it, for one that ctxfold changes.
-  void hide(Place result, std::string_view original);
-  void hide_arguments(Place call, std::string_view json);
+  void hide(hosts::Place result, std::string_view original);
+  void hide_arguments(hosts::Place call, std::string_view json);
 
   // Where the need is to be had, if the host alone would meet it and this request does not.
   std::optional<Hiding> find_hidden(Need need) const;

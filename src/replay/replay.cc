@@ -16,10 +16,7 @@
 namespace ctxfold::replay {
 namespace {
 
-using models::kWith, models::kWithout;
-
-// A trial engine serves one conversation, under this name.
-constexpr const char* kConversation = "replay";
+using models::kWith, models::kWithout, report::Fold;
 
 constexpr Caveat kNoModel{"conversation",
                           "named no model. Where no flag says otherwise, that assumes $3 a million "
@@ -173,7 +170,9 @@ class Run {
     if (!meter.has_begun()) meter.resume(priced.tariff);
     const int64_t at_ms = settings_.ignore_pauses ? 0 : reply.started_ms;
     const models::MeteredRequest metered = meter.settle(priced.tariff, at_ms, reply);
-    advisor_.price(metered, priced.tariff.prices, meter.history().scale(), at_ms);
+    const Usage usage = usage_with_ctxfold(metered, last_usage_, priced.tariff.prices);
+    advisor_.price_fixtures(metered, priced.tariff.prices, meter.history().scale());
+    if (at_ms > 0) advisor_.price_cache(metered, priced, usage, at_ms);
     has_compacted_ = metered.compaction;
     for (const models::Change& change : metered.changes) {
       count_fold(context_[context_.entry_at(change.message)], change.part, change.strategy,
@@ -181,7 +180,7 @@ class Run {
     }
     add(reply.model, models::count_request(metered));
     outcome_.requests.push_back(models::record_of(metered));
-    return usage_with_ctxfold(metered, last_usage_, priced.tariff.prices);
+    return usage;
   }
 
   // Plans the next request with the calls that the host's adapter would make, and applies the plan.
@@ -267,7 +266,7 @@ class Run {
   std::unique_ptr<Engine> engine_;
   std::map<std::string, Pricing> pricings_;
   Context context_;
-  Advisor advisor_{recording_};
+  Advisor advisor_{recording_, *engine_};
   std::string user_request_;
   bool has_compacted_ = false;  // in the last request
   Usage last_usage_;

@@ -9,17 +9,10 @@
 
 #include "ctxfold/figures.h"
 #include "replay/advice.h"
-#include "replay/recording.h"
 #include "replay/settings.h"
+#include "report/report.h"
 
 namespace ctxfold::replay {
-
-struct Fold {
-  std::string tool, subject, strategy;
-  size_t tokens_before = 0;
-  size_t tokens_after = 0;
-  std::string original, view;
-};
 
 // Where a replay cannot be exact: a noun to count, and the rest of the sentence.
 using Caveat = std::pair<std::string_view, std::string_view>;
@@ -35,12 +28,12 @@ struct Outcome {
   std::vector<RequestRecord> requests;
   Caveats caveats;
   SetupChanges changes;
-  std::vector<Fold> largest_folds;
+  std::vector<report::Fold> largest_folds;
 };
 
 Outcome replay(const Recording& recording, const Settings& settings);
 
 // Keeps the dozen folds that took out the most, in that order, but only a few of each strategy.
-void keep_if_large(std::vector<Fold>& largest, Fold fold);
+void keep_if_large(std::vector<report::Fold>& largest, report::Fold fold);
 
 }  // namespace ctxfold::replay

@@ -5,19 +5,14 @@
 
 #include "models/counting.h"
 #include "models/meter.h"
-#include "report/bill.h"
-#include "report/side_by_side.h"
-#include "report/summary.h"
 #include "text/digest.h"
-#include "text/json_lines.h"
 #include "text/strings.h"
-#include "text/utf8.h"
 
 namespace ctxfold::replay {
 namespace {
 
 namespace json = boost::json;
-using report::Bill, report::grouped, report::or_null, report::percent_text, report::saved_percent;
+using report::Comparison, report::grouped, report::or_null, report::percent_text;
 
 void take_counted(const Counted& counted, Outcome& outcome) {
   const auto most_used = std::ranges::max_element(
@@ -26,33 +21,6 @@ void take_counted(const Counted& counted, Outcome& outcome) {
   outcome.counts = {{{.tool = "(counted by `ctxfold stats`)"}, counted.figures}};
   if (!counted.requests.empty()) outcome.requests = counted.requests;
   outcome.saving = Saving::kHad;
-}
-
-json::object describe_fold(const Fold& fold) {
-  constexpr size_t kLinesAtEachEnd = 4;
-  constexpr size_t kMostRows = 800;
-  constexpr size_t kWidest = 400;
-  const auto cell = [](std::string_view line) {
-    return report::printable(text::abbreviate(line, kWidest));
-  };
-  const std::optional<std::string> line_view = text::json_line_view(fold.original);
-  const std::vector<report::Row> aligned = report::shorten_runs(
-      report::align(line_view ? *line_view : fold.original, fold.view), kLinesAtEachEnd);
-  json::array rows;
-  for (const report::Row& row : std::span(aligned).first(std::min(aligned.size(), kMostRows))) {
-    rows.push_back(json::object{{"line", row.line},
-                                {"original", cell(row.original)},
-                                {"view", row.view ? json::value(cell(*row.view)) : json::value()},
-                                {"kept", row.kept},
-                                {"leftOut", row.left_out}});
-  }
-  return {{"tool", fold.tool},
-          {"subject", cell(fold.subject)},
-          {"strategy", fold.strategy},
-          {"tokensBefore", fold.tokens_before},
-          {"tokensAfter", fold.tokens_after},
-          {"moreRows", aligned.size() - rows.size()},
-          {"rows", rows}};
 }
 
 }  // namespace
@@ -96,7 +64,8 @@ void Results::add(std::string name, Recording recording) {
     by_host_and_model_[{recording.format, model}] += figures;
   }
   for (const auto& [key, figures] : outcome.counts)
-    counts_[{.host = recording.format, .tool = key.tool, .strategy = key.strategy}] += figures;
+    report_.counts[{.host = recording.format, .tool = key.tool, .strategy = key.strategy}] +=
+        figures;
   peak_with_ +=
       std::ranges::max(outcome.requests | std::views::transform(&RequestRecord::context_with));
   peak_without_ +=
@@ -104,12 +73,13 @@ void Results::add(std::string name, Recording recording) {
   for (const auto& [caveat, count] : outcome.caveats) caveats_[caveat] += count;
   for (const auto& [change, worth] : outcome.changes) changes_[change] += worth;
   if (!for_page_) return;
-  requests_.push_back(std::move(outcome.requests));
-  for (Fold& fold : outcome.largest_folds) keep_if_large(largest_folds_, std::move(fold));
+  report_.charts.push_back({"", added.title, added.figures, std::move(outcome.requests)});
+  for (report::Fold& fold : outcome.largest_folds) keep_if_large(report_.folds, std::move(fold));
 }
 
 void Results::skip(const std::string& file, const std::string& reason) {
   skipped_.push_back(boost::json::object{{"file", file}, {"reason", reason}});
+  report_.footnotes.push_back(text::concat(file, ": ", reason, '.'));
 }
 
 std::vector<std::string> Results::notes() const {
@@ -120,7 +90,7 @@ std::vector<std::string> Results::notes() const {
     if (count > 0)
       notes.push_back(text::concat(text::counted(static_cast<size_t>(count), noun), rest));
   };
-  const Figures sums = total(counts_);
+  const Figures sums = total(report_.counts);
   note(sums.requests - sums.estimated_requests, "request",
        text::concat(" had the provider's own usage, which is the recorded bill.",
                     sums.growth == 0 ? ""
@@ -162,21 +132,16 @@ std::string Results::verdict() const {
 }
 
 std::string Results::opening() const {
-  const Figures sums = total(counts_);
-  std::string text = verdict();
-  report::Table table = report::comparison_table(sums);
-  const auto count = static_cast<int64_t>(size());
-  table.add({count == 1 ? "Peak context" : "Peak context, mean", grouped(peak_without_ / count),
-             grouped(peak_with_ / count), percent_text(saved_percent(peak_without_, peak_with_))});
-  table.add({"Retrievals, by hindsight", "0", grouped(sums.retrievals)});
-  text::append(text, '\n', table.text());
+  const Figures sums = total(report_.counts);
+  std::string text =
+      text::concat(report_.lead, '\n', report::comparison_table(sums, report_.peak).text());
   if (const std::string more = models::compactions_and_renewals(sums); !more.empty())
     text::append(text, '\n', more, '\n');
-  if (count > 1) {
+  if (size() > 1) {
     std::vector<double> savings;
     savings.reserve(size());
     for (const ConversationFigures& one : conversations_)
-      savings.push_back(Bill::whole(one.figures).saved().value_or(0));
+      savings.push_back(Comparison::whole_bill(one.figures).saved().value_or(0));
     std::ranges::sort(savings);
     text::append(text, "\nWhole bill saved by conversation: worst ", percent_text(savings.front()),
                  ", median ", percent_text(savings[savings.size() / 2]), ", best ",
@@ -185,16 +150,17 @@ std::string Results::opening() const {
   return text;
 }
 
-report::Report Results::report() const {
+report::Report Results::report() && {
   report::Table models_table(
       "llrrrrr", {"Host", "Model", "Requests", "Whole bill", "Saved", "Of input", "Of whole"});
-  json::array models, conversations, charted, folds;
+  json::array models, conversations;
   for (const auto& [names, sums] : by_host_and_model_) {
     const auto& [host, model] = names;
-    const Bill whole = Bill::whole(sums);
+    const Comparison whole = Comparison::whole_bill(sums);
     models_table.add({host, model.empty() ? "-" : model, grouped(sums.requests),
                       whole.text(whole.without), report::saved_money_text(sums),
-                      percent_text(Bill::input(sums).saved()), percent_text(whole.saved())});
+                      percent_text(Comparison::input_bill(sums).saved()),
+                      percent_text(whole.saved())});
     models.push_back(report::describe(sums, {{"host", host}, {"model", model}}));
   }
   for (const ConversationFigures& one : conversations_) {
@@ -203,42 +169,38 @@ report::Report Results::report() const {
                       {"format", one.host},
                       {"title", one.title},
                       {"models", json::array(one.models.begin(), one.models.end())}}));
-    if (for_page_)
-      charted.push_back(
-          report::describe_chart(one.id, one.title, one.figures, requests_[charted.size()]));
+    if (for_page_) report_.charts[conversations.size() - 1].name = one.id;
   }
-  for (const Fold& fold : largest_folds_) folds.push_back(describe_fold(fold));
-
-  report::Report report{opening(),
-                        {{"by-model", std::move(models_table)}},
-                        notes(),
-                        report::describe(counts_),
-                        {{"kind", "replay"},
-                         {"verdict", verdict()},
-                         {"charted", std::move(charted)},
-                         {"largestFolds", std::move(folds)}}};
-  report::add_breakdown(report, counts_);
-  const Figures sums = total(counts_);
+  const Figures sums = total(report_.counts);
   const auto count = static_cast<int64_t>(size());
   const auto had = by_saving_.find(Saving::kHad);
-  report.figures.insert(
-      {{"conversations", count},
-       {"peakContextSavedPct", or_null(saved_percent(peak_without_, peak_with_))},
-       {"peakContextWith", peak_with_ / count},
-       {"peakContextWithout", peak_without_ / count},
-       {"dollarsPerMillion", or_null(report::dollars_per_million(sums))},
-       {"withoutLimits", nullptr},
-       {"withCtxfold",
-        had == by_saving_.end()
-            ? json::value()
-            : report::describe(had->second.second, {{"conversations", had->second.first}})},
-       {"notes", json::array(report.notes.begin(), report.notes.end())},
-       {"skipped", skipped_},
-       {"damagedLines", damaged_lines_},
-       {"byModel", std::move(models)},
-       {"byConversation", std::move(conversations)}});
-  add_advice(report, changes_, sums);
-  return report;
+  report_.sections = {{"by-model", "By host and model",
+                       "The whole bill is the one without ctxfold.", std::move(models_table)}};
+  report_.notes = notes();
+  report_.advice = best_advice(changes_, sums);
+  report_.lead = verdict();
+  report_.is_hypothetical = had == by_saving_.end() || had->second.first < size();
+  report_.peak = {count == 1 ? "Peak context" : "Peak context, mean", peak_without_ / count,
+                  peak_with_ / count};
+  report_.opening = opening();
+  report_.details = {
+      {"conversations", count},
+      {"peakContextSavedPct", or_null(report_.peak->saved())},
+      {"peakContextWith", report_.peak->with},
+      {"peakContextWithout", report_.peak->without},
+      {"dollarsPerMillion", or_null(report::dollars_per_million(sums))},
+      {"withoutLimits", nullptr},
+      {"withCtxfold",
+       had == by_saving_.end()
+           ? json::value()
+           : report::describe(had->second.second, {{"conversations", had->second.first}})},
+      {"notes", json::array(report_.notes.begin(), report_.notes.end())},
+      {"skipped", skipped_},
+      {"damagedLines", damaged_lines_},
+      {"byModel", std::move(models)},
+      {"byConversation", std::move(conversations)},
+      {"advice", json::array()}};
+  return std::move(report_);
 }
 
 }  // namespace ctxfold::replay

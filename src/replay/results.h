@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "replay/replay.h"
-#include "report/output.h"
+#include "report/report.h"
 
 namespace ctxfold::replay {
 
@@ -27,7 +27,7 @@ class Results {
   void count_damage(size_t lines) { damaged_lines_ += lines; }
   size_t size() const { return conversations_.size(); }
 
-  report::Report report() const;
+  report::Report report() &&;
 
  private:
   bool drop_shared_requests(Recording& recording);
@@ -37,15 +37,13 @@ class Results {
 
   const Settings& settings_;
   bool for_page_;
+  report::Report report_{"replay"};
   std::vector<ConversationFigures> conversations_;
-  std::vector<std::vector<RequestRecord>> requests_;  // of each, for a page
-  std::unordered_map<uint64_t, uint64_t> owners_;     // the conversation of each request, as hashes
+  std::unordered_map<uint64_t, uint64_t> owners_;  // the conversation of each request, as hashes
   std::set<std::string> counted_ids_;
-  Counts counts_;
   std::map<Saving, std::pair<size_t, Figures>> by_saving_;  // conversations, and their sums
   std::map<std::pair<std::string, std::string>, Figures> by_host_and_model_;
   int64_t peak_with_ = 0, peak_without_ = 0;  // summed over the conversations
-  std::vector<Fold> largest_folds_;
   boost::json::array skipped_;
   size_t damaged_lines_ = 0;
   Caveats caveats_;

@@ -13,7 +13,8 @@ namespace {
 
 constexpr size_t kAssumedContextLimit = 1'000'000;
 constexpr double kAssumedDollarsPerMillion = 3;  // for a recording with no model and no cost
-constexpr const char* kNoSideEffects = R"({"storage": {"kind": "memory"}, "debug": false})";
+constexpr const char* kTrialOptions =
+    R"({"storage": {"kind": "memory"}, "debug": false, "keepCacheWarm": true})";
 
 // The price of an uncached token at which these ratios give the recorded costs in sum.
 double dollars_that_fit(const std::vector<RecordedCost>& costs, const models::Prices& prices) {
@@ -35,7 +36,7 @@ std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string
                                         .worktree = directory,
                                         .host = std::string(host),
                                         .use_environment = settings.use_environment,
-                                        .overrides = kNoSideEffects,
+                                        .overrides = kTrialOptions,
                                         .guards_writes = hosts::find_host(host).guards_writes()});
 }
 
@@ -86,7 +87,6 @@ Pricing pricing_of(const Recording& recording, const std::string& model_id,
       {terms.listed_prices, dollars, own.price_is_assumed && !is_given && recorded.costs.empty(),
        settings.prefix_tokens.value_or(models::kAssumedPrefixTokens),
        engine.describe().definition_tokens},
-
       is_assumed};
 }
 

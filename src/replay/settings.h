@@ -9,10 +9,13 @@
 
 #include "ctxfold/ctxfold.h"
 #include "ctxfold/figures.h"
+#include "hosts/recording.h"
 #include "models/request_meter.h"
-#include "replay/recording.h"
 
 namespace ctxfold::replay {
+
+using hosts::HostEdit, hosts::Origin, hosts::Place, hosts::Reach, hosts::RecordedCost;
+using hosts::RecordedModel, hosts::Recording, hosts::SideRequest, hosts::Turn;
 
 // What the user's store has counted of a conversation that ran with ctxfold.
 struct Counted {
@@ -34,8 +37,11 @@ struct Settings {
   bool arrival_only = false;  // never plan the history
 };
 
-// An engine with the user's policy for `directory`, which writes no file. Throws an Error for
-// invalid configuration.
+// A trial engine serves one conversation, under this name.
+inline constexpr const char* kConversation = "replay";
+
+// An engine with the user's policy for `directory`, which writes no file, and will say how it would
+// keep the cache warm. Throws an Error for invalid configuration.
 std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string& directory,
                                      std::string_view host = {});
 

@@ -2,44 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/json/object.hpp>
 #include <cmath>
+#include <map>
 
 #include "models/meter.h"
+#include "report/table.h"
 #include "text/strings.h"
 
 namespace ctxfold::report {
-namespace {
-
-namespace json = boost::json;
-using models::dollars_text;
-
-struct BillPart {
-  const char* key;
-  const char* name;
-  int64_t Figures::* bill;
-};
-
-constexpr auto kParts = std::to_array<BillPart>(
-    {{"prefix", "Host's prefix: system prompt and tools", &Figures::prefix_bill},
-     {"toolResults", "Tool results", &Figures::results_bill},
-     {"toolInputs", "Tool inputs", &Figures::inputs_bill},
-     {"reasoningAndText", "Agent's reasoning and text, sent again", &Figures::agent_bill},
-     {"prompts", "Prompts, host's reminders and images", &Figures::user_bill},
-     {"records", "Records of old turns", &Figures::records_bill},
-     {"cacheMisses", "Cache misses", &Figures::missed_bill},
-     {"sideRequests", "Summaries and cache warming", &Figures::side_bill},
-     {"ctxfold", "ctxfold's tools, retrievals and reading again", &Figures::own_bill},
-     {"output", "Output", &Figures::output_bill}});
-
-// Counts from before the parts were kept have none.
-std::optional<double> share_of(const BillPart& part, const Figures& figures) {
-  int64_t sum = 0;
-  for (const BillPart& each : kParts) sum += figures.*each.bill;
-  return percent(figures.*part.bill, sum);
-}
-
-}  // namespace
 
 std::optional<double> percent(int64_t part, int64_t whole) {
   if (whole == 0) return std::nullopt;
@@ -47,51 +17,35 @@ std::optional<double> percent(int64_t part, int64_t whole) {
          0.0;  // the sum turns -0 into 0
 }
 
-std::optional<double> saved_percent(int64_t without, int64_t with) {
-  return percent(without - with, without);
+Comparison Comparison::input_bill(const Figures& figures) {
+  if (figures.priced_bill > 0) return {"Input bill", figures.cost_without, figures.cost_with, true};
+  return {"Input bill", figures.bill_without, figures.bill_with, false, " tokens"};
 }
 
-json::value or_null(std::optional<double> number) {
-  return number ? json::value(*number) : json::value();
+Comparison Comparison::whole_bill(const Figures& figures) {
+  const Comparison input = input_bill(figures);
+  const int64_t output = input.is_money ? figures.output_cost : figures.output_bill;
+  return {"Whole bill", input.without + output, input.with + output, input.is_money, input.unit};
 }
 
-Bill Bill::input(const Figures& figures) {
-  if (figures.priced_bill > 0) return {figures.cost_without, figures.cost_with, true};
-  return {figures.bill_without, figures.bill_with, false};
+Comparison Comparison::tokens_sent(const Figures& figures) {
+  return {"Tokens sent", figures.sent_without, figures.sent_with};
 }
 
-Bill Bill::whole(const Figures& figures) {
-  const auto [without, with, is_money] = input(figures);
-  const int64_t output = is_money ? figures.output_cost : figures.output_bill;
-  return {without + output, with + output, is_money};
-}
-
-std::string Bill::text(int64_t amount) const {
-  return is_money ? dollars_text(amount) : grouped(amount) + " tokens";
+std::string Comparison::text(int64_t amount) const {
+  return is_money ? models::dollars_text(amount) : grouped(amount) + unit;
 }
 
 std::string saving_text(const Figures& figures) {
-  const Bill input = Bill::input(figures);
-  return text::concat(input.is_money ? input.text(input.without - input.with) + ": " : "",
+  const Comparison input = Comparison::input_bill(figures);
+  return text::concat(input.is_money ? saved_money_text(figures) + ": " : "",
                       percent_text(input.saved()), " of the input bill, and ",
-                      percent_text(Bill::whole(figures).saved()), " of the whole bill");
+                      percent_text(Comparison::whole_bill(figures).saved()), " of the whole bill");
 }
 
 std::string saved_money_text(const Figures& figures) {
-  return figures.priced_bill == 0 ? "-" : dollars_text(figures.cost_without - figures.cost_with);
-}
-
-Table comparison_table(const Figures& figures) {
-  Table table("lrrr", {"", "Without", "With ctxfold", "Saved"});
-  for (const auto& [name, bill] :
-       {std::pair{"Input bill", Bill::input(figures)}, {"Whole bill", Bill::whole(figures)}})
-    table.add({name, bill.text(bill.without), bill.text(bill.with), percent_text(bill.saved())});
-  table.add({"Tokens sent", grouped(figures.sent_without), grouped(figures.sent_with),
-             percent_text(saved_percent(figures.sent_without, figures.sent_with))});
-  table.add(
-      {"Requests", grouped(figures.requests), grouped(figures.requests + figures.extra_turns)});
-  table.add({"Cache rewrites", grouped(figures.rewrites_without), grouped(figures.rewrites_with)});
-  return table;
+  const Comparison input = Comparison::input_bill(figures);
+  return input.is_money ? input.text(input.without - input.with) : "-";
 }
 
 std::string money_note(const Figures& figures) {
@@ -118,39 +72,69 @@ std::optional<double> dollars_per_million(const Figures& figures) {
          1e6;
 }
 
-json::value describe_dollars(const Figures& figures) {
-  if (figures.priced_bill == 0) return nullptr;
-  const auto dollars = [](int64_t cost) {
-    return std::round(static_cast<double>(cost) / 1e3) / 1e6;
-  };
-  return json::object{{"saved", dollars(figures.cost_without - figures.cost_with)},
-                      {"inputWith", dollars(figures.cost_with)},
-                      {"inputWithout", dollars(figures.cost_without)},
-                      {"output", dollars(figures.output_cost)},
-                      {"compactionSaving", dollars(figures.compaction_saving)},
-                      {"compactionCost", dollars(figures.compaction_cost)},
-                      {"renewals", dollars(figures.renewal_cost)},
-                      {"complete", figures.is_priced()},
-                      {"assumed", figures.assumed_bill > 0}};
+std::string what_ctxfold_does(const SeenModel& seen) {
+  // In the order of SeenModel::Reach.
+  constexpr std::array kSentences{
+      "ctxfold folds results as they arrive, and old ones in batches when that pays.",
+      "The model binds its reasoning to what was sent, so ctxfold folds results as they arrive and "
+      "never changes a sent one.",
+      "The host keeps each result as it was first sent, so ctxfold folds results only as they "
+      "arrive.",
+      "The options turn batches off, so ctxfold folds results only as they arrive."};
+  return text::concat(kSentences.at(static_cast<size_t>(seen.reach)),
+                      seen.is_priced ? "" : " Its prices are unknown, so no money is counted.");
 }
 
-Table parts_table(const Figures& figures) {
-  Table table("lr", {"Where the rest of the bill goes", "Share"});
-  for (const BillPart& part : kParts) {
-    if (figures.*part.bill > 0) table.add({part.name, percent_text(share_of(part, figures))});
-  }
-  return table;
-}
-
-json::array describe_parts(const Figures& figures) {
-  json::array parts;
-  for (const BillPart& part : kParts) {
-    parts.push_back(json::object{{"name", part.key},
-                                 {"label", part.name},
-                                 {"bill", figures.*part.bill},
-                                 {"sharePct", or_null(share_of(part, figures))}});
-  }
+std::vector<BillPart> parts_of(const Figures& figures) {
+  std::vector<BillPart> parts{
+      {"prefix", "Host's prefix: system prompt and tools", figures.prefix_bill},
+      {"toolResults", "Tool results", figures.results_bill},
+      {"toolInputs", "Tool inputs", figures.inputs_bill},
+      {"reasoningAndText", "Agent's reasoning and text, sent again", figures.agent_bill},
+      {"prompts", "Prompts, host's reminders and images", figures.user_bill},
+      {"records", "Records of old turns", figures.records_bill},
+      {"cacheMisses", "Cache misses", figures.missed_bill},
+      {"sideRequests", "Summaries and cache warming", figures.side_bill},
+      {"ctxfold", "ctxfold's tools, retrievals and reading again", figures.own_bill},
+      {"output", "Output", figures.output_bill}};
+  int64_t sum = 0;
+  for (const BillPart& part : parts) sum += part.bill;
+  for (BillPart& part : parts) part.share = percent(part.bill, sum);
   return parts;
+}
+
+int64_t net_tokens(const Figures& figures) {
+  return figures.tokens_before - figures.tokens_after - figures.retrieved_tokens;
+}
+
+std::vector<Group> groups(const Counts& counts, std::string CountKey::* name) {
+  std::map<std::string, Figures> sums;
+  for (const auto& [key, figures] : counts) {
+    if (!(key.*name).empty()) sums[key.*name] += figures;
+  }
+  std::vector<Group> ordered(sums.begin(), sums.end());
+  if (name == &CountKey::day) return ordered;
+  std::ranges::stable_sort(ordered, std::greater(), [](const Group& group) {
+    const Figures& own = group.second;
+    return std::pair(std::max(own.sent_without, own.sent_with), net_tokens(own));
+  });
+  return ordered;
+}
+
+std::vector<Group> largest_tools(const Counts& counts) {
+  constexpr ptrdiff_t kMostRows = 12;
+  std::vector<Group> tools = groups(counts, &CountKey::tool);
+  if (std::ssize(tools) <= kMostRows) return tools;
+  // ctxfold's own cost is never tucked away among the rest.
+  const auto rest = std::stable_partition(
+      tools.begin() + kMostRows - 1, tools.end(),
+      [](const Group& tool) { return tool.second.sent_without == 0 && tool.second.sent_with > 0; });
+  if (tools.end() - rest < 2) return tools;
+  Group others{text::concat('(', tools.end() - rest, " others)"), {}};
+  for (auto tool = rest; tool != tools.end(); ++tool) others.second += tool->second;
+  tools.erase(rest, tools.end());
+  tools.push_back(std::move(others));
+  return tools;
 }
 
 }  // namespace ctxfold::report

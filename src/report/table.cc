@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/json/value_from.hpp>
 #include <cstdio>
 
 #include "text/strings.h"
@@ -108,10 +107,6 @@ std::string Table::text() const {
     text::append(table, text::trim_right(line), '\n');
   }
   return table;
-}
-
-boost::json::object Table::describe() const {
-  return {{"alignment", alignment_}, {"rows", boost::json::value_from(rows_)}};
 }
 
 }  // namespace ctxfold::report

@@ -1,7 +1,6 @@
 // Text for a terminal.
 #pragma once
 
-#include <boost/json/object.hpp>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,7 +30,8 @@ class Table {
   void add(std::vector<std::string> cells);
   // Empty if no row was added.
   std::string text() const;
-  boost::json::object describe() const;
+  const std::string& alignment() const { return alignment_; }
+  const std::vector<std::vector<std::string>>& rows() const { return rows_; }  // headings first
 
  private:
   std::string alignment_;

@@ -48,7 +48,7 @@ export function billedTokens(calls) {
   return billed(calls, 0).reduce((sum, { held, added }) => sum + held + added + 2, 0);
 }
 
-const asLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
+export const asLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 
 export function claudeCodeTranscript(
   calls,

@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "ctxfold/ctxfold.h"
-#include "formats/codecs.h"
-#include "replay/recording.h"
+#include "replay/settings.h"
 
 namespace ctxfold::replay {
 
@@ -20,7 +19,7 @@ class NoConversation : public Error {
 
 // Gives each conversation to `take` as soon as it is whole. `next` is empty after the last record.
 // An Error's message goes on from the file's name: "it is not…".
-void read_recordings(const std::function<std::optional<formats::Json>()>& next,
+void read_recordings(const std::function<std::optional<text::Json>()>& next,
                      const TakeRecording& take);
 
 // Fills in what follows from the turns, and gives the recording to `take` if a model answered in

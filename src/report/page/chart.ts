@@ -1,22 +1,18 @@
 // One quantity by request, with and without ctxfold.
 import uPlot from "uplot";
-import { element } from "./dom.js";
-import { whole, type Format } from "./format.js";
 
-export interface Curves {
+interface Curves {
   title: string;
   without: number[];
   with: number[];
+  /** These two are positions. */
   batches: number[];
   retrievals: number[];
-  format: Format;
+  format: (value: number) => string;
 }
 
-const HEIGHT = 270;
-
-function colour(name: string): () => string {
-  return () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-}
+const colour = (name: string): string =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 function drawMarks(plot: uPlot, curves: Curves): void {
   const { ctx, bbox } = plot;
@@ -24,7 +20,7 @@ function drawMarks(plot: uPlot, curves: Curves): void {
   const xOf = (position: number): number => plot.valToPos(position + 1, "x", true);
   ctx.save();
   ctx.lineWidth = 1.25 * scale;
-  ctx.strokeStyle = colour("batch")();
+  ctx.strokeStyle = colour("batch");
   ctx.setLineDash([4 * scale, 3 * scale]);
   for (const position of curves.batches) {
     ctx.beginPath();
@@ -33,8 +29,8 @@ function drawMarks(plot: uPlot, curves: Curves): void {
     ctx.stroke();
   }
   ctx.setLineDash([]);
-  ctx.strokeStyle = colour("card")();
-  ctx.fillStyle = colour("loss")();
+  ctx.strokeStyle = colour("card");
+  ctx.fillStyle = colour("loss");
   for (const position of curves.retrievals) {
     const y = plot.valToPos(curves.with[position] ?? 0, "y", true);
     ctx.beginPath();
@@ -45,92 +41,57 @@ function drawMarks(plot: uPlot, curves: Curves): void {
   ctx.restore();
 }
 
-export class Chart {
-  readonly node: HTMLElement;
-  readonly #plot: uPlot;
-  readonly #reading = element("p", "reading");
-  readonly #sizes = new ResizeObserver(([entry]) => {
-    if (entry) this.#plot.setSize({ width: entry.contentRect.width, height: HEIGHT });
-  });
-  readonly #theme = matchMedia("(prefers-color-scheme: dark)");
-
-  constructor(private readonly curves: Curves) {
-    const holder = Object.assign(element("div", "plot"), { role: "img", ariaLabel: curves.title });
-    const caption = element("figcaption", "", element("h3", "", curves.title), this.#reading);
-    this.node = element("figure", "", caption, holder);
-    const requests = curves.with.map((_, position) => position + 1);
-    this.#plot = new uPlot(this.#options(), [requests, curves.without, curves.with], holder);
-    this.#sizes.observe(holder);
-    this.#theme.onchange = () => this.#plot.redraw();
-    this.#read();
-  }
-
-  destroy(): void {
-    this.#theme.onchange = null;
-    this.#sizes.disconnect();
-    this.#plot.destroy();
-  }
-
-  /** Shows the values at the cursor, or else the last. */
-  #read(position = this.curves.with.length - 1): void {
-    const { format, without, with: withCtxfold } = this.curves;
-    this.#reading.replaceChildren(
-      `request ${whole(position + 1)}: `,
-      element("b", "without", format(without[position] ?? 0)),
-      " → ",
-      element("b", "with", format(withCtxfold[position] ?? 0)),
-    );
-  }
-
-  #options(): uPlot.Options {
-    const { curves } = this;
-    const axis: uPlot.Axis = {
-      stroke: colour("muted"),
-      font: "12px system-ui, sans-serif",
-      ticks: { show: false },
-    };
-    const points = { show: curves.with.length === 1 };
-    return {
-      width: 0,
-      height: HEIGHT,
-      padding: [12, 12, 0, 0],
-      legend: { show: false },
-      cursor: { y: false, sync: { key: "requests" }, drag: { x: false, y: false } },
-      scales: {
-        x: { time: false, range: [1, Math.max(2, curves.with.length)] },
-        y: { range: (_plot, _least, most) => [0, most * 1.04 || 1] },
-      },
-      axes: [
-        {
-          ...axis,
-          grid: { show: false },
-          incrs: [1, 10, 100, 1000, 10000].flatMap((unit) => [unit, 2 * unit, 5 * unit]),
-          size: 26,
-          label: "request",
-          labelFont: "12px system-ui, sans-serif",
-          labelSize: 18,
-        },
-        {
-          ...axis,
-          grid: { stroke: colour("line"), width: 1 },
-          size: 58,
-          space: 34,
-          values: (_plot, ticks) => ticks.map(curves.format),
-        },
-      ],
-      series: [
-        {},
-        { stroke: colour("without"), width: 2, points },
-        { stroke: colour("with"), width: 2.25, points },
-      ],
-      bands: [
-        { series: [1, 2], fill: colour("gain-area") },
-        { series: [2, 1], fill: colour("loss-area") },
-      ],
-      hooks: {
-        draw: [(plot) => drawMarks(plot, curves)],
-        setCursor: [(plot) => this.#read(plot.cursor.idx ?? undefined)],
-      },
-    };
-  }
+export function drawChart(figure: HTMLElement, curves: Curves): uPlot {
+  const { title, without, with: withCtxfold, format } = curves;
+  const caption = document.createElement("figcaption");
+  figure.replaceChildren(caption);
+  // Shows the values at the cursor, or else the last.
+  const read = (position = without.length - 1): void => {
+    caption.innerHTML = `<h3>${title}</h3><p class="note">request ${position + 1}:
+      <b>${format(without[position] ?? 0)}</b> →
+      <b class="gain">${format(withCtxfold[position] ?? 0)}</b></p>`;
+  };
+  read();
+  const font = "12px system-ui, sans-serif";
+  const axis: uPlot.Axis = {
+    stroke: colour("muted"),
+    font,
+    labelFont: font,
+    ticks: { show: false },
+  };
+  const incrs = [1, 10, 100, 1000, 10000].flatMap((unit) => [unit, 2 * unit, 5 * unit]);
+  const grid = { stroke: colour("line"), width: 1 };
+  const points = { show: without.length === 1 };
+  const options: uPlot.Options = {
+    width: figure.clientWidth,
+    height: 270,
+    padding: [12, 12, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, sync: { key: "requests" }, drag: { x: false, y: false } },
+    scales: {
+      x: { time: false, range: [1, Math.max(2, without.length)] },
+      y: { range: (_plot, _least, most) => [0, most * 1.04 || 1] },
+    },
+    axes: [
+      { ...axis, grid: { show: false }, incrs, size: 26, label: "request", labelSize: 18 },
+      { ...axis, grid, size: 58, space: 34, values: (_plot, ticks) => ticks.map(format) },
+    ],
+    series: [
+      {},
+      { stroke: colour("without"), width: 2, points },
+      { stroke: colour("with"), width: 2.25, points },
+    ],
+    bands: [
+      { series: [1, 2], fill: colour("gain-area") },
+      { series: [2, 1], fill: colour("loss-area") },
+    ],
+    hooks: {
+      draw: [(plot) => drawMarks(plot, curves)],
+      setCursor: [(plot) => read(plot.cursor.idx ?? undefined)],
+    },
+  };
+  const requests = without.map((_, position) => position + 1);
+  const plot = new uPlot(options, [requests, without, withCtxfold], figure);
+  Object.assign(plot.root, { role: "img", ariaLabel: title });
+  return plot;
 }

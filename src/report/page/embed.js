@@ -1,4 +1,4 @@
-// Bundles the page, and writes it to the file named as two C strings, between which the data goes.
+// Bundles the page, and writes it to the file named as a C string.
 import { build } from "esbuild";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -17,15 +17,8 @@ const { outputFiles } = await build({
 const bundled = (extension) => outputFiles.find(({ path }) => path.endsWith(extension)).text;
 const licence = readFileSync(join(folder, "../../../node_modules/uplot/LICENSE"), "utf8");
 
-const [start, end] = readFileSync(join(folder, "page.html"), "utf8").split("DATA");
-const strings = {
-  ctxfold_page_start: start.replace("STYLE", () => bundled(".css")),
-  ctxfold_page_end: end.replace(
-    "SCRIPT",
-    () => `/* Includes uPlot.\n${licence}*/${bundled(".js")}`,
-  ),
-};
-const definitions = Object.entries(strings).map(
-  ([name, text]) => `const char ${name}[] = {${new Int8Array(Buffer.from(text)).join()},0};\n`,
-);
-writeFileSync(process.argv[2], definitions.join(""));
+const page = readFileSync(join(folder, "page.html"), "utf8")
+  .replace("STYLE", () => bundled(".css"))
+  .replace("SCRIPT", () => `/* Includes uPlot.\n${licence}*/${bundled(".js")}`);
+const bytes = new Int8Array(Buffer.from(page)).join();
+writeFileSync(process.argv[2], `const char ctxfold_page[] = {${bytes},0};\n`);

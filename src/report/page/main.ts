@@ -1,56 +1,61 @@
-import { partsSection, sourcesSection } from "./breakdown.js";
-import { conversationsSection } from "./conversations.js";
-import { element, section, table } from "./dom.js";
-import { foldsSection } from "./folds.js";
-import { dollars, percent } from "./format.js";
-import { headline } from "./headline.js";
-import type { Replay, Report } from "./report.js";
+// Charts the conversation that is chosen.
+import type uPlot from "uplot";
+import { drawChart } from "./chart.js";
 
-const report = JSON.parse(document.getElementById("report")?.textContent ?? "") as Report;
-
-function tableSection(id: string, title: string, lead: string): HTMLElement | undefined {
-  const found = report.tables[id];
-  return found && found.rows.length > 1 ? section(id, title, lead, table(found)) : undefined;
+interface Conversation {
+  lead: string;
+  /** 0 if unknown. */
+  dollarsPerMillion: number;
+  /** The context without ctxfold and with it, and then the two bills in uncached input tokens. */
+  requests: number[][];
+  batches: number[];
+  retrievals: number[];
 }
 
-function adviceSection({ advice }: Replay): HTMLElement | undefined {
-  if (advice.length === 0) return undefined;
-  const tips = advice.flatMap((tip) => [
-    element("dt", "", element("b", "gain", dollars(tip.dollars)), ` ${percent(tip.wholeBillPct)}`),
-    element("dd", "", tip.change, element("p", "code", tip.setting)),
-  ]);
-  const lead = "Each by itself, on top of ctxfold. Nothing has been changed.";
-  return section(
-    "advice",
-    "What else would have saved you most",
-    lead,
-    element("dl", "advice", ...tips),
-  );
+const short = (value: number): string =>
+  value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** With two digits at least. */
+function dollars(amount: number): string {
+  const digits = amount !== 0 && amount < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  return amount.toLocaleString("en-US", { style: "currency", currency: "USD", ...digits });
 }
 
-const skipped = report.kind === "replay" ? report.skipped : [];
-const notes = [...report.notes, ...skipped.map(({ file, reason }) => `${file}: ${reason}.`)];
+function cumulative(values: number[]): number[] {
+  let total = 0;
+  return values.map((value) => (total += value));
+}
 
-document.title = `ctxfold ${report.kind}`;
-document.body.append(
-  element(
-    "main",
-    "",
-    headline(report),
-    partsSection(report.billByPart),
-    tableSection("by-model", "By host and model", "The whole bill is the one without ctxfold."),
-    tableSection("by-conversation", "By conversation", "The whole bill is the one with ctxfold."),
-    report.charted.length > 0 && conversationsSection(report.charted),
-    sourcesSection(report.byTool),
-    tableSection(
-      "strategies",
-      "What was folded",
-      "A high retrieval rate means that a strategy hides what the agent needs.",
-    ),
-    report.kind === "replay" && foldsSection(report.largestFolds),
-    tableSection("by-day", "By day", "Cache hits are the provider's own figures."),
-    tableSection("by-host", "By host", "A host that shows ctxfold no requests has no bill."),
-    report.kind === "replay" && adviceSection(report),
-    element("footer", "", ...notes.map((note) => element("p", "", note))),
-  ),
-);
+const picker = document.querySelector("select");
+const summary = document.querySelector("#requests .lead");
+const [sizes, bills] = document.querySelectorAll("figure");
+let plots: uPlot[] = [];
+
+function show(): void {
+  if (!picker || !summary || !sizes || !bills) return;
+  const { lead, dollarsPerMillion, requests, ...marks } = JSON.parse(picker.value) as Conversation;
+  const column = (index: number): number[] => requests.map((request) => request[index] ?? 0);
+  summary.textContent = lead;
+  for (const plot of plots) plot.destroy();
+  plots = [
+    drawChart(sizes, {
+      title: "Context size, in tokens",
+      without: column(0),
+      with: column(1),
+      format: short,
+      ...marks,
+    }),
+    drawChart(bills, {
+      title: `Input bill so far${dollarsPerMillion ? "" : ", in uncached tokens"}`,
+      without: cumulative(column(2)),
+      with: cumulative(column(3)),
+      format: dollarsPerMillion ? (bill) => dollars((bill * dollarsPerMillion) / 1e6) : short,
+      ...marks,
+    }),
+  ];
+}
+
+picker?.addEventListener("change", show);
+addEventListener("resize", show);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
+show();
