@@ -129,7 +129,6 @@ target_compile_options(ctxfold PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(ctxfold PRIVATE ctxfold_frontends)
 target_link_options(ctxfold PRIVATE ${self_contained})
 compile_by_folder(ctxfold cli)
-set_source_files_properties(src/cli/arguments.cc PROPERTIES UNITY_GROUP arguments)
 
 include(cmake/Install.cmake)
 include(cmake/Bench.cmake)

@@ -1,50 +1,28 @@
-// What a subcommand is. Only arguments.cc sees CLI11, which is slow to compile.
+// What a subcommand is.
 #pragma once
 
-#include <functional>
+#include <CLI/CLI.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "ctxfold/ctxfold.h"
 
-namespace CLI {
-class App;
-}
-
 namespace ctxfold::cli {
 
-// Declares where a command's arguments go. A name without dashes is positional.
-class Arguments {
+class Command : public CLI::App {
  public:
-  Arguments(CLI::App& app, std::function<void()> parse, std::vector<std::string> given)
-      : words(std::move(given)), app_(app), parse_(std::move(parse)) {}
+  using App::App;
 
-  const std::vector<std::string> words;  // after the command's name, as they were given
-
-  void text(const std::string& name, std::string& value, const std::string& help,
-            bool required = false);
-  void texts(const std::string& name, std::vector<std::string>& values, const std::string& help,
-             bool required = false);
-  void choice(const std::string& name, std::string& value, const std::vector<std::string>& allowed,
-              const std::string& help);
-  void count(const std::string& name, std::optional<size_t>& value, size_t least,
-             const std::string& help);
-  void number(const std::string& name, double& value, const std::string& help);
-  void number(const std::string& name, std::optional<double>& value, const std::string& help);
-  void flag(const std::string& name, bool& value, const std::string& help);
-
-  // Fills in all that was declared. For wrong usage and for --help, it throws.
-  void parse() { parse_(); }
+  void add_count(const std::string& name, std::optional<size_t>& value, size_t least,
+                 const std::string& help);
+  // Parses `words`. For wrong usage and for --help, it throws.
+  void read_words() { parse(std::vector(words.rbegin(), words.rend())); }
   // The same with --options, which every command that opens an engine takes.
-  Setup parse_with_setup(std::string host = "cli");
+  Setup read_setup(std::string host = "cli");
 
- private:
-  CLI::App& app_;
-  std::function<void()> parse_;
+  std::vector<std::string> words;  // after the command's name
 };
 
 // Arguments that are valid one by one, but not together. It means status 2.
@@ -53,31 +31,23 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-struct Command {
-  const char* name;
-  const char* help;
-  // Declares and parses the arguments, and returns the exit status. An exception means status 1.
-  int (*run)(Arguments& arguments);
-};
-
-int run_command_line(std::span<const Command> commands, int argc, char** argv);
-
-int run_codex(Arguments& arguments);
-int run_compress(Arguments& arguments);
-int run_doctor(Arguments& arguments);
-int run_explain(Arguments& arguments);
-int run_install(Arguments& arguments);
-int run_list(Arguments& arguments);
-int run_mcp(Arguments& arguments);
-int run_off(Arguments& arguments);
-int run_on(Arguments& arguments);
-int run_purge(Arguments& arguments);
-int run_replay(Arguments& arguments);
-int run_retrieve(Arguments& arguments);
-int run_serve(Arguments& arguments);
-int run_stats(Arguments& arguments);
-int run_stdio(Arguments& arguments);
-int run_uninstall(Arguments& arguments);
+// Each declares and reads its arguments, and returns the exit status. An exception means status 1.
+int run_codex(Command& command);
+int run_compress(Command& command);
+int run_doctor(Command& command);
+int run_explain(Command& command);
+int run_install(Command& command);
+int run_list(Command& command);
+int run_mcp(Command& command);
+int run_off(Command& command);
+int run_on(Command& command);
+int run_purge(Command& command);
+int run_replay(Command& command);
+int run_retrieve(Command& command);
+int run_serve(Command& command);
+int run_stats(Command& command);
+int run_stdio(Command& command);
+int run_uninstall(Command& command);
 
 // Writes exact bytes to standard output, or throws.
 void print(std::string_view bytes);

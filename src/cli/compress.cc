@@ -12,34 +12,23 @@
 namespace ctxfold::cli {
 namespace {
 
-class Input {
- public:
-  explicit Input(const std::string& file)
-      : name_(file.empty() || file == "-" ? "standard input" : file),
-        file_(file.empty() || file == "-" ? stdin : std::fopen(file.c_str(), "rb")) {
-    if (file_ == nullptr) fail();
-  }
-  ~Input() { std::fclose(file_); }
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
-
-  // The next bytes, up to `most`; valid until the next call.
-  std::string_view read(size_t most) {
-    buffer_ = std::make_unique_for_overwrite<char[]>(most);
-    const size_t size = std::fread(buffer_.get(), 1, most, file_);
-    if (std::ferror(file_) != 0) fail();
-    return {buffer_.get(), size};
-  }
-
- private:
-  [[noreturn]] void fail() const {
-    throw Error(text::concat("cannot read ", name_, ": ", std::strerror(errno)));
-  }
-
-  std::string name_;
-  std::FILE* file_;
-  std::unique_ptr<char[]> buffer_;
-};
+// Gives the next bytes of a file, up to `most`, which are valid until the next call.
+auto open_input(const std::string& file) {
+  const bool is_standard = file.empty() || file == "-";
+  const auto fail = [name = is_standard ? "standard input" : file] {
+    throw Error(text::concat("cannot read ", name, ": ", std::strerror(errno)));
+  };
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
+      is_standard ? stdin : std::fopen(file.c_str(), "rb"), std::fclose);
+  if (!stream) fail();
+  return
+      [fail, stream = std::move(stream), buffer = std::unique_ptr<char[]>()](size_t most) mutable {
+        buffer = std::make_unique_for_overwrite<char[]>(most);
+        const size_t size = std::fread(buffer.get(), 1, most, stream.get());
+        if (std::ferror(stream.get()) != 0) fail();
+        return std::string_view(buffer.get(), size);
+      };
+}
 
 Folded fold_or_pass(Engine& engine, const ToolOutput& output) {
   try {
@@ -72,34 +61,35 @@ std::string folded_json(const Folded& folded, std::string_view text) {
 
 }  // namespace
 
-int run_compress(Arguments& arguments) {
+int run_compress(Command& command) {
   ToolOutput output{.conversation = "cli", .tool = "bash"};
-  std::string file, command;
+  std::string file, shell_command;
   std::optional<size_t> exit_code;
   bool json = false;
-  arguments.text("FILE", file, "The output to fold; standard input by default");
-  arguments.text("--query", output.user_request, "What the reader is looking for");
-  arguments.text("--tool", output.tool,
-                 "The tool that gave the output, for the policy; bash by default");
-  arguments.text("--command", command, "The shell command that gave the output");
-  arguments.count("--exit-code", exit_code, 0, "That command's exit status");
-  arguments.choice("--strength", output.strength, {"conservative", "balanced", "aggressive"},
-                   "How much to leave out");
-  arguments.flag("--json", json, "Print the view with its hash and token counts as JSON");
-  const Setup setup = arguments.parse_with_setup();
+  command.add_option("FILE", file, "The output to fold; standard input by default");
+  command.add_option("--query", output.user_request, "What the reader is looking for");
+  command.add_option("--tool", output.tool,
+                     "The tool that gave the output, for the policy; bash by default");
+  command.add_option("--command", shell_command, "The shell command that gave the output");
+  command.add_count("--exit-code", exit_code, 0, "That command's exit status");
+  command.add_option("--strength", output.strength, "How much to leave out")
+      ->transform(CLI::IsMember({"conservative", "balanced", "aggressive"}, CLI::ignore_case));
+  command.add_flag("--json", json, "Print the view with its hash and token counts as JSON");
+  const Setup setup = command.read_setup();
 
   Engine engine(setup);
-  Input input(file);
-  std::string_view text = input.read(kLargestOutput + 1);
+  auto read = open_input(file);
+  std::string_view text = read(kLargestOutput + 1);
   if (text.size() > kLargestOutput) {
     if (json) throw Error("the input is larger than the limit of 64 MiB");
     warn("the input is larger than the limit of 64 MiB, so it passes through unchanged");
     constexpr size_t kChunk = size_t{1} << 16;
-    for (; !text.empty(); text = input.read(kChunk)) print(text);
+    for (; !text.empty(); text = read(kChunk)) print(text);
     return 0;
   }
   output.text = text;
-  if (!command.empty()) output.arguments = serialize(boost::json::object{{"command", command}});
+  if (!shell_command.empty())
+    output.arguments = serialize(boost::json::object{{"command", shell_command}});
   if (exit_code) output.exit_code = *exit_code == 0 ? 0 : 1;
   const Folded folded = fold_or_pass(engine, output);
   if (folded.reason == "too_large")

@@ -211,6 +211,6 @@ class Doctor {
 
 }  // namespace
 
-int run_doctor(Arguments& arguments) { return Doctor(arguments.parse_with_setup()).examine(); }
+int run_doctor(Command& command) { return Doctor(command.read_setup()).examine(); }
 
 }  // namespace ctxfold::cli

@@ -9,14 +9,15 @@ namespace {
 namespace fs = std::filesystem;
 using install::Order, install::Recipe;
 
-void declare_order(Arguments& arguments, std::string& host, Order& order) {
+void declare_order(Command& command, std::string& host, Order& order) {
   std::vector<std::string> names;
   for (const Recipe* recipe : hosts::recipes()) names.emplace_back(recipe->name);
-  arguments.choice("HOST", host, names, "By default, each one that is found");
-  arguments.flag("--project", order.project,
-                 "Change the configuration in this folder, not the user's");
-  arguments.text("--profile", order.profile, "One dsh profile; by default, all");
-  arguments.flag("--dry-run", order.dry_run, "Say what would change, and change nothing");
+  command.add_option("HOST", host, "By default, each one that is found")
+      ->transform(CLI::IsMember(names, CLI::ignore_case));
+  command.add_flag("--project", order.project,
+                   "Change the configuration in this folder, not the user's");
+  command.add_option("--profile", order.profile, "One dsh profile; by default, all");
+  command.add_flag("--dry-run", order.dry_run, "Say what would change, and change nothing");
 }
 
 // Each host is tried on its own.
@@ -47,13 +48,13 @@ int for_each_host(const std::string& named, Order order, void (*Recipe::*action)
 
 }  // namespace
 
-int run_install(Arguments& arguments) {
+int run_install(Command& command) {
   std::string host, named;
   Order order;
-  declare_order(arguments, host, order);
-  arguments.text("--package", named,
-                 "ctxfold's clone or installed package, if this program is not inside it");
-  arguments.parse();
+  declare_order(command, host, order);
+  command.add_option("--package", named,
+                     "ctxfold's clone or installed package, if this program is not inside it");
+  command.read_words();
   const auto package = named.empty() ? install::own_package() : fs::absolute(named);
   if (!package)
     throw Error("hosts load a clone or an installed package of ctxfold; name it with --package");
@@ -65,11 +66,11 @@ int run_install(Arguments& arguments) {
   return status;
 }
 
-int run_uninstall(Arguments& arguments) {
+int run_uninstall(Command& command) {
   std::string host;
   Order order;
-  declare_order(arguments, host, order);
-  arguments.parse();
+  declare_order(command, host, order);
+  command.read_words();
   return for_each_host(host, order, &Recipe::uninstall);
 }
 

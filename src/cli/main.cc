@@ -3,13 +3,23 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <iostream>
+#include <utility>
 
 #include "cli/command.h"
 #include "platform/process.h"
+#include "text/strings.h"
 
 namespace ctxfold::cli {
+namespace {
 
-constexpr auto kCommands = std::to_array<Command>({
+struct Listed {
+  const char* name;
+  const char* help;
+  int (*run)(Command& command);
+};
+
+constexpr auto kCommands = std::to_array<Listed>({
     {"codex", "Run Codex through ctxfold, with the arguments that follow", run_codex},
     {"compress", "Fold a file or standard input, and store the original", run_compress},
     {"doctor", "Check the engine, configuration, store and hosts", run_doctor},
@@ -28,6 +38,39 @@ constexpr auto kCommands = std::to_array<Command>({
     {"uninstall", "Take ctxfold out of those hosts again", run_uninstall},
 });
 
+int run(const Listed& listed, std::vector<std::string> words) {
+  Command command(listed.help, text::concat("ctxfold ", listed.name));
+  command.words = std::move(words);
+  try {
+    return listed.run(command);
+  } catch (const CLI::ParseError& error) {
+    return command.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    warn(error.what());
+    return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : 1;
+  }
+}
+
+}  // namespace
+
+void Command::add_count(const std::string& name, std::optional<size_t>& value, size_t least,
+                        const std::string& help) {
+  const auto take = [&value, name, least](const int64_t& given) {
+    if (std::cmp_less(given, least))
+      throw CLI::ValidationError(name, "must be " + std::to_string(least) + " or more");
+    value = static_cast<size_t>(given);
+  };
+  add_option_function<int64_t>(name, take, help);
+}
+
+Setup Command::read_setup(std::string host) {
+  Setup setup{.host = std::move(host)};
+  add_option("--options", setup.options, "Options as a JSON object, over those of the config files")
+      ->type_name("JSON");
+  read_words();
+  return setup;
+}
+
 void print(std::string_view bytes) {
   if (bytes.empty()) return;
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() ||
@@ -42,16 +85,24 @@ void warn(std::string_view message) {
 
 }  // namespace ctxfold::cli
 
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only for a name that is declared twice.
 int main(int argc, char** argv) {
   using namespace ctxfold;
   platform::prepare_process();
-  try {
-    return cli::run_command_line(cli::kCommands, argc, argv);
-  } catch (const cli::UsageError& error) {
-    cli::warn(error.what());
-    return 2;
-  } catch (const std::exception& error) {
-    cli::warn(error.what());
-    return 1;
+  CLI::App app("Folds a coding agent's tool output, and keeps every original.", "ctxfold");
+  app.set_version_flag("--version", "ctxfold " CTXFOLD_VERSION);
+  app.require_subcommand(0, 1);
+  argv = app.ensure_utf8(argv);
+  for (const cli::Listed& listed : cli::kCommands) {
+    if (argc > 1 && std::string_view(argv[1]) == listed.name)
+      return cli::run(listed, {argv + 2, argv + argc});
+    app.add_subcommand(listed.name, listed.help);
   }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  std::cerr << app.help();
+  return 2;
 }

@@ -33,19 +33,22 @@ http::Guard guard_from_environment() {
 
 }  // namespace
 
-int run_serve(Arguments& arguments) {
+int run_serve(Command& command) {
   std::string host = "localhost";
   std::optional<size_t> port;
   double patience = 30;
   std::string mode = "lossless";
-  arguments.count("--port", port, 0, "8787 by default; 0 takes any free port");
-  arguments.text("--host", host, "An address to listen on instead of 127.0.0.1 and ::1");
-  arguments.number("--client-timeout", patience,
-                   "Seconds for a client to send its headers or its body, or to take the reply");
-  arguments.text(
+  command.add_count("--port", port, 0, "8787 by default; 0 takes any free port");
+  command.add_option("--host", host, "An address to listen on instead of 127.0.0.1 and ::1");
+  command
+      .add_option("--client-timeout", patience,
+                  "Seconds for a client to send its headers or its body, or to take the reply")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.add_option(
       "--default-mode", mode,
       "For requests without config.mode: lossless by default, or ccr if their model can retrieve");
-  const Setup setup = arguments.parse_with_setup("http");
+  const Setup setup = command.read_setup("http");
 
   if (port > UINT16_MAX) throw Error("--port must be at most 65535");
   if (!text::is_one_of(mode, http::kModes))
@@ -68,22 +71,22 @@ int run_serve(Arguments& arguments) {
 }
 
 // The relay needs TLS and name lookup, which Node has and a static program has not.
-int run_codex(Arguments& arguments) {
+int run_codex(Command& command) {
   const auto package = install::own_package();
   if (!package) throw Error("this command needs ctxfold's clone or installed package, and Node");
-  std::vector<std::string> command{"node", (*package / "bin/ctxfold").string(), "codex"};
-  command.insert(command.end(), arguments.words.begin(), arguments.words.end());
-  platform::become_program(std::move(command));
+  std::vector<std::string> relay{"node", (*package / "bin/ctxfold").string(), "codex"};
+  relay.insert(relay.end(), command.words.begin(), command.words.end());
+  platform::become_program(std::move(relay));
   return 0;
 }
 
-int run_mcp(Arguments& arguments) {
-  serve::serve_mcp(arguments.parse_with_setup("mcp"));
+int run_mcp(Command& command) {
+  serve::serve_mcp(command.read_setup("mcp"));
   return 0;
 }
 
-int run_stdio(Arguments& arguments) {
-  arguments.parse();
+int run_stdio(Command& command) {
+  command.read_words();
   // OpenCode v2 terminates its children before their plugins close them, with counts unwritten.
   platform::end_input_on_terminate();
   serve::serve_stdio();

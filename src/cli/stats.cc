@@ -119,14 +119,14 @@ std::vector<report::Chart> charts_of(const std::vector<RequestRecord>& requests,
 
 }  // namespace
 
-int run_stats(Arguments& arguments) {
+int run_stats(Command& command) {
   std::optional<size_t> days;
   std::string page;
   bool as_json = false;
-  arguments.count("--days", days, 1, "How many days to cover, with today; 30 by default");
-  arguments.flag("--json", as_json, "Print every figure as JSON");
-  arguments.text("--html", page, "Also write a page with charts to this file");
-  const Setup setup = arguments.parse_with_setup();
+  command.add_count("--days", days, 1, "How many days to cover, with today; 30 by default");
+  command.add_flag("--json", as_json, "Print every figure as JSON");
+  command.add_option("--html", page, "Also write a page with charts to this file");
+  const Setup setup = command.read_setup();
 
   Engine engine(setup);
   Archive archive(engine);

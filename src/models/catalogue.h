@@ -1,14 +1,48 @@
-// What each model charges and allows. docs/models.md names the sources.
+// What each model charges and allows, as of 2027-01-02. docs/models.md names the sources.
 #pragma once
 
+#include <compare>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "models/model_name.h"
 #include "models/prices.h"
 
 namespace ctxfold::models {
 
-inline constexpr std::string_view kCatalogueDate = "2027-01-02";
+enum class Maker {
+  kUnknown,
+  kAnthropic,
+  kOpenAi,
+  kDeepSeek,
+  kGoogle,
+  kZai,
+  kMoonshot,
+  kMiniMax,
+  kXiaomi,
+  kAlibaba,
+  kXai
+};
+
+struct Version {
+  size_t generation = 0;
+  size_t revision = 0;
+  auto operator<=>(const Version&) const = default;
+};
+
+// What a model's id says, in any provider's spelling.
+struct ModelName {
+  Maker maker = Maker::kUnknown;
+  std::optional<Version> version;
+  bool is_alias = false;           // it may stand for any version from `version` on
+  std::vector<std::string> words;  // the id's runs of letters and of digits, in lower case
+
+  // Whether any of these words, which are separated by spaces, is in the id.
+  bool has(std::string_view any_of) const;
+};
+
+ModelName parse_model_id(std::string_view id);
 
 // What becomes of a model's earlier reasoning when text before it changes.
 enum class OnEdit { kKept, kDropped, kRefused };

@@ -82,10 +82,8 @@ Counts count_request(const MeteredRequest& request) {
   figures.rewrites_with = request.charge[kWith].rewritten_tokens > 0 ? 1 : 0;
   figures.rewrites_without = request.charge[kWithout].rewritten_tokens > 0 ? 1 : 0;
   figures.rewritten_tokens = request.batch ? request.charge[kWith].rewritten_tokens : 0;
-  if (request.growth) {
-    figures.growth = std::abs(request.growth->reported);
-    figures.growth_error = std::abs(request.growth->estimated - request.growth->reported);
-  }
+  figures.growth = std::abs(request.growth);
+  figures.growth_error = std::abs(request.growth_error);
   if (request.compaction) {
     counts[{.strategy = "record"}] = {.folds = 1,
                                       .tokens_before = request.tokens_before,

@@ -2,6 +2,7 @@
 // take these rules from here. Costs are in uncached input tokens.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -45,6 +46,32 @@ bool is_cold(const Prices& prices, int64_t last_request_ms, int64_t now_ms);
 // tool, not the user. `compacts`: a user who returns to a cold cache gets a compaction.
 size_t renewals_that_pay(const Prices& prices, double tokens, bool is_working, bool compacts);
 int64_t renewal_interval_ms(const Prices& prices);
+
+// How a provider's cache behaves by the usage that it reports, which outranks any price list.
+class SeenCache {
+ public:
+  // Takes in each request, in order. Another model starts afresh, and a time of 0 is unknown.
+  void observe(const std::string& model, const Usage& usage, int64_t at_ms);
+
+  bool has_reads() const { return has_reads_; }
+  // Whether it caches with no surcharge.
+  bool is_automatic() const { return has_cacheable_request_ && !long_share_; }
+  // The rules that the next request will meet.
+  Prices applied_to(Prices listed) const;
+
+ private:
+  using Pause = std::chrono::milliseconds;
+
+  std::string model_;
+  int64_t last_request_ms_ = 0;
+  size_t last_request_tokens_ = 0;
+  bool has_reads_ = false;
+  bool has_cacheable_request_ = false;
+  std::optional<double> long_share_;  // of the last write, that went to the longer-lived cache
+  size_t uncached_requests_ = 0;      // in a row
+  Pause longest_warm_pause_{0};
+  Pause shortest_cold_pause_ = Pause::max();
+};
 
 // The places from which a request can go on with what the cache holds. A place is an index into
 // the request's items, which may be messages or blocks.

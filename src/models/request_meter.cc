@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 namespace ctxfold::models {
@@ -145,9 +146,9 @@ MeteredRequest RequestMeter::estimate(const Tariff& tariff, int64_t at_ms) const
   return request;
 }
 
-// Makes the sizes on the side that was sent add up to what the provider reported.
-std::optional<MeteredRequest::Growth> RequestMeter::calibrate(const Tariff& tariff,
-                                                              int64_t reported) {
+// Makes the sizes on the side that was sent add up to what the provider reported. Returns the
+// growth and its error, where they can be told.
+std::pair<int64_t, int64_t> RequestMeter::calibrate(const Tariff& tariff, int64_t reported) {
   constexpr int64_t kLargestFraming = 50;
   const size_t size = history_.messages().size();
   const auto surplus = [&] {
@@ -156,13 +157,13 @@ std::optional<MeteredRequest::Growth> RequestMeter::calibrate(const Tariff& tari
   if (!prefix_tokens_ || size == 0) {
     prefix_tokens_ = std::max<int64_t>(0, prefix_tokens(tariff, kWithout) + surplus());
     if (size > 0) history_.add_unrecorded(size - 1, surplus());
-    return std::nullopt;
+    return {};
   }
-  std::optional<MeteredRequest::Growth> growth;
+  std::pair<int64_t, int64_t> growth;
   if (history_.difference().unchanged[really_sent_] == sent_messages_ && hidden_rewrite_ == 0 &&
       reported_messages_ && *reported_messages_ < size) {
-    growth = {reported - reported_tokens_, reported - surplus() - reported_tokens_};
-    history_.learn_scale(*reported_messages_, size, really_sent_, growth->reported);
+    growth = {reported - reported_tokens_, surplus()};
+    history_.learn_scale(*reported_messages_, size, really_sent_, growth.first);
   }
   // More than an estimate of the new messages can be off by was not sent, and so cannot be saved.
   const size_t first_new = std::min(sent_messages_, size - 1);
@@ -210,10 +211,10 @@ MeteredRequest RequestMeter::settle(const Tariff& tariff, int64_t at_ms, const M
     request = estimate(tariff, at_ms);
   } else {
     const bool had_expired = is_cold(cache_.applied_to(tariff.prices), sent_at_ms_, at_ms);
-    const std::optional<MeteredRequest::Growth> growth = calibrate(tariff, reported);
+    const auto growth = calibrate(tariff, reported);
     cache_.observe(reply.model, reply.usage, at_ms);
     request = layout(tariff);
-    request.growth = growth;
+    std::tie(request.growth, request.growth_error) = growth;
     request.reported = reply.usage;
     take_hits(request, tariff, had_expired);
     bill(request, tariff);

@@ -7,11 +7,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ctxfold/conversation.h"
 #include "models/meter.h"
-#include "models/seen_cache.h"
 #include "models/sized_history.h"
 
 namespace ctxfold::models {
@@ -56,12 +56,8 @@ struct MeteredRequest {
   bool compaction = false;     // it is the first with a new record
   std::vector<Change> changes;
   std::vector<Source> sources;  // in the order of `FixedSource`, then the tools
-
-  // By how much the request outgrew the last one, and what had been estimated from its new content.
-  struct Growth {
-    int64_t reported, estimated;
-  };
-  std::optional<Growth> growth;
+  // By how much it outgrew the last request, and by how much the estimate of that was off.
+  int64_t growth = 0, growth_error = 0;
 };
 
 class RequestMeter {
@@ -94,7 +90,7 @@ class RequestMeter {
   void bill(MeteredRequest& request, const Tariff& tariff) const;
   MeteredRequest layout(const Tariff& tariff) const;
   std::vector<Source> sources(const Tariff& tariff, bool extra_turn) const;
-  std::optional<MeteredRequest::Growth> calibrate(const Tariff& tariff, int64_t reported);
+  std::pair<int64_t, int64_t> calibrate(const Tariff& tariff, int64_t reported);
   void take_hits(MeteredRequest& request, const Tariff& tariff, bool had_expired) const;
   void note_sent(size_t messages, int64_t at_ms);
 

@@ -15,9 +15,27 @@
 
 #include "ctxfold/conversation.h"
 #include "models/sized_message.h"
-#include "models/token_scale.h"
 
 namespace ctxfold::models {
+
+// How many tokens a model counts for each one that ctxfold estimates, learnt from reported usage.
+class TokenScale {
+ public:
+  double usual() const { return usual_; }
+
+  // A request grew by `counted` tokens for text that was estimated at `estimated`. Returns the
+  // scale for that text: its own where it is long, and the usual one where it is short or where
+  // the request must have held more than the text, such as an image.
+  double learn(double estimated, double counted);
+
+ private:
+  struct Sample {
+    double ratio, weight;
+  };
+
+  std::vector<Sample> samples_;  // the heaviest, in order of ratio
+  double usual_ = 1;
+};
 
 // A result that the planner replaced in this request. Its tokens are estimates.
 struct Change {
@@ -83,7 +101,7 @@ class SizedHistory {
 
   std::vector<SizedMessage> messages_;
   BySide<std::vector<int64_t>> by_source_;
-  SourceNames sources_;
+  SourceNames sources_ = fixed_sources();
   TokenScale scale_;
   bool has_usage_ = false;
   Record record_;

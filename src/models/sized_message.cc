@@ -14,6 +14,7 @@ namespace ctxfold::models {
 namespace {
 
 constexpr size_t kMostSources = 256;
+constexpr std::string_view kOtherTools = "(other tools)";
 constexpr size_t kClearedTokens = 7;  // a host's placeholder for a result
 
 bool is_own_call(const Part& part) {
@@ -27,24 +28,26 @@ bool has_only_own_calls(const Message& message) {
          });
 }
 
+size_t source_of(std::string_view tool, SourceNames& names) {
+  const std::string_view name = text::first_bytes(tool, kLongestCountName);
+  const auto known = std::find(names.begin() + kFirstTool, names.end(), name);
+  if (known != names.end()) return static_cast<size_t>(known - names.begin());
+  if (name != kOtherTools && (name.empty() || names.size() >= kMostSources))
+    return source_of(kOtherTools, names);
+  names.emplace_back(name);
+  return names.size() - 1;
+}
+
 }  // namespace
 
-SourceNames::SourceNames()
-    : names_{"(system prompt)",
-             std::string(kOwnSource),
-             "(user's text)",
-             "(agent's reasoning and text)",
-             "(tool inputs)",
-             "(images, reminders, framing)",
-             "(turns folded into records)"} {}
-
-size_t SourceNames::number_of(std::string_view tool) {
-  std::string name(text::first_bytes(tool, kLongestCountName));
-  if (name.empty() || (names_.size() >= kMostSources && !numbers_.contains(name)))
-    name = "(other tools)";
-  const auto [entry, added] = numbers_.try_emplace(name, names_.size());
-  if (added) names_.push_back(name);
-  return entry->second;
+SourceNames fixed_sources() {
+  return {"(system prompt)",
+          std::string(kOwnSource),
+          "(user's text)",
+          "(agent's reasoning and text)",
+          "(tool inputs)",
+          "(images, reminders, framing)",
+          "(turns folded into records)"};
 }
 
 SizedText SizedText::of(std::string_view text) {
@@ -92,7 +95,7 @@ SizedMessage::SizedMessage(const Message& message, uint64_t identity, SourceName
     const size_t alone = own            ? 0
                          : part.cleared ? kept.tokens
                                         : unfolded(part).value_or(kept.tokens);
-    blocks.push_back({index, own ? kOwn : sources.number_of(part.tool), true, alone, kept, kept});
+    blocks.push_back({index, own ? kOwn : source_of(part.tool, sources), true, alone, kept, kept});
   }
   // A count far below the reply's text was taken before the reply had ended.
   if (2 * message.usage.output >= reply_estimate) reply_tokens = message.usage.output;

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "ctxfold/conversation.h"
@@ -35,17 +34,9 @@ enum FixedSource : size_t {
 
 inline constexpr std::string_view kOwnSource = "(ctxfold's tools)";
 
-class SourceNames {
- public:
-  SourceNames();
-  size_t size() const { return names_.size(); }
-  const std::string& operator[](size_t source) const { return names_[source]; }
-  size_t number_of(std::string_view tool);
-
- private:
-  std::vector<std::string> names_;
-  std::unordered_map<std::string, size_t> numbers_;
-};
+// By number. A message adds those of its tools.
+using SourceNames = std::vector<std::string>;
+SourceNames fixed_sources();
 
 struct SizedText {
   uint64_t key = 0;   // equal for equal text

@@ -6,8 +6,8 @@
 
 #include "ctxfold/conversation.h"
 #include "models/catalogue.h"
+#include "models/meter.h"
 #include "models/prices.h"
-#include "models/seen_cache.h"
 
 namespace ctxfold::models {
 

@@ -1,13 +1,13 @@
 #include "replay/survey.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "ctxfold/ctxfold.h"
+#include "hosts/codex/codex.h"
 #include "hosts/opencode/database.h"
-#include "platform/clock.h"
 #include "platform/folders.h"
-#include "replay/sources/forks.h"
 #include "replay/sources/formats.h"
 #include "replay/sources/places.h"
 #include "replay/sources/records.h"
@@ -18,133 +18,103 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class FileReplay {
- public:
-  FileReplay(const fs::path& file, const Selection& selection, Results& results,
-             const Observer& observer, size_t files_done)
-      : file_(file),
-        name_(file.string()),
-        selection_(selection),
-        results_(results),
-        observer_(observer),
-        files_done_(files_done) {}
+// A fork of a Codex thread names the log that has its history, and those records follow its first.
+// Where that log is gone, they count as a part of the prompt that ctxfold cannot change.
+// Gives only the records before `end`. Each base ends earlier than the last, so no chain is a
+// circle.
+NextRecord with_inherited(std::shared_ptr<RecordStream> own, const fs::path& file,
+                          size_t end = SIZE_MAX) {
+  return [own = std::move(own), file, end,
+          inherited = NextRecord()]() mutable -> std::optional<text::Json> {
+    if (std::optional<text::Json> record = inherited ? inherited() : std::nullopt) return record;
+    inherited = nullptr;
+    std::optional<text::Json> record = own->next();
+    if (!record || text::count_of(*record, "ordinal") >= end) return std::nullopt;
+    const auto base = own->records() == 1 ? hosts::codex::base_of(*record) : std::nullopt;
+    if (!base || base->end >= end) return record;
+    if (const auto log = find_codex_log(base->thread, fs::absolute(file).parent_path()))
+      inherited = with_inherited(std::make_shared<RecordStream>(open_bytes(*log)), *log, base->end);
+    return record;
+  };
+}
 
-  void run() {
-    observer_.progress(files_done_, 0);
-    if (last_written(file_) < selection_.written_since) return;
-    hosts::opencode::is_sqlite_file(file_) ? read_database() : read_log();
-  }
+bool is_in_project(const Survey& survey, const std::string& directory) {
+  return survey.project.empty() ||
+         (!directory.empty() && platform::is_inside(directory, survey.project));
+}
 
- private:
-  bool is_in_project(const std::string& directory) const {
-    return selection_.project.empty() ||
-           (!directory.empty() && platform::is_inside(directory, selection_.project));
-  }
+void take(const Survey& survey, std::string name, Recording recording) {
+  int64_t last = 0;
+  for (const Turn& turn : recording.turns) last = std::max(last, turn.message.ended_ms);
+  if ((last == 0 || last >= survey.active_since) && is_in_project(survey, recording.directory))
+    survey.results.add(std::move(name), std::move(recording));
+}
 
-  void add(std::string name, Recording recording) {
-    int64_t last = 0;
-    for (const Turn& turn : recording.turns) last = std::max(last, turn.message.ended_ms);
-    if ((last > 0 && last < selection_.active_since) || !is_in_project(recording.directory)) return;
-    std::error_code error;
-    if (fs::is_directory(subagent_folder(file_), error)) recording.has_subagents_elsewhere = false;
-    results_.add(std::move(name), std::move(recording));
-  }
+void skip(const Survey& survey, const std::string& name, const Error& error) {
+  survey.warn(text::concat("skipped ", name, ": ", error.what()));
+  survey.results.skip(name, error.what());
+}
 
-  void read_database() {
-    hosts::opencode::Database database(file_);
-    const std::vector<hosts::opencode::Database::Session> sessions = database.sessions();
-    for (size_t done = 0; done < sessions.size(); ++done) {
-      const hosts::opencode::Database::Session& session = sessions[done];
-      if (session.updated_ms < selection_.written_since || !is_in_project(session.directory))
-        continue;
-      observer_.progress(files_done_,
-                         static_cast<double>(done) / static_cast<double>(sessions.size()));
-      const std::string name = text::concat(name_, '#', session.id);
-      try {
-        finish_recording(database.read(session),
-                         [&](Recording recording) { add(name, std::move(recording)); });
-      } catch (const Error& error) {
-        observer_.warn(text::concat("skipped ", name, ": ", error.what()));
-        results_.skip(name, error.what());
-      }
-    }
-    report_damage({.lines = database.damaged_rows(), .first = "a row that is not JSON"});
-  }
-
-  void read_log() {
-    std::error_code error;
-    const auto size = static_cast<double>(std::max<uintmax_t>(fs::file_size(file_, error), 1));
-    RecordStream stream(open_bytes(file_, [&](size_t read) {
-      if (static_cast<double>(read) < size)
-        observer_.progress(files_done_, static_cast<double>(read) / size);
-    }));
-    const size_t before = results_.size();
-    size_t number = 0;
+Damage read_database(const Survey& survey, const fs::path& file) {
+  hosts::opencode::Database database(file);
+  const auto sessions = database.sessions();
+  for (size_t done = 0; done < sessions.size(); ++done) {
+    const hosts::opencode::Database::Session& session = sessions[done];
+    if (session.updated_ms < survey.written_since || !is_in_project(survey, session.directory))
+      continue;
+    survey.progress(static_cast<double>(done) / static_cast<double>(sessions.size()));
+    const std::string name = text::concat(file.string(), '#', session.id);
     try {
-      read_recordings(with_inherited([&] { return stream.next(); }, file_),
-                      [&](Recording recording) {
-                        add(text::concat(name_, '#', ++number), std::move(recording));
-                      });
-    } catch (const NoConversation&) {
-      const Damage& damage = stream.damage();
-      if (damage.lines > 0) throw Error("it is not valid JSON on " + damage.first);
-      if (damage.torn && stream.records() == 0) throw Error("its JSON is cut short");
-      if (selection_.passes_over_empty_logs) return;
-      if (stream.records() == 0) throw Error("it is empty");
-      throw;
+      finish_recording(database.read(session),
+                       [&](Recording recording) { take(survey, name, std::move(recording)); });
+    } catch (const Error& error) {
+      skip(survey, name, error);
     }
-    if (number == 1 && results_.size() > before) results_.rename_last(name_);
-    report_damage(stream.damage());
   }
+  return {.lines = database.damaged_rows(), .first = "a row that is not JSON"};
+}
 
-  void report_damage(const Damage& damage) const {
-    results_.count_damage(damage.lines);
-    if (damage.lines > 0) {
-      observer_.warn(text::concat(name_, ": skipped ", text::counted(damage.lines, "damaged line"),
-                                  ", starting with ", damage.first));
-    }
-    if (damage.torn) observer_.warn(name_ + " ends in an unfinished record, which is left out");
+Damage read_log(const Survey& survey, const fs::path& file) {
+  std::error_code error;
+  const auto size = static_cast<double>(std::max<uintmax_t>(fs::file_size(file, error), 1));
+  const auto stream = std::make_shared<RecordStream>(open_bytes(file, [&](size_t read) {
+    if (static_cast<double>(read) < size) survey.progress(static_cast<double>(read) / size);
+  }));
+  const size_t before = survey.results.size();
+  size_t number = 0;
+  try {
+    read_recordings(with_inherited(stream, file), [&](Recording recording) {
+      if (fs::is_directory(subagent_folder(file), error)) recording.has_subagents_elsewhere = false;
+      take(survey, text::concat(file.string(), '#', ++number), std::move(recording));
+    });
+  } catch (const NoConversation&) {
+    const Damage& damage = stream->damage();
+    if (damage.lines > 0) throw Error("it is not valid JSON on " + damage.first);
+    if (damage.torn && stream->records() == 0) throw Error("its JSON is cut short");
+    if (survey.passes_over_empty_logs) return {};
+    if (stream->records() == 0) throw Error("it is empty");
+    throw;
   }
-
-  const fs::path& file_;
-  std::string name_;
-  const Selection& selection_;
-  Results& results_;
-  const Observer& observer_;
-  size_t files_done_;
-};
+  if (number == 1 && survey.results.size() > before) survey.results.rename_last(file.string());
+  return stream->damage();
+}
 
 }  // namespace
 
-std::optional<int64_t> parse_since(std::string_view given, int64_t now) {
-  constexpr int64_t kHourMs = 3'600'000;
-  const std::string day(text::trim(given));
-  if (const std::optional<int64_t> utc = platform::parse_utc_time(day + "T00:00:00")) {
-    if (platform::utc_time(*utc, "%Y-%m-%d") != day) return std::nullopt;
-    const std::string local = platform::local_time(*utc, "%Y-%m-%dT%H:%M:%S");
-    return *utc - (platform::parse_utc_time(local).value_or(*utc) - *utc);
-  }
-  std::string_view rest = day;
-  const std::optional<size_t> count = text::consume_number(rest);
-  const std::string unit = text::lowercase(rest);
-  const int64_t hours = unit == "h"                   ? 1
-                        : unit == "d" || unit.empty() ? 24
-                        : unit == "w"                 ? 24 * 7
-                                                      : 0;
-  if (!count || hours == 0) return std::nullopt;
-  return now - static_cast<int64_t>(std::min(*count, static_cast<size_t>(now / kHourMs / hours))) *
-                   hours * kHourMs;
-}
-
-void replay_files(std::span<const fs::path> files, const Selection& selection, Results& results,
-                  const Observer& observer) {
-  for (size_t done = 0; done < files.size(); ++done) {
-    try {
-      FileReplay(files[done], selection, results, observer, done).run();
-    } catch (const Error& error) {
-      observer.warn(text::concat("skipped ", files[done].string(), ": ", error.what()));
-      results.skip(files[done].string(), error.what());
+void Survey::add(const fs::path& file) const {
+  progress(0);
+  if (last_written(file) < written_since) return;
+  try {
+    const Damage damage =
+        hosts::opencode::is_sqlite_file(file) ? read_database(*this, file) : read_log(*this, file);
+    results.count_damage(damage.lines);
+    if (damage.lines > 0) {
+      warn(text::concat(file.string(), ": skipped ", text::counted(damage.lines, "damaged line"),
+                        ", starting with ", damage.first));
     }
+    if (damage.torn) warn(file.string() + " ends in an unfinished record, which is left out");
+  } catch (const Error& error) {
+    skip(*this, file.string(), error);
   }
 }
 

@@ -129,7 +129,7 @@ bool finish_recording(Recording recording, const TakeRecording& take) {
   return has_answer;
 }
 
-void read_recordings(const std::function<std::optional<Json>()>& next, const TakeRecording& take) {
+void read_recordings(const NextRecord& next, const TakeRecording& take) {
   std::unique_ptr<LogReader> reader;
   std::vector<Json> preamble;
   size_t documents = 0;

@@ -15,27 +15,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_extension(const fs::path& file, std::string_view extensions) {
-  return text::is_one_of(text::lowercase(file.extension().string()), extensions);
-}
-
-// N for dsh's "session.vN.jsonl", and 0 for its first name, "session.jsonl".
-std::optional<size_t> dsh_format_of(const fs::path& file) {
-  const std::string name = file.filename().string();
-  std::string_view rest = name;
-  if (!text::consume(rest, "session")) return std::nullopt;
-  const std::optional<size_t> format = text::consume(rest, ".v") ? text::consume_number(rest) : 0;
-  return text::is_one_of(rest, ".jsonl .jsonl.zstd") ? format : std::nullopt;
-}
-
-// When dsh migrates a log, it leaves the older formats beside it.
+// When dsh migrates "session.jsonl" to "session.vN.jsonl", it leaves the older formats beside it.
 void drop_older_dsh_logs(std::set<fs::path>& files) {
+  const auto format_of = [](const fs::path& file) -> std::optional<size_t> {
+    const std::string name = file.filename().string();
+    std::string_view rest = name;
+    if (!text::consume(rest, "session")) return std::nullopt;
+    const std::optional<size_t> format = text::consume(rest, ".v") ? text::consume_number(rest) : 0;
+    return text::is_one_of(rest, ".jsonl .jsonl.zstd") ? format : std::nullopt;
+  };
   std::map<fs::path, std::optional<size_t>> newest;
   for (const fs::path& file : files)
-    newest[file.parent_path()] = std::max(newest[file.parent_path()], dsh_format_of(file));
+    newest[file.parent_path()] = std::max(newest[file.parent_path()], format_of(file));
   std::erase_if(files, [&](const fs::path& file) {
-    const std::optional<size_t> format = dsh_format_of(file);
-    return format && format < newest[file.parent_path()];
+    return format_of(file) && format_of(file) < newest[file.parent_path()];
   });
 }
 
@@ -48,36 +41,24 @@ void gather_files(const fs::path& folder, std::string_view extensions, std::set<
       // Claude Code saves large outputs there, some of them as JSON.
       if (!entry->is_symlink(ignored) && entry->path().filename() != "tool-results")
         gather_files(*entry, extensions, found);
-    } else if (has_extension(*entry, extensions) && entry->is_regular_file(ignored)) {
+    } else if (text::is_one_of(text::lowercase(entry->path().extension().string()), extensions) &&
+               entry->is_regular_file(ignored)) {
       found.insert(*entry);
     }
   }
   if (error) found.insert(folder);
 }
 
-class FileList {
- public:
-  void add(const fs::path& file) {
-    const fs::path real = platform::real_path(file);
-    if (seen_.insert(real.empty() ? file : real).second) files.push_back(file);
-  }
-
-  // False if it is no folder.
-  bool add_folder(const fs::path& folder, std::string_view extensions) {
-    std::error_code error;
-    if (!fs::is_directory(folder, error)) return false;
-    std::set<fs::path> found;
-    gather_files(folder, extensions, found);
-    drop_older_dsh_logs(found);
-    for (const fs::path& file : found) add(file);
-    return true;
-  }
-
-  std::vector<fs::path> files;
-
- private:
-  std::set<fs::path> seen_;
-};
+// Adds the files below `folder` in order of name. False if it is no folder.
+bool add_folder(const fs::path& folder, std::string_view extensions, std::vector<fs::path>& files) {
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) return false;
+  std::set<fs::path> found;
+  gather_files(folder, extensions, found);
+  drop_older_dsh_logs(found);
+  files.insert(files.end(), found.begin(), found.end());
+  return true;
+}
 
 }  // namespace
 
@@ -85,14 +66,41 @@ fs::path subagent_folder(const fs::path& transcript) {
   return transcript.parent_path() / transcript.stem() / "subagents";
 }
 
-std::vector<fs::path> find_recordings(const std::vector<std::string>& paths) {
-  FileList list;
-  for (const std::string& path : paths) {
-    if (list.add_folder(path, ".json .jsonl .ndjson .zst .zstd .db")) continue;
-    list.add(path);
-    list.add_folder(subagent_folder(path), ".jsonl");
+// Logs lie in folders by year, month and day, or in the archive beside those.
+std::optional<fs::path> find_codex_log(std::string_view id, fs::path folder) {
+  const auto is_date = [](const std::string& name) {
+    return !name.empty() && std::ranges::all_of(name, text::is_digit);
+  };
+  while (is_date(folder.filename().string())) folder = folder.parent_path();
+  for (const auto& root : {folder, folder / "../sessions", folder / "../archived_sessions"}) {
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(root, error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (text::contains(entry->path().filename().string(), text::concat(id, ".jsonl")))
+        return entry->path();
+    }
   }
-  return std::move(list.files);
+  return std::nullopt;
+}
+
+std::vector<fs::path> find_recordings(const std::vector<std::string>& paths) {
+  std::vector<fs::path> files;
+  for (const std::string& path : paths) {
+    if (add_folder(path, ".json .jsonl .ndjson .zst .zstd .db", files)) continue;
+    files.emplace_back(path);
+    add_folder(subagent_folder(path), ".jsonl", files);
+  }
+  for (const fs::path& place : paths.empty() ? host_places() : std::vector<fs::path>()) {
+    std::error_code error;
+    if (!add_folder(place, ".jsonl .zst .zstd", files) && fs::exists(place, error))
+      files.push_back(place);
+  }
+  std::set<fs::path> seen;
+  std::erase_if(files, [&](const fs::path& file) {
+    const fs::path real = platform::real_path(file);
+    return !seen.insert(real.empty() ? file : real).second;
+  });
+  return files;
 }
 
 std::vector<fs::path> host_places() {
@@ -102,15 +110,6 @@ std::vector<fs::path> host_places() {
       std::ranges::move(host->recordings->places(), std::back_inserter(folders));
   }
   return folders;
-}
-
-std::vector<fs::path> find_host_recordings() {
-  FileList list;
-  for (const fs::path& place : host_places()) {
-    std::error_code error;
-    if (!list.add_folder(place, ".jsonl .zst .zstd") && fs::exists(place, error)) list.add(place);
-  }
-  return std::move(list.files);
 }
 
 int64_t last_written(const fs::path& file) {

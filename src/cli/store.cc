@@ -1,4 +1,4 @@
-// The commands that show and erase stored originals.
+// The commands that show and change what the store holds.
 #include <filesystem>
 #include <map>
 
@@ -51,23 +51,50 @@ std::string tabulate(const std::vector<ListedOriginal>& originals,
   return originals.empty() ? "No originals are stored.\n" : table.text();
 }
 
+int switch_folding(Command& command, bool on) {
+  std::string conversation;
+  command.add_option("CONVERSATION", conversation,
+                     "Its id, or the start of that; by default the one that was used last");
+  const Setup setup = command.read_setup();
+
+  Engine engine(setup);
+  if (!engine.describe().enabled) throw Error("ctxfold is switched off by its configuration");
+  if (engine.describe().storage.in_memory)
+    throw Error("the store is in memory, where no other process can reach it");
+  const std::vector<RequestRecord> requests = Archive(engine).requests("");
+  if (conversation.empty() && requests.empty())
+    throw Error("no conversation has made a request yet; give its id");
+  if (conversation.empty()) conversation = requests.back().conversation;
+  conversation = Archive(engine).whole_id(conversation);
+  if (!Archive(engine).knows(conversation))
+    throw Error(conversation + " names no conversation; `ctxfold stats` lists the recent ones");
+  engine.set_folding(conversation, on);
+  print(text::concat("Folding is ", on ? "on" : "off", " in ", conversation,
+                     ". What was sent stays as it is.\n"));
+  return 0;
+}
+
 }  // namespace
 
-int run_retrieve(Arguments& arguments) {
+int run_retrieve(Command& command) {
   Retrieval retrieval{.paged = false};
   std::optional<size_t> start_line, end_line;
-  arguments.text("HASH", retrieval.hash, "The hash in a view's marker, or its start", true);
-  arguments.choice("--mode", retrieval.mode, {"summary", "query", "range", "head", "tail", "full"},
-                   "By default the one that the other flags imply, or else full");
-  arguments.text("--query", retrieval.query, "Show the lines that hold this");
-  arguments.count("--start-line", start_line, 1, "The first line of a range");
-  arguments.count("--end-line", end_line, 1, "The last line of a range");
-  arguments.count("--lines", retrieval.lines, 1, "How many lines head or tail shows");
-  arguments.count("--context-lines", retrieval.context_lines, 0, "Lines around each match");
-  arguments.count("--max-matches", retrieval.max_matches, 1, "The most matches to show");
-  arguments.count("--max-chars", retrieval.max_chars, 1, "A bound on the whole reply");
-  arguments.count("--page", retrieval.page, 1, "One page, as a model would get it");
-  const Setup setup = arguments.parse_with_setup();
+  command.add_option("HASH", retrieval.hash, "The hash in a view's marker, or its start")
+      ->required();
+  command
+      .add_option("--mode", retrieval.mode,
+                  "By default the one that the other flags imply, or else full")
+      ->transform(
+          CLI::IsMember({"summary", "query", "range", "head", "tail", "full"}, CLI::ignore_case));
+  command.add_option("--query", retrieval.query, "Show the lines that hold this");
+  command.add_count("--start-line", start_line, 1, "The first line of a range");
+  command.add_count("--end-line", end_line, 1, "The last line of a range");
+  command.add_count("--lines", retrieval.lines, 1, "How many lines head or tail shows");
+  command.add_count("--context-lines", retrieval.context_lines, 0, "Lines around each match");
+  command.add_count("--max-matches", retrieval.max_matches, 1, "The most matches to show");
+  command.add_count("--max-chars", retrieval.max_chars, 1, "A bound on the whole reply");
+  command.add_count("--page", retrieval.page, 1, "One page, as a model would get it");
+  const Setup setup = command.read_setup();
 
   retrieval.start_line = start_line;
   retrieval.end_line = end_line;
@@ -85,16 +112,16 @@ int run_retrieve(Arguments& arguments) {
   return 0;
 }
 
-int run_explain(Arguments& arguments) {
+int run_explain(Command& command) {
   std::string hash;
   std::optional<size_t> width;
   bool brief = false;
   bool json = false;
-  arguments.text("HASH", hash, "The hash in a view's marker, or its start", true);
-  arguments.flag("--brief", brief, "Show only the ends of each long run of hidden lines");
-  arguments.count("--width", width, 40, "Of both columns; the terminal's by default");
-  arguments.flag("--json", json, "Print the facts, the original and the view as JSON");
-  const Setup setup = arguments.parse_with_setup();
+  command.add_option("HASH", hash, "The hash in a view's marker, or its start")->required();
+  command.add_flag("--brief", brief, "Show only the ends of each long run of hidden lines");
+  command.add_count("--width", width, 40, "Of both columns; the terminal's by default");
+  command.add_flag("--json", json, "Print the facts, the original and the view as JSON");
+  const Setup setup = command.read_setup();
 
   Engine engine(setup);
   Archive archive(engine);
@@ -139,14 +166,14 @@ int run_explain(Arguments& arguments) {
   return 0;
 }
 
-int run_list(Arguments& arguments) {
+int run_list(Command& command) {
   std::string conversation;
   std::optional<size_t> limit;
   bool json = false;
-  arguments.text("--conversation", conversation, "Only those that this conversation holds");
-  arguments.count("--limit", limit, 1, "Only this many");
-  arguments.flag("--json", json, "Print a JSON array");
-  const Setup setup = arguments.parse_with_setup();
+  command.add_option("--conversation", conversation, "Only those that this conversation holds");
+  command.add_count("--limit", limit, 1, "Only this many");
+  command.add_flag("--json", json, "Print a JSON array");
+  const Setup setup = command.read_setup();
 
   Engine engine(setup);
   Archive archive(engine);
@@ -159,19 +186,19 @@ int run_list(Arguments& arguments) {
   return 0;
 }
 
-int run_purge(Arguments& arguments) {
+int run_purge(Command& command) {
   std::vector<std::string> hashes;
   std::string conversation;
   std::optional<size_t> days;
   bool stats = false;
   bool all = false;
-  arguments.texts("HASH", hashes, "Erase these originals");
-  arguments.text("--conversation", conversation,
-                 "Erase a conversation, and the originals that no other holds");
-  arguments.count("--older-than", days, 1, "Erase the originals unused for this many days");
-  arguments.flag("--stats", stats, "Erase the counts behind `ctxfold stats`");
-  arguments.flag("--all", all, "Erase everything, the counts too");
-  const Setup setup = arguments.parse_with_setup();
+  command.add_option("HASH", hashes, "Erase these originals");
+  command.add_option("--conversation", conversation,
+                     "Erase a conversation, and the originals that no other holds");
+  command.add_count("--older-than", days, 1, "Erase the originals unused for this many days");
+  command.add_flag("--stats", stats, "Erase the counts behind `ctxfold stats`");
+  command.add_flag("--all", all, "Erase everything, the counts too");
+  const Setup setup = command.read_setup();
 
   // Two of them could mean either or both, and a wrong guess cannot be undone.
   if (int{!hashes.empty()} + int{!conversation.empty()} + int{days.has_value()} + int{stats} +
@@ -214,5 +241,8 @@ int run_purge(Arguments& arguments) {
   }
   return 0;
 }
+
+int run_off(Command& command) { return switch_folding(command, false); }
+int run_on(Command& command) { return switch_folding(command, true); }
 
 }  // namespace ctxfold::cli
