@@ -172,7 +172,7 @@ bool Engine::work_ahead() { return state_->conversations.work_ahead(); }
 
 void Engine::settle() {
   ignoring_failure([&] { state_->conversations.flush(); });
-  ignoring_failure([&] { state_->telemetry.catch_up(); });
+  ignoring_failure([&] { state_->telemetry.settle(); });
 }
 
 bool Engine::tidy() {

@@ -40,6 +40,8 @@ enum class Code {
   kUnsupportedVersion = -32022
 };
 
+json::object success(json::object result) { return {{"result", std::move(result)}}; }
+
 json::object failure(Code code, std::string_view message) {
   return {{"error", json::object{{"code", static_cast<int>(code)}, {"message", message}}}};
 }
@@ -52,14 +54,6 @@ json::object addressed(json::object reply, const json::value& id = nullptr) {
 
 json::object capabilities() { return {{"tools", json::object()}}; }
 json::object server_info() { return {{"name", "ctxfold"}, {"version", CTXFOLD_VERSION}}; }
-
-json::object initialize(const json::value& params) {
-  const std::string_view asked = string_of(params, "protocolVersion");
-  const bool older = text::is_one_of(asked, kOlderProtocols);
-  return {{"protocolVersion", older ? asked : kLastAgreedProtocol},
-          {"capabilities", capabilities()},
-          {"serverInfo", server_info()}};
-}
 
 // MCP gives a server no conversation id.
 constexpr const char* kConversation = "mcp";
@@ -106,16 +100,16 @@ json::object call_mcp_tool(Engine& engine, std::string_view name, const json::va
 }
 
 json::object serve_tools(Engine& engine, std::string_view method, const json::value& params) {
-  if (method == "tools/list") return {{"result", json::object{{"tools", list_mcp_tools(engine)}}}};
+  if (method == "tools/list") return success({{"tools", list_mcp_tools(engine)}});
   if (method != "tools/call")
     return failure(Code::kMethodNotFound, "there is no method " + text::abbreviate(method, 80));
   const std::string_view name = string_of(params, "name");
-  if (name != "headroom_compress" && name != "headroom_retrieve" && name != "headroom_stats")
+  if (!text::is_one_of(name, "headroom_compress headroom_retrieve headroom_stats"))
     return failure(Code::kInvalidParams, "there is no tool named " + text::abbreviate(name, 80));
   const json::value& arguments = member_of(params, "arguments");
   if (!arguments.is_null() && !arguments.is_object())
     return failure(Code::kInvalidParams, "arguments must be an object");
-  return {{"result", call_mcp_tool(engine, name, arguments)}};
+  return success(call_mcp_tool(engine, name, arguments));
 }
 
 json::object perform_statelessly(Engine& engine, std::string_view method,
@@ -135,8 +129,7 @@ json::object perform_statelessly(Engine& engine, std::string_view method,
   }
   json::object reply =
       method == "server/discover"
-          ? json::object{{"result", json::object{{"supportedVersions", supported},
-                                                 {"capabilities", capabilities()}}}}
+          ? success({{"supportedVersions", supported}, {"capabilities", capabilities()}})
           : serve_tools(engine, method, params);
   if (!reply.contains("result")) return reply;
   json::object& result = reply["result"].get_object();
@@ -150,7 +143,12 @@ json::object perform_statelessly(Engine& engine, std::string_view method,
 json::object perform(Server& server, std::string_view method, const json::value& params) {
   if (method == "initialize") {
     server.is_initialized = true;
-    return {{"result", initialize(params)}};
+    const std::string_view asked = string_of(params, "protocolVersion");
+    const std::string_view agreed =
+        text::is_one_of(asked, kOlderProtocols) ? asked : kLastAgreedProtocol;
+    return success({{"protocolVersion", agreed},
+                    {"capabilities", capabilities()},
+                    {"serverInfo", server_info()}});
   }
   const json::value& meta = member_of(params, "_meta");
   server.has_stateless_client = server.has_stateless_client || method == "server/discover" ||
@@ -159,7 +157,7 @@ json::object perform(Server& server, std::string_view method, const json::value&
   // A client that shows no sign of the new revision is an older one, even if it skips `initialize`.
   if (server.has_stateless_client && !server.is_initialized)
     return perform_statelessly(server.engine, method, params);
-  if (method == "ping") return {{"result", json::object()}};
+  if (method == "ping") return success({});
   return serve_tools(server.engine, method, params);
 }
 

@@ -118,11 +118,6 @@ std::string Telemetry::requested(PlannedRequest request) {
   return accounts_.use(history.conversation).bill.notice(unsettled_->plan, history.arrival_only);
 }
 
-void Telemetry::catch_up() {
-  const std::scoped_lock lock(mutex_);
-  settle();
-}
-
 // Counts alone never create a store, and a run that has only passed outputs on leaves it shut.
 void Telemetry::write(std::chrono::milliseconds patience) {
   const std::scoped_lock lock(mutex_);
@@ -135,6 +130,7 @@ void Telemetry::write(std::chrono::milliseconds patience) {
 }
 
 void Telemetry::settle() {
+  const std::scoped_lock lock(mutex_);
   std::optional<PlannedRequest> request = std::exchange(unsettled_, std::nullopt);
   if (!request) return;
   const std::string conversation = request->history.conversation;

@@ -54,7 +54,7 @@ class Telemetry {
   std::string requested(PlannedRequest request);
 
   // Counts the last request now, which the next call would otherwise have to do first.
-  void catch_up();
+  void settle();
   // Writes what `ctxfold stats` will show, waiting so long for another writer. If this throws, the
   // counts stay for the next time.
   void write(std::chrono::milliseconds patience);
@@ -71,7 +71,6 @@ class Telemetry {
     std::string first_words;  // the title, unless the host gives one
   };
 
-  void settle();
   Figures counted_so_far(const std::string& conversation);
   void count(const std::string& conversation, std::string_view model, CountKey key,
              const Figures& figures, int64_t at_ms);
@@ -80,7 +79,7 @@ class Telemetry {
     change(accounts_.use(conversation).activity);
   }
 
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   StoreHandle& store_;
   std::string host_;
   size_t definition_tokens_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
 #include <map>
 #include <set>
 
@@ -106,11 +107,8 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
   for (const Message& message : chat.messages) {
     if (std::ranges::any_of(message.parts, &Part::is_signed)) history.model.binds_reasoning = true;
   }
-  struct Open {
-    formats::Chat::Result result;
-    size_t tokens = 0;  // of the client's text
-  };
-  std::map<std::pair<size_t, size_t>, Open> open;
+  // The results that may change, each with the tokens of the client's text.
+  std::map<std::pair<size_t, size_t>, std::pair<formats::Chat::Result, size_t>> open;
   for (const formats::Chat::Result& result : chat.results) {
     if (result.source < settings.frozen) {
       history.frozen = result.message + 1;
@@ -134,11 +132,11 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
   for (const Replacement& replacement : plan.replacements) {
     const auto found = open.find({replacement.message, replacement.part});
     if (found == open.end() || !replacement.text) continue;
-    folded.tokens_after += text::estimate_tokens(*replacement.text) - found->second.tokens;
+    const auto& [result, tokens] = found->second;
+    folded.tokens_after += text::estimate_tokens(*replacement.text) - tokens;
+    const std::string strategy = replacement.strategy.empty() ? "history" : replacement.strategy;
     folded.changes.push_back(
-        {found->second.result, text::to_valid_utf8(*replacement.text),
-         "fold:" + (replacement.strategy.empty() ? "history" : replacement.strategy),
-         replacement.hash});
+        {result, text::to_valid_utf8(*replacement.text), "fold:" + strategy, replacement.hash});
   }
   return folded;
 }
@@ -162,7 +160,7 @@ std::string splice_list(const JsonBody& body, std::string_view key, const Folded
 json::object summarise(const FoldedChat& folded) {
   json::array labels;
   json::array hashes;
-  std::map<std::string_view, size_t> counts;
+  std::map<std::string, size_t> counts;
   std::set<std::string_view> listed;
   for (const FoldedChat::Change& change : folded.changes) {
     labels.emplace_back(change.label);
@@ -179,9 +177,7 @@ json::object summarise(const FoldedChat& folded) {
        before == 0 ? 1.0 : static_cast<double>(after) / static_cast<double>(before)},
       {"transforms_applied", std::move(labels)},
       {"ccr_hashes", std::move(hashes)}};
-  if (before == 0) return summary;
-  json::object& by_label = summary["transforms_summary"].emplace_object();
-  for (const auto& [label, count] : counts) by_label[label] = count;
+  if (before > 0) summary["transforms_summary"] = json::value_from(counts);
   return summary;
 }
 

@@ -26,18 +26,13 @@ Response live(Service& service, Request& /*request*/) {
   return {200, serialize(body)};
 }
 
-// Empty if all is well.
-std::string store_fault(Service& service) {
+Response health(Service& service, Request& request) {
+  std::string fault;
   try {
     Archive(service.engine).open();
-    return "";
   } catch (const Error& error) {
-    return text::to_valid_utf8(error.what());
+    fault = text::to_valid_utf8(error.what());
   }
-}
-
-Response health(Service& service, Request& request) {
-  const std::string fault = store_fault(service);
   const bool ready = fault.empty();
   const bool trusted = service.guard.trusts(request);
   json::object body = identity(service, ready);

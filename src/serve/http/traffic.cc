@@ -1,6 +1,7 @@
 #include "serve/http/traffic.h"
 
-#include <array>
+#include <algorithm>
+#include <boost/json/value_from.hpp>
 
 #include "platform/clock.h"
 #include "text/strings.h"
@@ -66,14 +67,12 @@ int64_t Traffic::uptime_seconds() const {
 
 json::object Traffic::stats() const {
   const std::scoped_lock lock(mutex_);
-  json::object by_model;
-  for (const auto& [model, count] : by_model_) by_model[model] = count;
   const double percent = 100.0 * static_cast<double>(saved()) /
                          static_cast<double>(std::max<int64_t>(tokens_before_, 1));
   return {{"requests", json::object{{"total", requests_},
                                     {"failed", failures_},
                                     {"cached", replays_},
-                                    {"by_model", by_model}}},
+                                    {"by_model", json::value_from(by_model_)}}},
           {"tokens", json::object{{"total_before_compression", tokens_before_},
                                   {"saved", saved()},
                                   {"savings_percent", percent},
