@@ -1,19 +1,15 @@
 // ctxfold for a program with its own agent loop. docs/api.md has an example.
 import { resolve } from "node:path";
 import { Client } from "./client.js";
-import { compacted } from "./mirror.js";
+import { compacted } from "./messages.js";
 import { node } from "./node.js";
-import {
-  toJson,
-  type Call,
-  type Message,
-  type Model,
-  type ToolDefinition,
-  type ToolOutput,
-} from "./protocol.js";
+import { toJson } from "./protocol.js";
+import type { Call, Facts, Message, Model, Output, ToolDefinition } from "./protocol.js";
+import type { Report } from "./reporter.js";
 import type { Scorer } from "./scorer.js";
 
-export type { Call, JsonSchema, Message, Model, Part, ToolDefinition, Usage } from "./protocol.js";
+export type { Call, Message, Model, Output, ToolDefinition };
+export type { JsonSchema, Part, Usage } from "./protocol.js";
 export type { Scorer, WordScore } from "./scorer.js";
 
 export interface Settings {
@@ -26,8 +22,6 @@ export interface Settings {
   /** Rates words in place of the built-in rules, where `textStrategy` is "kompress". */
   scorer?: Scorer;
 }
-
-export type Output = Omit<ToolOutput, "conversation">;
 
 export interface FoldResult {
   /** What to give the model: a view, or the output as it was. */
@@ -105,31 +99,32 @@ function warnOnConsole(level: string, message: string): void {
 function conversationOf(client: Client | undefined, id: string): Conversation {
   if (typeof id !== "string" || id === "")
     throw new TypeError("a conversation's id must be a string that is not empty");
+  const own = () => client?.conversation(id);
+  const tell = (facts: Facts): void => void Object.assign(own()?.facts ?? {}, facts);
   const callTool = async (name: string, args: unknown): Promise<string> =>
-    client ? client.callTool(id, name, args) : INACTIVE;
+    own()?.callTool(name, args) ?? INACTIVE;
 
   return {
     async fold(output, userRequest) {
       if (typeof output?.text !== "string" || typeof output.tool !== "string")
         throw new TypeError("an output must have a tool and a text, both strings");
-      if (userRequest !== undefined) client?.setUserRequest(id, userRequest);
-      const folded = await client?.fold({ ...output, conversation: id });
+      if (userRequest !== undefined) own()?.setUserRequest(userRequest);
+      const folded = await own()?.fold(output);
       if (folded?.view === undefined) return { text: output.text };
       const { view, hash, strategy, tokensBefore, tokensAfter } = folded;
       return { text: view, hash, strategy, tokensBefore, tokensAfter };
     },
 
     async plan(history, model) {
-      if (model) client?.setModel(id, model);
+      if (model) tell({ model });
       const messages = [...history];
-      const views = (await client?.plan(id, messages, { compaction: "eachRequest" })) ?? [];
-      const planned = messages.map((message, index) => {
-        const texts = views[index];
-        if (!texts) return message;
-        const parts = message.parts.map((part, at) => ({ ...part, text: texts[at] ?? part.text }));
-        return { ...message, parts };
-      });
-      return compacted(planned, client?.compaction(id), {
+      const planned = await own()?.plan(messages, { compaction: "eachRequest" });
+      for (const { message, part, text } of planned?.views ?? []) {
+        const parts = [...messages[message]!.parts];
+        parts[part] = { ...parts[part]!, text };
+        messages[message] = { ...messages[message]!, parts };
+      }
+      return compacted(messages, planned?.compaction, {
         record: (text) => ({ role: "user", parts: [{ type: "text", text }] }),
         withoutReasoning: (message) => ({
           ...message,
@@ -138,13 +133,13 @@ function conversationOf(client: Client | undefined, id: string): Conversation {
       });
     },
 
-    compact: () => client?.compact(id),
-    wayBack: async (history) => client?.wayBack(id, history),
+    compact: () => tell({ compactNow: true }),
+    wayBack: async (history) => own()?.wayBack(history),
     callTool,
-    checkCall: async (call) => client?.checkCall(id, call),
-    setFolding: async (on) => Boolean(await client?.setFolding(id, on)),
-    setTitle: (title) => client?.setTitle(id, title),
-    setTranscript: (path) => client?.setTranscript(id, resolve(path)),
+    checkCall: async (call) => own()?.checkCall(call),
+    setFolding: async (on) => Boolean(await own()?.ask("folding", { on })),
+    setTitle: (title) => tell({ title }),
+    setTranscript: (path) => tell({ transcript: resolve(path) }),
 
     async retrieve(hash) {
       const reply = await callTool("original", { hash });
@@ -153,25 +148,17 @@ function conversationOf(client: Client | undefined, id: string): Conversation {
         : { found: false, text: reply };
     },
 
-    link: async (parentId) => void (await client?.link(id, parentId)),
-    forget: async () => void (await client?.forget(id)),
+    link: async (parentId) => client?.link(id, parentId),
+    forget: async () => client?.forget(id),
   };
 }
 
 /** Rejects for invalid configuration, with the key and the allowed values. */
 export async function open(settings: Settings = {}): Promise<Ctxfold> {
   const { options = {}, worktree = ".", report = warnOnConsole, scorer } = settings;
-  const client = await Client.open(
-    {
-      host: "api",
-      worktree: resolve(worktree),
-      options: toJson(options),
-      replayIfInvalid: false,
-    },
-    (level, message) => report(level === "warn" ? level : "info", message),
-    node,
-    scorer,
-  );
+  const setup = { host: "api", worktree: resolve(worktree), options: toJson(options) };
+  const tell: Report = (level, message) => report(level === "warn" ? level : "info", message);
+  const client = await Client.open({ ...setup, replayIfInvalid: false }, tell, node, scorer);
   return {
     active: client !== undefined,
     tools: client?.description.tools ?? [],

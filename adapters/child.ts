@@ -9,11 +9,11 @@ export class Refusal extends Error {}
 export class Stopped extends Error {}
 
 /** Never rejects. Undefined makes the engine leave the output as it is. */
-export type ScoreWords = (words: string[]) => Promise<unknown>;
+type ScoreWords = (words: string[]) => Promise<unknown>;
 
 interface Waiter {
   id: number;
-  frameLength: number;
+  frame: string;
   resolve(reply: never): void;
   reject(error: Error): void;
 }
@@ -24,19 +24,19 @@ const CHARS_PER_DEADLINE = 32 * 1024 * 1024;
 
 /** One engine process. After any fault of the process, every call fails. */
 export class Child {
+  fault: Error | undefined;
   readonly #process: EngineProcess;
   readonly #exited: Promise<void>;
-  readonly #deadlineMs: number;
-  readonly #score: ScoreWords | undefined;
   readonly #waiters: Waiter[] = [];
   readonly #deadline = new Deadline();
   #unread = "";
   #lastId = 0;
-  #fault: Error | undefined;
 
-  constructor(runtime: Runtime, deadlineMs: number, score?: ScoreWords) {
-    this.#score = score;
-    this.#deadlineMs = deadlineMs;
+  constructor(
+    runtime: Runtime,
+    private readonly deadlineMs: number,
+    private readonly score?: ScoreWords,
+  ) {
     let exited: () => void;
     this.#exited = new Promise((resolve) => (exited = resolve));
     const end = (fault: Error): void => {
@@ -50,22 +50,17 @@ export class Child {
     });
   }
 
-  get fault(): Error | undefined {
-    return this.#fault;
-  }
-
   call<Op extends keyof Replies>(op: Op, request: object): Promise<Replies[Op]> {
     return new Promise((resolve, reject) => {
-      if (this.#fault) throw this.#fault;
+      if (this.fault) throw this.fault;
       const id = ++this.#lastId;
       const frame = toJson({ id, op, ...request }) + "\n";
-      this.#process.send(frame);
-      if (this.#waiters.push({ id, frameLength: frame.length, resolve, reject }) === 1)
-        this.#watch();
+      if (!this.score) this.#process.send(frame);
+      if (this.#waiters.push({ id, frame, resolve, reject }) === 1) this.#turnToNext();
     });
   }
 
-  /** Lets the engine answer what it has been asked and end. */
+  /** Lets the engine answer what it has been sent and end. */
   async close(): Promise<void> {
     this.#process.end();
     if (await this.#exitsSoon()) return;
@@ -83,12 +78,20 @@ export class Child {
     });
   }
 
-  /** Each reply has its own deadline, from the moment when the engine can turn to it. */
-  #watch(): void {
+  /**
+   * Each reply has its own deadline, from the moment when the engine can turn to it. An engine that
+   * may ask for scores takes the next line for the answer, so it gets its frames one at a time.
+   */
+  #turnToNext(): void {
     const waiter = this.#waiters[0];
     if (!waiter) return this.#deadline.clear();
-    this.#deadline.set(this.#deadlineMs * (1 + waiter.frameLength / CHARS_PER_DEADLINE), () =>
-      this.#fail(new Error(`the engine did not answer within ${this.#deadlineMs} ms`)),
+    if (this.score) this.#process.send(waiter.frame);
+    this.#waitFor("engine", waiter.frame.length);
+  }
+
+  #waitFor(who: "engine" | "scorer", frameLength = 0): void {
+    this.#deadline.set(this.deadlineMs * (1 + frameLength / CHARS_PER_DEADLINE), () =>
+      this.#fail(new Error(`the ${who} did not answer within ${this.deadlineMs} ms`)),
     );
   }
 
@@ -105,30 +108,28 @@ export class Child {
   #deliver(frame: string): void {
     const reply = parseReply(frame);
     const waiter = this.#waiters[0];
-    if (reply?.score && this.#score) return void this.#answer(this.#score, reply.score);
+    if (reply?.score && this.score) return void this.#answer(this.score, reply.score);
     const refused = typeof reply?.error === "string";
     if (!reply || !waiter || (reply.id !== waiter.id && !refused))
       return this.#fail(new Error("the engine sent a garbled frame"));
     this.#waiters.shift();
-    this.#watch();
+    this.#turnToNext();
     if (refused) waiter.reject(new Refusal(reply.error));
     else waiter.resolve(reply as never);
   }
 
   /** The engine waits in the middle of a fold, so the scorer has a deadline for each chunk. */
   async #answer(score: ScoreWords, words: string[]): Promise<void> {
-    this.#deadline.set(this.#deadlineMs, () =>
-      this.#fail(new Error(`the scorer did not answer within ${this.#deadlineMs} ms`)),
-    );
+    this.#waitFor("scorer");
     const scores = (await score(words)) ?? null;
-    if (this.#fault) return;
+    if (this.fault) return;
     this.#process.send(toJson({ scores }) + "\n");
-    this.#watch();
+    this.#waitFor("engine", this.#waiters[0]?.frame.length);
   }
 
   #fail(fault: Error): void {
-    if (this.#fault) return;
-    this.#fault = fault;
+    if (this.fault) return;
+    this.fault = fault;
     this.#deadline.clear();
     this.#process.kill();
     for (const waiter of this.#waiters.splice(0)) waiter.reject(fault);

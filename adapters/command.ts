@@ -1,5 +1,5 @@
 // The user's command "/ctxfold", for hosts whose commands do not reach the model.
-import type { Client } from "./client.js";
+import type { Conversation } from "./conversation.js";
 
 export const COMMAND = {
   name: "ctxfold",
@@ -8,18 +8,17 @@ export const COMMAND = {
 
 /** `input` is what the user typed after the name. `compactNow` says whether it folded anything. */
 export async function runCommand(
-  client: Client | undefined,
-  conversation: string,
+  conversation: Conversation | undefined,
   input: string,
   compactNow?: () => Promise<boolean>,
 ): Promise<{ done: boolean; text: string }> {
   const choice = input.trim().toLowerCase();
   if (choice === "") {
-    const text = await client?.report(conversation);
+    const { text } = (await conversation?.ask("report")) ?? {};
     return { done: text !== undefined, text: text ?? "ctxfold: the engine is not working." };
   }
-  if (choice === "compact" && client) {
-    client.compact(conversation);
+  if (choice === "compact" && conversation) {
+    conversation.facts.compactNow = true;
     const isDone = await compactNow?.();
     const outcome = isDone ? "the conversation is compacted" : "there is nothing to compact";
     return {
@@ -32,7 +31,7 @@ export async function runCommand(
       done: false,
       text: 'ctxfold: say "/ctxfold compact", "/ctxfold on" or "/ctxfold off".',
     };
-  const done = Boolean(await client?.setFolding(conversation, choice === "on"));
+  const done = Boolean(await conversation?.ask("folding", { on: choice === "on" }));
   const outcome = done
     ? `folding is ${choice} for this conversation. What was sent stays as it is`
     : "folding could not be switched, since the engine is not working";

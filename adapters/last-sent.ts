@@ -1,39 +1,57 @@
-import { Mirror, type Changes } from "./mirror.js";
-import type { Message, SentRequest } from "./protocol.js";
+import { sameMessage, snapshot } from "./messages.js";
+import type { Compaction, Message, Plan, SentRequest, View } from "./protocol.js";
 import type { Journal } from "./runtime.js";
-import { FORMAT, match, readRecord, recordOf, type SentRecord } from "./sent-record.js";
+import { FORMAT, match, placeOf, readRecord, recordOf, type SentRecord } from "./sent-record.js";
 
 /** The write then falls in the wait for the model, and not in the host's work on the request. */
 const DELAY_MS = 200;
 
+/** All that a request holds in place of the host's own messages. */
+export interface Planned {
+  views: View[];
+  compaction?: Compaction;
+}
+
 /**
- * The last request of one conversation as it really went out, which only the adapter knows. A copy
- * in the journal serves a restarted host or a second window.
+ * The last request of one conversation as it really went out, which only the adapter knows. It lets
+ * each text go to the engine once. A copy in the journal serves a restarted host or a second window.
  */
 export class LastSent {
-  readonly mirror = new Mirror();
-  readonly #conversation: string;
-  readonly #journal: Journal | undefined;
-  readonly #mayCreate: () => boolean;
-  /** What another window or an earlier run has saved, until the mirror takes it in. */
+  readonly messages: Message[] = [];
+  /** By place. */
+  readonly views = new Map<string, View>();
+  compaction: Compaction | undefined;
+  /** What another window or an earlier run has saved, until a request takes it in. */
   #others: SentRecord | undefined;
   #hasCopy = false;
-  /** How many results the copy holds, if they are still the mirror's first. */
+  /** How many results the copy holds, if they are still the request's first. */
   #savedResults: number | undefined;
   #isDue = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #writing: Promise<unknown> = Promise.resolve();
 
-  constructor(conversation: string, journal: Journal | undefined, mayCreate: () => boolean) {
-    this.#conversation = conversation;
-    this.#journal = journal;
-    this.#mayCreate = mayCreate;
+  constructor(
+    private readonly conversation: string,
+    private readonly journal: Journal | undefined,
+    private readonly mayCreate: () => boolean,
+  ) {}
+
+  planned(): Planned {
+    return { views: [...this.views.values()], compaction: this.compaction };
+  }
+
+  /** How many leading messages are as they were. */
+  keptOf(messages: Message[]): number {
+    const most = Math.min(messages.length, this.messages.length);
+    let kept = 0;
+    while (kept < most && sameMessage(messages[kept]!, this.messages[kept]!)) kept++;
+    return kept;
   }
 
   /** Whether another window has saved a request since this one's last. */
   async isOvertaken(): Promise<boolean> {
     await this.save();
-    const lines = await this.#journal?.readIfChanged();
+    const lines = await this.journal?.readIfChanged<SentRecord>();
     if (lines) {
       this.#others = readRecord(lines);
       this.#hasCopy = lines.length > 0;
@@ -45,29 +63,39 @@ export class LastSent {
   /** The last request in terms of `messages`, if any is known. */
   async recall(messages: Message[]): Promise<SentRequest | undefined> {
     await this.isOvertaken();
-    return match(this.#others ?? recordOf(this.mirror), messages);
+    return match(this.#others ?? recordOf(this), messages);
   }
 
   /**
-   * Notes a request that goes out, as `Mirror.update` does. One that only adds results as they are
-   * leaves the copy true, and is saved only if the engine has not `confirmed` it: the ledger may
-   * then hold a decision that never went out.
+   * Notes a request that goes out. `replacements` are those of the messages after `kept`, and the
+   * changes in the kept ones. One that only adds results as they are leaves the copy true, and is
+   * saved only if the engine has not `confirmed` it: the ledger may then hold a decision that never
+   * went out.
    */
-  note(messages: Message[], kept: number, changes: Changes, confirmed: boolean): void {
-    const { replacements, compaction } = changes;
-    const rewrites =
-      kept === 0 ||
-      kept < this.mirror.messages.length ||
-      replacements.some(({ message }) => message < kept);
-    this.mirror.update(messages, kept, changes);
-    if (kept === 0) this.#others = undefined;
+  note(
+    messages: Message[],
+    kept: number,
+    { replacements, compaction }: Plan,
+    confirmed = true,
+  ): void {
+    const dropsSome = kept < this.messages.length;
+    const rewrites = kept === 0 || dropsSome || replacements.some(({ message }) => message < kept);
+    this.messages.length = kept;
+    for (let i = kept; i < messages.length; i++) this.messages.push(snapshot(messages[i]!));
+    if (dropsSome)
+      for (const [place, { message }] of this.views) if (message >= kept) this.views.delete(place);
+    for (const { text, ...view } of replacements) {
+      if (text === undefined) this.views.delete(placeOf(view));
+      else this.views.set(placeOf(view), { text, ...view });
+    }
+    if (kept === 0) [this.compaction, this.#others] = [compaction, undefined];
     if (rewrites) this.#savedResults = undefined;
     this.#isDue ||=
       !confirmed ||
       replacements.length > 0 ||
       compaction !== undefined ||
       (rewrites && this.#hasCopy);
-    if (this.#isDue && this.#journal) this.#timer ??= setTimeout(() => void this.save(), DELAY_MS);
+    if (this.#isDue && this.journal) this.#timer ??= setTimeout(() => void this.save(), DELAY_MS);
   }
 
   /**
@@ -78,26 +106,26 @@ export class LastSent {
     if (this.#timer === undefined) return this.#writing;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return (this.#writing = this.#writing.then(() => this.#write(this.#journal!)));
+    return (this.#writing = this.#writing.then(() => this.#write(this.journal!)));
   }
 
   async erase(): Promise<void> {
     await this.save();
-    await this.#journal?.remove();
+    await this.journal?.remove();
   }
 
   async #write(journal: Journal): Promise<void> {
     const take = (skipped: number): SentRecord => {
-      const record = recordOf(this.mirror, skipped);
+      const record = recordOf(this, skipped);
       this.#savedResults = skipped + record.results.length;
       this.#isDue = false;
       return record;
     };
-    const head = { format: FORMAT, conversation: this.#conversation };
+    const head = { format: FORMAT, conversation: this.conversation };
     this.#hasCopy = true;
     const written =
       (this.#savedResults !== undefined && (await journal.append(take(this.#savedResults)))) ||
-      (await journal.write({ ...head, ...take(0) }, this.#mayCreate()));
+      (await journal.write({ ...head, ...take(0) }, this.mayCreate()));
     if (written) this.#others = undefined;
     else [this.#savedResults, this.#isDue] = [undefined, true];
   }

@@ -3,10 +3,12 @@ import { constants, type Stats } from "node:fs";
 import { mkdir, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { toJson } from "./protocol.js";
-import type { Journal } from "./runtime.js";
 
-/** An owner-only file with one line a value. */
-export class FileJournal implements Journal {
+/**
+ * A list of JSON values that outlasts the host, in an owner-only file with one line each. Other
+ * processes may write it. No method rejects.
+ */
+export class Journal {
   readonly #file: string;
   /** Of the file as this object last read or wrote it. */
   #version: string | undefined;
@@ -17,19 +19,21 @@ export class FileJournal implements Journal {
     this.#file = join(folder, `${digest.slice(0, 32)}.jsonl`);
   }
 
-  async readIfChanged(): Promise<unknown[] | undefined> {
+  /** Undefined if the list is as this object last read or wrote it. */
+  async readIfChanged<Value>(): Promise<Value[] | undefined> {
     const version = await stat(this.#file).then(versionOf, () => undefined);
     if (version === this.#version) return undefined;
     this.#version = version;
     try {
       // What follows the last newline is a write that was cut short.
       const lines = (await readFile(this.#file, "utf8")).split("\n").slice(0, -1);
-      return lines.map((line) => JSON.parse(line) as unknown);
+      return lines.map((line) => JSON.parse(line) as Value);
     } catch {
       return [];
     }
   }
 
+  /** Makes the list this one value, and says whether that worked. */
   async write(value: object, mayCreate = true): Promise<boolean> {
     const draft = `${this.#file}.${randomUUID()}`;
     try {
@@ -46,6 +50,7 @@ export class FileJournal implements Journal {
     }
   }
 
+  /** Fails if the list has changed. */
   async append(value: object): Promise<boolean> {
     let file;
     try {

@@ -3,13 +3,8 @@ import { spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { findBinary } from "./binary.js";
-import { FileJournal } from "./node-journal.js";
+import { Journal } from "./node-journal.js";
 import type { EngineProcess, Listener, Runtime } from "./runtime.js";
-
-/** Node's pipes have this; Bun's may not. */
-interface Handle {
-  unref?(): void;
-}
 
 function start(listener: Listener): EngineProcess {
   const binary = findBinary();
@@ -21,7 +16,7 @@ function start(listener: Listener): EngineProcess {
   child.stdin.on("error", () => undefined); // "close" follows, and says more
   child.stdout.setEncoding("utf8").on("data", (text: string) => listener.output(text));
   // An idle engine must not keep its host alive. While a call waits, its timer does.
-  for (const handle of [child, child.stdin, child.stdout]) (handle as Handle).unref?.();
+  for (const handle of [child, child.stdin, child.stdout] as { unref?(): void }[]) handle.unref?.();
   return {
     send: (text) => void child.stdin.write(text),
     end: () => void child.stdin.end(),
@@ -29,16 +24,15 @@ function start(listener: Listener): EngineProcess {
   };
 }
 
-/** As the engine finds it. */
-function stateFolder(): string {
+/** In the state folder as the engine finds it. */
+function descriptionFolder(): string {
   const { XDG_STATE_HOME: named = "", HOME: home } = process.env;
-  return isAbsolute(named) ? named : join(home || homedir(), ".local", "state");
+  const state = isAbsolute(named) ? named : join(home || homedir(), ".local", "state");
+  return join(state, "ctxfold", "hosts");
 }
-
-const descriptionFolder = (): string => join(stateFolder(), "ctxfold", "hosts");
 
 export const node: Runtime = {
   variable: (name) => process.env[name],
   start,
-  files: { journal: (folder, name) => new FileJournal(folder, name), descriptionFolder },
+  files: { journal: (folder, name) => new Journal(folder, name), descriptionFolder },
 };

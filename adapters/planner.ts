@@ -1,40 +1,36 @@
-import { Stopped } from "./child.js";
 import type { LastSent } from "./last-sent.js";
-import { toWire, type Views } from "./mirror.js";
-import type { Message, Plan, PlanOptions, SentRequest } from "./protocol.js";
+import { toWire } from "./messages.js";
+import type { Message, Plan, SentRequest, View } from "./protocol.js";
 import { matchLog } from "./sent-record.js";
-import type { Supervisor } from "./supervisor.js";
+import { againIfStopped, type Supervisor } from "./supervisor.js";
 
 /** An engine that is never done must not hold up the agent for good. Its work is kept. */
-const MOST_ROUNDS = 200;
+export const MOST_ROUNDS = 200;
 
-export interface Request {
-  conversation: string;
+interface Request {
   messages: Message[];
   /** The other members of the frame. */
-  facts: PlanOptions & Record<string, unknown>;
+  facts: { conversation: string; skipped?: object };
   /** The views that the host itself keeps, if it does. */
-  logged?: Views;
+  logged?: View[];
   /** The conversation that this one may be a fork of. */
-  parent?: () => LastSent;
+  parent: () => LastSent | undefined;
 }
 
 /** Plans the requests of one conversation, and keeps what was sent when the engine cannot. */
 export class Planner {
-  readonly last: LastSent;
   /** Settles when no plan is under way. */
   idle: Promise<unknown> = Promise.resolve();
   lastRequest: Request | undefined;
-  readonly #engine: Supervisor;
   /** The engine planned the last request, so it need only hear what has changed. */
   #inStep = false;
 
-  constructor(engine: Supervisor, last: LastSent) {
-    this.#engine = engine;
-    this.last = last;
-  }
+  constructor(
+    private readonly engine: Supervisor,
+    readonly last: LastSent,
+  ) {}
 
-  /** Leaves what to send in the mirror, even where it rejects. */
+  /** Leaves what to send in `last`, even where it rejects. */
   plan(request: Request): Promise<Plan> {
     this.lastRequest = request;
     const planned = this.idle.then(async () => {
@@ -55,25 +51,21 @@ export class Planner {
   /** Undefined where the engine needs the whole history. */
   async #planChanges(request: Request): Promise<Plan | undefined> {
     const { messages } = request;
-    const { mirror } = this.last;
     // Each request gets one step in answer, so further steps may be another window's.
-    let steps = 0;
-    for (let i = mirror.messages.length; i < messages.length; i++)
-      if (messages[i]!.role === "assistant") steps++;
-    if (steps > 1 && (await this.last.isOvertaken())) return undefined;
-    const kept = mirror.keptOf(messages);
+    const steps = messages
+      .slice(this.last.messages.length)
+      .filter(({ role }) => role === "assistant");
+    if (steps.length > 1 && (await this.last.isOvertaken())) return undefined;
+    const kept = this.last.keptOf(messages);
     const plan = await this.#ask(request, kept);
     if (plan.outOfSync) return undefined;
-    this.last.note(messages, kept, plan, true);
+    this.last.note(messages, kept, plan);
     return plan;
   }
 
   async #planAll(request: Request): Promise<Plan> {
     const plan = await this.#ask(request, 0, await this.#lastSent(request));
-    // A record that the host stores comes back among its messages.
-    const changes =
-      request.facts.compaction === "stored" ? { replacements: plan.replacements } : plan;
-    this.last.note(request.messages, 0, changes, true);
+    this.last.note(request.messages, 0, plan);
     this.#inStep = true;
     return plan;
   }
@@ -88,39 +80,29 @@ export class Planner {
   async #lastSent({ messages, logged, parent }: Request): Promise<SentRequest | undefined> {
     const matched = await this.last.recall(messages);
     if (logged) return matchLog(logged, messages, matched);
-    return matched ?? parent?.().recall(messages);
+    return matched ?? parent()?.recall(messages);
   }
 
   /** An engine that died gets a second try, which a new one answers with `outOfSync` if need be. */
-  async #ask(request: Request, kept: number, lastSent?: SentRequest): Promise<Plan> {
-    const { conversation, messages, facts } = request;
-    const engine = this.#engine;
+  #ask({ messages, facts }: Request, kept: number, lastSent?: SentRequest): Promise<Plan> {
+    const { engine } = this;
+    const { timeLimitMs } = engine;
     const frame = {
-      conversation,
       ...facts,
       kept,
       messages: messages.slice(kept).map(toWire),
       lastSent,
-      timeLimitMs: engine.timeLimitMs,
+      timeLimitMs,
     };
-    const attempt = async (): Promise<Plan> => {
+    return againIfStopped(async () => {
       let plan = await engine.call("plan", frame);
       for (let round = 1; plan.unfinished; round++) {
         if (round === MOST_ROUNDS) throw new Error("planning a conversation took too long");
-        plan = await engine.call("resume", { conversation });
+        plan = await engine.call("resume", { conversation: facts.conversation });
         // A new engine has not got the request.
         if (plan.outOfSync && kept === 0) plan = await engine.call("plan", frame);
       }
       return plan;
-    };
-    return againIfStopped(attempt);
+    });
   }
-}
-
-/** A second try where the engine died, for calls whose failure would cost a saving or a turn. */
-export function againIfStopped<T>(call: () => Promise<T>): Promise<T> {
-  return call().catch((error: unknown) => {
-    if (error instanceof Stopped) return call();
-    throw error;
-  });
 }

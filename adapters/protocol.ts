@@ -1,15 +1,12 @@
 // The frames between an adapter and the engine: one JSON object a line, each way.
 
-/** One UTF-16 unit of a string takes at most this many bytes of UTF-8. */
-export const MOST_BYTES_PER_UNIT = 3;
-
 export const RETRIEVE = "headroom_retrieve";
 
 export interface Setup {
   host: string;
   worktree: string;
   /** JSON, as in docs/configuration.md. */
-  options: string;
+  options?: string;
   /** The adapter cannot check calls before they run, so a file's text gets no gaps. */
   unguarded?: boolean;
   /** Invalid configuration is no Refusal: conversations go on as sent, and nothing new is folded. */
@@ -72,14 +69,7 @@ export interface Call {
   arguments?: unknown;
 }
 
-export interface WireCall {
-  tool: string;
-  /** JSON. */
-  arguments: string;
-}
-
-export interface ToolOutput extends Call {
-  conversation: string;
+export interface Output extends Call {
   callId?: string;
   /** What the host would send. */
   text: string;
@@ -97,7 +87,6 @@ export interface ToolOutput extends Call {
 }
 
 export interface Folded {
-  reason: string;
   /** All that stands in place of the text. Store it unchanged. */
   view?: string;
   hash?: string;
@@ -171,24 +160,34 @@ export interface Model {
   keepsWarmMs?: number;
 }
 
-/** What a host can say of a request, beside its messages and its model. */
-export interface PlanOptions {
-  /**
-   * How the adapter can compact, if it can. With "eachRequest" the host keeps all messages, and
-   * every request is rewritten. With "stored" the host takes the record into its own history, and
-   * the plan may come between turns.
-   */
-  compaction?: "eachRequest" | "stored";
-  /** The host stores each result as it is first planned, so none can change afterwards. */
-  arrivalOnly?: boolean;
-  /** This many leading messages must come back as they are given. */
-  frozen?: number;
+/** What the host has said of a conversation. It is small, and goes to the engine with each plan. */
+export interface Facts {
   /** For `ctxfold stats`. */
   title?: string;
+  /** The file or folder from which the host resumes it. What is stored for it lasts as long. */
+  transcript?: string;
+  model?: Model;
+  /** The agent at work cannot call the retrieve tool, so nothing new is hidden from it. */
+  cannotRetrieve?: boolean;
+  parent?: string;
+  /** Makes the plan for the next turn compact, whatever that costs. */
+  compactNow?: boolean;
+}
+
+export interface PlanOptions {
+  /** The host keeps all messages, and the adapter applies a compaction to every request. */
+  compaction?: "eachRequest";
+  /** The host stores each result as it is first planned, so none can change afterwards. */
+  arrivalOnly?: boolean;
+}
+
+export interface Place {
+  message: number;
+  part: number;
 }
 
 /** What goes out in place of a result. */
-export interface View {
+export interface View extends Place {
   text: string;
   /** Opaque. It lets an engine that has lost track take the view up again. */
   receipt?: string;
@@ -196,18 +195,12 @@ export interface View {
   hasPointers?: boolean;
 }
 
-/** Without a text: the host's own text again. */
-export interface Replacement extends Partial<View> {
-  message: number;
-  part: number;
-}
-
 /** A request as it really went out. */
 export interface SentRequest {
   compaction?: Compaction;
   /** How many leading messages of the present history it held. */
   messages: number;
-  replacements: Replacement[];
+  replacements: View[];
 }
 
 /**
@@ -225,28 +218,15 @@ export interface Plan {
   compaction?: Compaction;
   /** Only where that compaction is new. */
   tokensBefore?: number;
-  replacements: Replacement[];
+  /** One without a text means the host's own text again. */
+  replacements: (Place & Partial<View>)[];
   outOfSync?: boolean;
   /** The time limit has passed. "resume" goes on with the same request. */
   unfinished?: boolean;
-  /** How many results that had been sent change now. */
-  batchResults?: number;
   log?: string;
   warning?: string;
   notice?: string;
 }
-
-/** Results that a server might compress, and the request that they are in. */
-export interface Screening {
-  contextChars: number;
-  /** What the host keeps beside each block of reasoning. */
-  beside: unknown[];
-  /** A later step of the agent follows one that is `answered`. */
-  results: (WireCall & { chars: number; isError?: boolean; answered: boolean })[];
-}
-
-/** The server may have the result now, it must stay as it is, or it is too early to say. */
-export type Verdict = "send" | "keep" | "later";
 
 /** The reply to each operation. */
 export interface Replies {
@@ -259,7 +239,8 @@ export interface Replies {
   wayBack: { text: string };
   unpoint: { text?: string };
   check: { refusal?: string; outOfSync?: boolean };
-  screen: { verdicts: Verdict[] };
+  /** For each result: a server may have it now, it must stay as it is, or it is too early to say. */
+  screen: { verdicts: ("send" | "keep" | "later")[] };
   report: { text: string };
   renewals: { times: number; everyMs: number; lifetimeMs: number };
   renewed: object;
@@ -268,7 +249,18 @@ export interface Replies {
   forget: object;
 }
 
-export function callToWire({ tool = "", arguments: args }: Partial<Call>): WireCall {
+/** For a host that stores it with a result, and does not send it to the model. */
+export function metadataOf(folded: Folded | undefined): { ctxfold: object } | undefined {
+  const { hash, strategy, tokensBefore, tokensAfter, trace } = folded ?? {};
+  const fold = hash && { hash, strategy, tokensBefore, tokensAfter };
+  // OpenCode v2 stores only JSON values, which `undefined` is not.
+  return fold || trace ? { ctxfold: { ...fold, ...(trace ? { trace } : {}) } } : undefined;
+}
+
+export function callToWire({ tool = "", arguments: args }: Partial<Call>): {
+  tool: string;
+  arguments: string;
+} {
   return { tool, arguments: toJson(args ?? {}) };
 }
 

@@ -9,12 +9,9 @@ export function causeOf(error: unknown): string {
 
 /** Words what the engine says and what befalls it. Each warning is given once. */
 export class Reporter {
-  readonly #report: Report;
   readonly #warned = new Set<string>();
 
-  constructor(report: Report) {
-    this.#report = report;
-  }
+  constructor(private readonly report: Report) {}
 
   opened({ invalid, warnings = [] }: Description): void {
     if (invalid)
@@ -26,8 +23,8 @@ export class Reporter {
 
   planned({ warning, log, notice }: Plan): void {
     if (warning) this.failed(warning);
-    if (log) this.#report("info", log);
-    if (notice) this.#report("notice", notice);
+    if (log) this.report("info", log);
+    if (notice) this.report("notice", notice);
   }
 
   failed(fault: unknown): void {
@@ -37,6 +34,6 @@ export class Reporter {
   #warn(text: string): void {
     if (this.#warned.has(text)) return;
     this.#warned.add(text);
-    this.#report("warn", `ctxfold: ${text}`);
+    this.report("warn", `ctxfold: ${text}`);
   }
 }

@@ -1,5 +1,8 @@
 // What the shared client needs from the place where it runs. Some hosts give plugins no Node API,
 // so only node.ts and the hosts' own adapters may use one.
+import type { Journal } from "./node-journal.js";
+
+export type { Journal };
 
 /** Hears from one engine process. */
 export interface Listener {
@@ -18,17 +21,6 @@ export interface EngineProcess {
   /** Closes its standard input, after which it ends by itself. */
   end(): void;
   kill(): void;
-}
-
-/** A list of JSON values that outlasts the host. Other processes may write it. No method rejects. */
-export interface Journal {
-  /** Undefined if the list is as this object last read or wrote it. */
-  readIfChanged(): Promise<unknown[] | undefined>;
-  /** Makes the list this one value, and says whether that worked. */
-  write(value: object, mayCreate?: boolean): Promise<boolean>;
-  /** Fails if the list has changed. */
-  append(value: object): Promise<boolean>;
-  remove(): Promise<void>;
 }
 
 export interface Runtime {

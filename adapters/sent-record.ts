@@ -1,6 +1,7 @@
 // What a request held, in a form that outlasts the host and can be matched with a later history.
-import { snapshot, type Mirror, type Views } from "./mirror.js";
-import type { Compaction, Message, Part, Replacement, SentRequest, View } from "./protocol.js";
+import type { LastSent } from "./last-sent.js";
+import { snapshot } from "./messages.js";
+import type { Compaction, Message, Part, Place, SentRequest, View } from "./protocol.js";
 
 /** Digests stand for a result, so that a record holds only what went out in its place. */
 interface Fingerprint {
@@ -11,7 +12,8 @@ interface Fingerprint {
 }
 
 export interface SentRecord {
-  results: (Fingerprint & { view?: View })[];
+  format?: number;
+  results: (Fingerprint & { view?: Omit<View, keyof Place> })[];
   /** How many messages followed the last one with a result. */
   trailing: number;
   /** `basis` is a digest of the messages that it was made from. */
@@ -21,6 +23,8 @@ export interface SentRecord {
 export const FORMAT = 1;
 
 const fingerprints = new WeakMap<Part, Fingerprint>();
+
+export const placeOf = ({ message, part }: Place): string => `${message} ${part}`;
 
 /** The length and two 32-bit hashes of the FNV kind. Some hosts offer plugins no digest. */
 function digest(text: string): string {
@@ -46,7 +50,7 @@ function fingerprintOf(part: Part): Fingerprint {
   return fingerprint;
 }
 
-function resultsOf(messages: Message[]): { result: Part; message: number; part: number }[] {
+export function resultsOf(messages: Message[]): (Place & { result: Part })[] {
   const results = [];
   for (const [message, { parts }] of messages.entries())
     for (const [part, result] of parts.entries())
@@ -67,8 +71,7 @@ function basisOf(snapshots: Message[], { reasoningFrom }: Compaction): string {
 }
 
 /** The lines of a file, as docs/store-format.md describes it. A damaged one is as good as none. */
-export function readRecord(lines: unknown[]): SentRecord | undefined {
-  const entries = lines as (SentRecord & { format?: number })[];
+export function readRecord(entries: SentRecord[]): SentRecord | undefined {
   const isResult = (result?: SentRecord["results"][number]): boolean =>
     typeof result?.key === "string" && typeof (result.view?.text ?? "") === "string";
   const isEntry = (entry?: SentRecord): boolean =>
@@ -85,13 +88,14 @@ export function readRecord(lines: unknown[]): SentRecord | undefined {
   };
 }
 
-export function recordOf({ messages, views, compaction }: Mirror, skipped = 0): SentRecord {
+export function recordOf({ messages, views, compaction }: LastSent, skipped = 0): SentRecord {
   const results = resultsOf(messages);
   return {
-    results: results.slice(skipped).map(({ result, message, part }) => ({
-      ...fingerprintOf(result),
-      view: views[message]?.[part],
-    })),
+    results: results.slice(skipped).map((each) => {
+      const view = views.get(placeOf(each));
+      const { text = "", receipt, hasPointers } = view ?? {};
+      return { ...fingerprintOf(each.result), view: view && { text, receipt, hasPointers } };
+    }),
     trailing: messages.length - 1 - (results.at(-1)?.message ?? -1),
     compaction:
       compaction && skipped === 0
@@ -136,21 +140,14 @@ export function match(record: SentRecord, messages: Message[]): SentRequest | un
 }
 
 /** For a host that keeps the views itself. Its texts are the truth, and `matched` has receipts. */
-export function matchLog(logged: Views, messages: Message[], matched?: SentRequest): SentRequest {
-  const known = new Map(
-    matched?.replacements.map((each) => [`${each.message} ${each.part}`, each]),
-  );
-  const replacements = resultsOf(messages).flatMap(({ message, part }): Replacement[] => {
-    const text = logged[message]?.[part];
-    const same = known.get(`${message} ${part}`);
-    return text === undefined ? [] : [same?.text === text ? same : { message, part, text }];
+export function matchLog(logged: View[], messages: Message[], matched?: SentRequest): SentRequest {
+  const known = new Map(matched?.replacements.map((each) => [placeOf(each), each]));
+  const replacements = logged.map((view) => {
+    const same = known.get(placeOf(view));
+    return same?.text === view.text ? same : view;
   });
   // The latest step answered a request with all the messages before it.
   const answered = messages.map(({ role }) => role).lastIndexOf("assistant");
   const replaced = (replacements.at(-1)?.message ?? -1) + 1;
-  return {
-    messages: Math.max(answered, replaced, matched?.messages ?? 0),
-    replacements,
-    compaction: matched?.compaction,
-  };
+  return { messages: Math.max(answered, replaced, matched?.messages ?? 0), replacements };
 }

@@ -1,6 +1,8 @@
-import { Child, Refusal, type ScoreWords } from "./child.js";
+import { Child, Refusal, Stopped } from "./child.js";
 import type { Description, Replies, Setup } from "./protocol.js";
+import { causeOf, type Reporter } from "./reporter.js";
 import type { Runtime } from "./runtime.js";
+import { scoreWords, type Scorer } from "./scorer.js";
 
 /** Above the store's default wait for a lock, and ample for an output of 64 MiB. */
 const DEADLINE_MS = 10_000;
@@ -9,58 +11,54 @@ const PLAN_SHARE = 0.25;
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 
-export interface Observer {
-  /** Each engine reads the configuration anew. */
-  opened(description: Description): void;
-  failed(fault: unknown): void;
+/** A second try where the engine died, for calls whose failure would cost a saving or a turn. */
+export function againIfStopped<T>(call: () => Promise<T>): Promise<T> {
+  return call().catch((error: unknown) => {
+    if (error instanceof Stopped) return call();
+    throw error;
+  });
 }
 
 /** Starts the engine when it is first needed, and again after a fault, with growing pauses. */
 export class Supervisor {
   /** What the latest engine to start has said. */
   described: Description | undefined;
-  readonly #observer: Observer;
-  readonly #score: ScoreWords | undefined;
-  readonly setup: Setup;
-  readonly #runtime: Runtime;
+  readonly timeLimitMs: number;
   readonly #deadlineMs: number;
   #child: Child | undefined;
-  #opened: Promise<unknown> | undefined;
+  #opened: Promise<Description> | undefined;
   #faults = 0;
   #pausedUntil = 0;
   #lastFault: unknown = new Error("the engine has been closed");
 
-  constructor(setup: Setup, runtime: Runtime, observer: Observer, score?: ScoreWords) {
-    this.#score = score;
-    this.#observer = observer;
-    this.#runtime = runtime;
+  constructor(
+    readonly setup: Setup,
+    readonly runtime: Runtime,
+    readonly reporter: Reporter,
+    private readonly scorer?: Scorer,
+  ) {
     this.#deadlineMs = Number(runtime.variable("CTXFOLD_DEADLINE_MS")) || DEADLINE_MS;
-    this.setup = setup;
-  }
-
-  get timeLimitMs(): number {
-    return Math.ceil(this.#deadlineMs * PLAN_SHARE);
+    this.timeLimitMs = Math.ceil(this.#deadlineMs * PLAN_SHARE);
   }
 
   /** Asks a process that ends at once. Undefined after a fault; a Refusal is thrown. */
   async describe(): Promise<Description | undefined> {
-    let child: Child | undefined;
     try {
-      child = new Child(this.#runtime, this.#deadlineMs);
-      return (this.described = await child.call("open", this.setup));
+      this.#start();
+      await this.#opened;
+      await this.#stop();
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      this.#pause(error);
-      return undefined;
-    } finally {
-      await child?.close();
     }
+    return this.described;
   }
 
   async call<Op extends keyof Replies>(op: Op, request: object): Promise<Replies[Op]> {
-    const child = this.#running();
+    if (this.#child?.fault) this.#retire(this.#child, this.#child.fault);
+    const child = this.#child ?? this.#start();
     try {
-      if (this.#opened) await this.#opened;
+      // Each engine reads the configuration anew.
+      if (this.#opened) this.reporter.opened(await this.#opened);
       const reply = await child.call(op, request);
       this.#faults = 0;
       return reply;
@@ -70,44 +68,47 @@ export class Supervisor {
     }
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#pausedUntil = Infinity;
+    return this.#stop();
+  }
+
+  async #stop(): Promise<void> {
     const child = this.#child;
     this.#child = undefined;
-    this.#pausedUntil = Infinity;
     await child?.close();
   }
 
-  #running(): Child {
-    if (this.#child?.fault) this.#retire(this.#child, this.#child.fault);
-    if (this.#child) return this.#child;
-    if (Date.now() < this.#pausedUntil) throw this.#lastFault;
-    const child = this.#start();
-    this.#opened = child.call("open", this.setup).then(
-      (description) => {
-        this.#opened = undefined;
-        this.described = description;
-        this.#observer.opened(description);
-      },
-      (error: Error) => {
-        // A config file was broken while the host ran; it may be mended, too.
-        if (error instanceof Refusal) void child.close();
-        this.#retire(child, error);
-        throw error;
-      },
-    );
-    return (this.#child = child);
-  }
-
   #start(): Child {
+    if (Date.now() < this.#pausedUntil) throw this.#lastFault;
+    const { scorer, reporter } = this;
+    const failed = (error: unknown): void =>
+      reporter.failed(`the scorer failed (${causeOf(error)})`);
+    const score = scorer && ((words: string[]) => scoreWords(scorer, words).catch(failed));
     try {
-      return new Child(this.#runtime, this.#deadlineMs, this.#score);
+      const child = new Child(this.runtime, this.#deadlineMs, score);
+      this.#opened = this.#open(child);
+      return (this.#child = child);
     } catch (error) {
       this.#pause(error);
       throw error;
     }
   }
 
-  #retire(child: Child, fault: Error): void {
+  async #open(child: Child): Promise<Description> {
+    try {
+      this.described = await child.call("open", this.setup);
+      this.#opened = undefined;
+      return this.described;
+    } catch (error) {
+      // A config file that was broken while the host ran may be mended, too.
+      this.#retire(child, error);
+      void child.close();
+      throw error;
+    }
+  }
+
+  #retire(child: Child, fault: unknown): void {
     if (this.#child !== child) return;
     this.#child = undefined;
     this.#pause(fault);
@@ -119,6 +120,6 @@ export class Supervisor {
     const pause = this.#faults === 0 ? 0 : FIRST_PAUSE_MS * 4 ** (this.#faults - 1);
     this.#pausedUntil = Date.now() + Math.min(pause, LONGEST_PAUSE_MS);
     this.#faults++;
-    this.#observer.failed(fault);
+    this.reporter.failed(fault);
   }
 }

@@ -1,7 +1,7 @@
 // Has the host store a record in place of the old turns, and adds the way back to its own summaries.
-import type { Client } from "../client.js";
 import type { Compaction, Message } from "../protocol.js";
 import type { Compacted, Host, Row } from "./host.js";
+import { canRetrieve } from "./retrieval.js";
 import { announceRecord } from "./screen.js";
 import type { Thread } from "./thread.js";
 
@@ -16,6 +16,8 @@ interface Proposal extends Compaction {
   kept: Message[];
   restored: Map<string, string>;
 }
+
+type Summarize = () => Promise<Compacted>;
 
 /** Set while a compaction that the host starts is this plugin's doing. It must write no summary. */
 let started: { proposal?: Proposal; undo?: () => Promise<unknown> } | undefined;
@@ -36,21 +38,24 @@ async function messagesOf(thread: Thread): Promise<Message[]> {
 }
 
 /** Asks the engine all that is needed, since a hook that then failed would cost a paid summary. */
-async function propose($: Host, client: Client, thread: Thread): Promise<Proposal | undefined> {
+async function propose($: Host, thread: Thread): Promise<Proposal | undefined> {
   if (await isGuarded($)) return undefined;
+  const { conversation } = thread;
+  // After a resume, no step has told the engine these things yet.
+  conversation.facts.model = { id: await $.session.model(), provider: "anthropic" };
+  conversation.facts.cannotRetrieve = !(await canRetrieve($, {}));
   const messages = await messagesOf(thread);
-  const compaction = await client.proposeCompaction(thread.id, messages);
+  const compaction = await conversation.proposeCompaction(messages);
   if (!compaction) return undefined;
   const [kept, rows] = [messages.slice(compaction.firstKept), await thread.source.rows()];
   const first = firstRowOf(kept, rows);
-  return first < 0
-    ? undefined
-    : { ...compaction, kept, restored: await thread.withoutPointers(rows.slice(first)) };
+  if (first < 0) return undefined;
+  return { ...compaction, kept, restored: await thread.textsToRestore(rows.slice(first)) };
 }
 
 /** Once a turn has begun, only the host's own threshold starts a compaction, so this lowers it. */
-export async function compactIfItPays($: Host, client: Client, thread: Thread): Promise<void> {
-  const proposal = !started && ignored < MOST_IGNORED && (await propose($, client, thread));
+export async function compactIfItPays($: Host, thread: Thread): Promise<void> {
+  const proposal = !started && ignored < MOST_IGNORED && (await propose($, thread));
   if (!proposal) return;
   const usual = await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE");
   started = { proposal, undo: () => $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", usual) };
@@ -66,12 +71,12 @@ export async function restoreThreshold(sendsRequest: boolean): Promise<void> {
 }
 
 /** For the user's command, from within which the host runs no other. */
-export async function compactNow($: Host, client: Client, thread: Thread): Promise<boolean> {
-  const proposal = !started && (await propose($, client, thread));
+export async function compactNow($: Host, thread: Thread): Promise<boolean> {
+  const proposal = !started && (await propose($, thread));
   if (!proposal) return false;
   started = { proposal };
   $.clock.after(1, () => {
-    void client
+    void thread.conversation.client
       .guard(() => $.command.run({ command: "compact" }))
       .then(() => (started = undefined));
   });
@@ -113,18 +118,13 @@ function storeRecord($: Host, thread: Thread, proposal: Proposal, rows: Row[]): 
 }
 
 /** A row that is built anew loses what was attached to it, so all stay and one is added. */
-async function addWayBack(
-  client: Client,
-  thread: Thread,
-  before: Row[],
-  summarize: () => Promise<Compacted>,
-): Promise<Compacted> {
-  const messages = await client.guard(() => messagesOf(thread));
+async function addWayBack(thread: Thread, before: Row[], summarize: Summarize): Promise<Compacted> {
+  const messages = await thread.conversation.client.guard(() => messagesOf(thread));
   const compacted = await summarize();
   const rows = [...(compacted.messages ?? [])];
   if (rows.length === 0) return compacted;
-  const wayBack = messages && (await client.wayBack(thread.id, messages));
-  const restored = await thread.withoutPointers(rows);
+  const wayBack = messages && (await thread.conversation.wayBack(messages));
+  const restored = await thread.textsToRestore(rows);
   thread.startAfresh(restored);
   // Only with a row added does the host append the kept ones again, which lets their text change.
   const added = wayBack ?? (restored.size > 0 ? "[ctxfold: the summary ends here.]" : undefined);
@@ -136,17 +136,17 @@ async function addWayBack(
 
 export async function answerCompaction(
   $: Host,
-  client: Client,
   thread: Thread,
   { trigger, agentId, messages }: { trigger: string; agentId?: string; messages: Row[] },
-  summarize: () => Promise<Compacted>,
+  summarize: Summarize,
 ): Promise<Compacted> {
   // One that is computed ahead of time changes nothing yet.
   if (!started)
-    return trigger === "precompute" ? summarize() : addWayBack(client, thread, messages, summarize);
+    return trigger === "precompute" ? summarize() : addWayBack(thread, messages, summarize);
   const skipped = { skip: "ctxfold is compacting the main conversation" };
   const { proposal, undo } = started;
   if (!proposal || agentId || trigger === "precompute") return skipped;
+  const { client } = thread.conversation;
   started.proposal = undefined;
   await client.guard(() => undo?.());
   return (await client.guard(() => storeRecord($, thread, proposal, messages))) ?? skipped;

@@ -1,5 +1,4 @@
 // Two things that the host's file tools stop doing once a plugin may change their results.
-import type { Client } from "../client.js";
 import type { Part } from "../protocol.js";
 import type { Call, Edited, Host } from "./host.js";
 import type { Thread } from "./thread.js";
@@ -20,15 +19,11 @@ function lastCall({ messages }: Thread, tools: string[], path: string): Part | u
  * After a resume, the host counts a file as unread if a plugin changed its Read. This has it read
  * the file again, out of the model's sight, if the file still is as that Read showed it.
  */
-export async function markAsRead(
-  $: Host,
-  client: Client,
-  thread: Thread,
-  { agentId, file_path = "" }: Call,
-): Promise<boolean> {
+export async function markAsRead($: Host, thread: Thread, call: Call): Promise<boolean> {
+  const { agentId, file_path = "" } = call;
   const read = lastCall(thread, ["Read"], file_path);
   if (!read) return false;
-  const text = (await client.withoutPointers(thread.id, read.callId!, read.text)) ?? read.text;
+  const text = (await thread.withoutPointers(read.callId!, read.text)) ?? read.text;
   const shown = text.replace(/\n\[ctxfold.*\s*$/, "").split("\n");
   const onDisk = (await $.fs.read(file_path)).replace(/^\uFEFF/, "").split(/\r?\n/);
   for (let i = 0; i < Math.max(shown.length, onDisk.length); i++) {

@@ -1,37 +1,19 @@
 // The plugin for Claude Code. The host skips a hook that throws, and keeps what it was given.
-import { Client } from "../client.js";
 import { COMMAND, runCommand } from "../command.js";
 import { textOf, withText } from "../content.js";
 import { keepEndsOfFailures, runWatched } from "./commands.js";
 import * as compaction from "./compaction.js";
 import { markAsRead, noteOnEdit } from "./files.js";
 import type { Call, ContentBlock, Host, On } from "./host.js";
-import { asksByDefault, canRetrieve, hasTool, offerTools, TOOL_PREFIX } from "./retrieval.js";
-import { runtimeOf } from "./runtime.js";
-import { clearStatus, lineForRecord, reporterFor, screen, unsigned, withStatus } from "./screen.js";
-import { dropThread, isUnsaved, threadOf } from "./sessions.js";
+import { asksByDefault, canRetrieve, hasTool, TOOL_PREFIX } from "./retrieval.js";
+import { clearStatus, lineForRecord, screen, unsigned, withStatus } from "./screen.js";
+import { client, dropThread, openClient, threadOf } from "./sessions.js";
 import type { Thread } from "./thread.js";
 import { endAllPauses, endPause, keepWarm } from "./warm.js";
 
 const READ_ONLY_TOOLS = /^mcp__ctxfold__headroom_(retrieve|stats)$/;
 
-/** Undefined where ctxfold is switched off or has no engine. */
-let client: Client | undefined;
 const heldByPlanMode = new Set<string>();
-
-async function openClient($: Host): Promise<Client | undefined> {
-  const restricted = await compaction.isGuarded($);
-  const setup = {
-    host: "claude-code",
-    worktree: await $.session.root(),
-    restricted,
-    unsaved: await isUnsaved($).catch(() => false),
-    // A pointer that a compaction keeps must get its text back.
-    options: restricted ? '{"pointers": false}' : "{}",
-  };
-  // Invalid configuration has been reported by then.
-  return Client.open(setup, reporterFor($), await runtimeOf($)).catch(() => undefined);
-}
 
 async function foldBlock(thread: Thread, block: ContentBlock): Promise<ContentBlock> {
   const view = block.type === "tool_result" ? await thread.viewOf(block) : undefined;
@@ -42,27 +24,21 @@ async function foldBlock(thread: Thread, block: ContentBlock): Promise<ContentBl
 /** Undefined for a tool of the same name from `ctxfold mcp`, which a user may have as a server. */
 async function runOwnTool($: Host, call: Call): Promise<{ result: string } | undefined> {
   const name = call.tool.slice(TOOL_PREFIX.length);
-  if (!client?.description.tools.some((tool) => tool.name === name)) return undefined;
+  const isOwn = client?.description.tools.some((tool) => tool.name === name);
+  const thread = isOwn && (await threadOf($, call));
+  if (!thread) return undefined;
   const args = { ...call, tool: undefined, tool_use_id: undefined, agentId: undefined };
-  const thread = await threadOf($, client, call);
   await thread.idle;
-  return { result: await client.callTool(thread.id, name, args) };
-}
-
-/** After a resume, no step has told the engine these things yet. */
-async function prepareToCompact($: Host, client: Client): Promise<Thread> {
-  const thread = await threadOf($, client, {});
-  client.setModel(thread.id, { id: await $.session.model(), provider: "anthropic" });
-  client.setCanRetrieve(thread.id, await canRetrieve($, {}));
-  return thread;
+  return { result: await thread.conversation.callTool(name, args) };
 }
 
 function hookSession(on: On): void {
   on("session.start", async ($, event, next) => {
     screen.isInteractive = event.isInteractive ?? false;
-    client ??= await openClient($);
+    if (!client) await openClient($);
     if (!client) return next(event);
-    await offerTools($, client);
+    for (const { name, description, parameters: inputSchema } of client.description.tools)
+      await $.tool.register({ name, description, inputSchema, isDeferred: false });
     await keepEndsOfFailures($).catch(() => undefined);
     await $.command.register({ ...COMMAND, argumentHint: "compact | on | off" });
     return next(event);
@@ -74,9 +50,9 @@ function hookSession(on: On): void {
         text: "your organization keeps plugins out of compactions.",
         isTextDisplayOnly: true,
       };
-    const compactNow = async (): Promise<boolean> =>
-      compaction.compactNow($, client!, await prepareToCompact($, client!));
-    const { text } = await runCommand(client, await $.session.id(), args, compactNow);
+    const thread = await threadOf($);
+    const compactNow = (): Promise<boolean> => compaction.compactNow($, thread!);
+    const { text } = await runCommand(thread?.conversation, args, compactNow);
     return { text: unsigned(text), isTextDisplayOnly: true };
   });
 
@@ -91,15 +67,16 @@ function hookSession(on: On): void {
 
   on("classic.SessionStart", async ($, event, next) => {
     const { prompt_cache_likely_expired: isCold, seconds_since_last_response: seconds = 0 } = event;
-    if (client && isCold) (await threadOf($, client, {})).warmedMs = Date.now() - seconds * 1000;
+    const thread = isCold && (await threadOf($));
+    if (thread) thread.warmedMs = Date.now() - seconds * 1000;
     return next(event);
   });
 
   on("session.compact", async ($, event, next) => {
-    if (!client) return next(event);
-    const thread = await threadOf($, client, event);
-    if (event.trigger !== "precompute") endPause(thread);
-    return compaction.answerCompaction($, client, thread, event, () => next(event));
+    const thread = await threadOf($, event);
+    if (!thread) return next(event);
+    if (event.trigger !== "precompute") endPause(thread.conversation.id);
+    return compaction.answerCompaction($, thread, event, () => next(event));
   });
 
   on("session.end", async ($, event, next) => {
@@ -120,37 +97,29 @@ function hookTurns(on: On): void {
   });
 
   on("turn.step", async function* ($, step, next) {
-    const thread = client && (await threadOf($, client, step));
-    if (!step.agentId) await compaction.restoreThreshold(true);
-    if (thread) endPause(thread);
-    thread?.startStep(
-      step.model,
-      canRetrieve($, step).catch(() => true),
-    );
+    const { agentId, model } = step;
+    const thread = await threadOf($, step);
+    if (!thread) return yield* next(step);
+    if (!agentId) await compaction.restoreThreshold(true);
+    endPause(thread.conversation.id);
+    const mayRetrieve = canRetrieve($, step).catch(() => true);
+    thread.startStep(model, mayRetrieve);
     const response = yield* next(step);
     const { usage, toolUses = [] } = response;
-    thread?.endStep(usage);
-    if (thread && usage && client)
-      void keepWarm($, client, thread, {
-        agentId: step.agentId,
-        usage,
-        isWorking: toolUses.length > 0,
-      });
+    thread.endStep(usage);
+    if (usage) void keepWarm($, thread, { agentId, usage, isWorking: toolUses.length > 0 });
     return response;
   });
 
   on("session.append", { door: ["prompt", "response", "tool-result"] }, async ($, row, next) => {
-    const thread = client && (await threadOf($, client, row));
+    const thread = await threadOf($, row);
     if (!thread) return next(row);
     const content = [...row.message.content];
     if (row.door === "prompt") {
-      client?.setUserRequest(thread.id, textOf(content));
+      thread.conversation.setUserRequest(textOf(content));
       const stored = await next(row);
       // The host reads its threshold for compacting before any later event.
-      if (!row.agentId)
-        await client?.guard(async () =>
-          compaction.compactIfItPays($, client!, await prepareToCompact($, client!)),
-        );
+      if (!row.agentId) await client?.guard(() => compaction.compactIfItPays($, thread));
       return stored;
     }
     if (row.door === "response") thread.addReply(content);
@@ -160,12 +129,12 @@ function hookTurns(on: On): void {
   });
 
   on("turn.complete", async ($, turn, next) => {
-    const thread = client && (await threadOf($, client, turn));
+    const thread = await threadOf($, turn);
     await thread?.endTurn();
     if (!turn.agentId) await compaction.restoreThreshold(false);
     else if (thread) {
-      endPause(thread);
-      dropThread(thread.id);
+      endPause(thread.conversation.id);
+      dropThread(thread.conversation.id);
     }
     return next(turn);
   });
@@ -175,20 +144,20 @@ function hookTurns(on: On): void {
 function hookHostTools(on: On): void {
   on("tool.check", async ($, call, next) => {
     // A step waits for the verdict on retrieval, so that must not wait for the step.
-    if (!client || READ_ONLY_TOOLS.test(call.tool)) return next(call);
-    const thread = await threadOf($, client, call);
+    const thread = !READ_ONLY_TOOLS.test(call.tool) && (await threadOf($, call));
+    if (!thread) return next(call);
     await thread.idle;
-    const reason = await client.checkCall(thread.id, { tool: call.tool, arguments: call.input });
+    const reason = await thread.conversation.checkCall({ tool: call.tool, arguments: call.input });
     return reason ? { decision: "deny" as const, reason } : next(call);
   });
 
   on("tool.call", { tool: ["Edit", "Write"] }, async ($, call, next) => {
     let outcome = await next(call);
-    if (!client) return outcome;
-    const thread = await threadOf($, client, call);
+    const thread = await threadOf($, call);
+    if (!thread) return outcome;
     if (outcome.isError && outcome.text?.includes("has not been read yet")) {
       await thread.idle;
-      if (await markAsRead($, client, thread, call)) outcome = await next(call);
+      if (await markAsRead($, thread, call)) outcome = await next(call);
     }
     if (call.tool === "Edit" && typeof outcome.result === "object")
       thread.notes.set(call.tool_use_id, await noteOnEdit($, thread, outcome.result));
@@ -233,7 +202,7 @@ function hookCommands(on: On): void {
   on("tool.run", { tool: "Bash" }, async ($, call, next) => {
     if (!client) return next(call);
     const [outcome, whole] = await runWatched($, () => next(call));
-    if (whole) (await threadOf($, client, call)).wholeOutputs.set(call.tool_use_id, whole);
+    if (whole) (await threadOf($, call))?.wholeOutputs.set(call.tool_use_id, whole);
     return outcome;
   });
 }

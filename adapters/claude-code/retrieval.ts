@@ -1,5 +1,4 @@
-// Offers ctxfold's tools to the model, and tells the engine which threads can use them.
-import type { Client } from "../client.js";
+// Which threads can use ctxfold's tools.
 import { RETRIEVE } from "../protocol.js";
 import type { Host, InThread, Verdict } from "./host.js";
 import { screen } from "./screen.js";
@@ -24,9 +23,4 @@ export async function canRetrieve($: Host, { agentId }: InThread): Promise<boole
     asksByDefault(verdict) ||
     (verdict.decision === "ask" && screen.isInteractive)
   );
-}
-
-export async function offerTools($: Host, client: Client): Promise<void> {
-  for (const { name, description, parameters: inputSchema } of client.description.tools)
-    await $.tool.register({ name, description, inputSchema, isDeferred: false });
 }

@@ -1,5 +1,5 @@
 // What the user sees of ctxfold. The model reads none of it.
-import type { Report } from "../client.js";
+import type { Report } from "../reporter.js";
 import type { Host } from "./host.js";
 
 const RECORD = /^\[ctxfold: [^\]]*is folded into this record[^\]]*hash=(\w{8})/;

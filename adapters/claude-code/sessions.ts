@@ -1,7 +1,9 @@
-import type { Client } from "../client.js";
+import { Client } from "../client.js";
+import type { Conversation } from "../conversation.js";
 import { isGuarded } from "./compaction.js";
 import type { ApiMessage, Host, InThread } from "./host.js";
-import { screen } from "./screen.js";
+import { runtimeOf } from "./runtime.js";
+import { reporterFor, screen } from "./screen.js";
 import { Thread, type Source } from "./thread.js";
 
 const SESSIONS = { plugin: "ctxfold", key: "sessions" } as const;
@@ -25,7 +27,7 @@ async function linkToAncestors($: Host, client: Client, session: string): Promis
 }
 
 /** Nothing in the host's interface tells this, so its command line has to. */
-export async function isUnsaved($: Host): Promise<boolean> {
+async function isUnsaved($: Host): Promise<boolean> {
   if (/^(1|true|yes|on)$/i.test((await $.env.get("CLAUDE_CODE_SKIP_PROMPT_HISTORY")) ?? ""))
     return true;
   if (screen.isInteractive) return false;
@@ -33,10 +35,26 @@ export async function isUnsaved($: Host): Promise<boolean> {
   return words.includes("--no-session-persistence");
 }
 
+/** Undefined where ctxfold is switched off or has no engine. */
+export let client: Client | undefined;
 const threads = new Map<string, Promise<Thread>>();
 
-async function infoOf($: Host): Promise<{ transcriptPath: string }> {
-  return $.session.info();
+export async function openClient($: Host): Promise<void> {
+  const restricted = await isGuarded($);
+  const setup = {
+    host: "claude-code",
+    worktree: await $.session.root(),
+    restricted,
+    unsaved: await isUnsaved($).catch(() => false),
+    // A pointer that a compaction keeps must get its text back.
+    options: restricted ? '{"pointers": false}' : "{}",
+  };
+  // Invalid configuration has been reported by then.
+  client = await Client.open(setup, reporterFor($), await runtimeOf($)).catch(() => undefined);
+}
+
+async function transcriptOf($: Host): Promise<string | undefined> {
+  return (await $.session.info()).transcriptPath;
 }
 
 /** Only compactions and pointers need the host's own text, and an organization's guard rules out both. */
@@ -56,31 +74,25 @@ function sourceOf($: Host, agentId: string | undefined, guarded: boolean): Sourc
   };
 }
 
-async function openThread(
-  $: Host,
-  client: Client,
-  session: string,
-  agentId?: string,
-): Promise<Thread> {
-  const id = idOf(session, agentId);
-  if (agentId) await client.link(id, session);
-  else await client.guard(() => linkToAncestors($, client, id));
-  // A subagent's originals last as long as its session's.
-  const info = agentId ? undefined : await infoOf($).catch(() => undefined);
-  if (info?.transcriptPath) client.setTranscript(id, info.transcriptPath);
-  return new Thread(client, id, sourceOf($, agentId, await isGuarded($)));
-}
-
-function idOf(session: string, agentId?: string): string {
-  return agentId ? `${session}/${agentId}` : session;
+async function openThread($: Host, conversation: Conversation, session: string, agentId?: string) {
+  const { client, id, facts } = conversation;
+  if (agentId) {
+    // A subagent's originals last as long as its session's.
+    await client.link(id, session);
+  } else {
+    await client.guard(() => linkToAncestors($, client, id));
+    facts.transcript = await transcriptOf($).catch(() => undefined);
+  }
+  return new Thread(conversation, sourceOf($, agentId, await isGuarded($)));
 }
 
 /** The session's id can change without an event, as on /clear, so each hook asks for it. */
-export async function threadOf($: Host, client: Client, { agentId }: InThread): Promise<Thread> {
+export async function threadOf($: Host, { agentId }: InThread = {}): Promise<Thread | undefined> {
+  if (!client) return undefined;
   const session = await $.session.id();
-  const id = idOf(session, agentId);
-  if (!threads.has(id)) threads.set(id, openThread($, client, session, agentId));
-  return threads.get(id)!;
+  const id = agentId ? `${session}/${agentId}` : session;
+  if (!threads.has(id)) threads.set(id, openThread($, client.conversation(id), session, agentId));
+  return threads.get(id);
 }
 
 /** A thread that goes on later is read from the host again. */

@@ -1,7 +1,6 @@
-import type { Client } from "../client.js";
 import { textOf } from "../content.js";
-import type { Views } from "../mirror.js";
-import type { Message, Part, ToolOutput } from "../protocol.js";
+import type { Conversation } from "../conversation.js";
+import type { Message, Output, Part, View } from "../protocol.js";
 import type { ApiMessage, ContentBlock, Row, Usage } from "./host.js";
 import * as map from "./messages.js";
 
@@ -13,7 +12,7 @@ const SCRIPT_TOOL = "REPL";
 const MOST_MESSAGES = 4000;
 
 /** Where all of an output is. `remark` is what the host would have said after a preview of it. */
-export type Whole = Pick<ToolOutput, "savedFile" | "whole"> & { remark?: string };
+export type Whole = Pick<Output, "savedFile" | "whole"> & { remark?: string };
 
 /** What the host holds of one thread now. Either is empty where it cannot be known. */
 export interface Source {
@@ -26,8 +25,6 @@ export interface Source {
  * host stores each result as it is returned, so everything is decided on arrival.
  */
 export class Thread {
-  readonly id: string;
-  readonly source: Source;
   /** By call id. */
   readonly wholeOutputs = new Map<string, Whole>();
   /** What to add to a result, by call id. */
@@ -36,7 +33,6 @@ export class Thread {
   messages: Message[] = [];
   /** When a request last renewed the cache. 0 if that is not known. */
   warmedMs = 0;
-  readonly #client: Client;
   readonly #seen: map.Seen = { steps: new Map(), ownTexts: new Map() };
   #step: (map.Step & { parts: Part[] }) | undefined;
   /** What a compaction keeps arrives again. These results are to be stored with another text. */
@@ -44,21 +40,20 @@ export class Thread {
   /** Work on the list runs in order, and mostly while the host waits for the model. */
   idle: Promise<unknown> = Promise.resolve();
 
-  constructor(client: Client, id: string, source: Source) {
-    this.#client = client;
-    this.source = source;
-    this.id = id;
-  }
+  constructor(
+    readonly conversation: Conversation,
+    readonly source: Source,
+  ) {}
 
   startStep(model: string, canRetrieve: Promise<boolean>): void {
     const step = { facts: { model, startedMs: Date.now() }, calls: new Map(), parts: [] };
     const request = this.source.request();
     this.#step = step;
     this.warmedMs = step.facts.startedMs;
-    this.#client.setModel(this.id, { id: model, provider: "anthropic" });
+    this.conversation.facts.model = { id: model, provider: "anthropic" };
     void this.#inTurn(async () => {
       this.messages = [];
-      this.#client.setCanRetrieve(this.id, await canRetrieve);
+      this.conversation.facts.cannotRetrieve = !(await canRetrieve);
       const held = await request;
       this.messages = await this.#read(held);
       if (held.length > MOST_MESSAGES) return;
@@ -81,10 +76,8 @@ export class Thread {
   endStep(usage: Usage | null): void {
     const step = this.#step;
     if (!step) return;
-    Object.assign(step.facts, {
-      endedMs: Date.now(),
-      usage: usage ? map.usageOf(usage) : undefined,
-    });
+    step.facts.endedMs = Date.now();
+    if (usage) step.facts.usage = map.usageOf(usage);
     void this.#inTurn(() => {
       // Results can come before the usage. The new part makes the client send the step again.
       step.parts.push({ type: "text", text: "" });
@@ -114,15 +107,19 @@ export class Thread {
     this.notes.delete(callId);
     const result = { ...call, callId, text, isError: block.is_error };
     const mayFold = isPreview ? Boolean(whole.savedFile ?? whole.whole) : call.tool !== SCRIPT_TOOL;
-    const output = { ...result, ...whole, conversation: this.id };
-    const view = mayFold ? (await this.#client.fold(output))?.view : undefined;
+    const view = mayFold
+      ? (await this.conversation.fold({ ...result, ...whole }))?.view
+      : undefined;
     // Pointers count calls, so even a result that must stay as it is joins the list.
     const cleared = view === undefined && (isPreview || !mayFold);
     const planned = await this.#inTurn(async () => {
       const index = step.parts.push({ ...result, type: "tool", text: view ?? text, cleared }) - 1;
-      return cleared ? undefined : (await this.#plan())?.[this.messages.length - 1]?.[index];
+      const views = cleared ? [] : await this.#plan();
+      return views.find(
+        ({ message, part }) => message === this.messages.length - 1 && part === index,
+      );
     });
-    return planned ?? view ?? (note ? text : undefined);
+    return planned?.text ?? view ?? (note ? text : undefined);
   }
 
   /** What the host holds now, with the times that tell whether its cache is cold. */
@@ -135,17 +132,22 @@ export class Thread {
     return messages;
   }
 
+  /** If a view that the host has stored points at other results, the text that it stands for. */
+  async withoutPointers(callId: string, view: string): Promise<string | undefined> {
+    return (await this.conversation.ask("unpoint", { callId, view }))?.text;
+  }
+
   /** The texts of the results in `rows` that have pointers, whose targets a compaction may take. */
-  async withoutPointers(rows: Row[]): Promise<Map<string, string>> {
+  async textsToRestore(rows: Row[]): Promise<Map<string, string>> {
     const texts = new Map<string, string>();
     for (const { tool_use_id: id, text } of rows.flatMap(({ toolResults = [] }) => toolResults)) {
-      const original = await this.#client.withoutPointers(this.id, id, text);
+      const original = await this.withoutPointers(id, text);
       if (original !== undefined) texts.set(id, original);
     }
     return texts;
   }
 
-  /** Prepares for a compaction. `restored` is from `withoutPointers`. */
+  /** Prepares for a compaction. `restored` is from `textsToRestore`. */
   startAfresh(restored: Map<string, string>): void {
     this.#step = undefined;
     this.#seen.steps.clear();
@@ -168,13 +170,13 @@ export class Thread {
     return map.toMessages(request, this.#seen);
   }
 
-  async #plan(): Promise<Views | undefined> {
-    if (this.messages.length === 0) return undefined;
-    return this.#client.tryPlan(this.id, this.messages, { arrivalOnly: true });
+  async #plan(): Promise<View[]> {
+    if (this.messages.length === 0) return [];
+    return (await this.conversation.plan(this.messages, { arrivalOnly: true })).views;
   }
 
   #inTurn<T>(work: () => T | Promise<T>): Promise<T | undefined> {
-    const done = this.idle.then(() => this.#client.guard(work));
+    const done = this.idle.then(() => this.conversation.client.guard(work));
     this.idle = done;
     return done;
   }

@@ -1,7 +1,8 @@
 // `ctxfold codex`: runs the user's Codex through a relay that lasts as long as it does. All that
 // Codex needs to know is among its arguments, so no file of the user's changes.
-import { causeOf, Client, type Report } from "../client.js";
+import { Client } from "../client.js";
 import { node } from "../node.js";
+import { causeOf, type Report } from "../reporter.js";
 import { runInPlace } from "../run-in-place.js";
 import { Relay } from "./relay.js";
 import { readSettings, type Settings } from "./settings.js";
@@ -31,7 +32,7 @@ export async function openThreads(
   report: Report,
 ): Promise<Threads | undefined> {
   const { worktree, isEphemeral: unsaved, isGuarded } = settings;
-  const setup = { host: "codex", worktree, options: "{}", unsaved, unguarded: !isGuarded };
+  const setup = { host: "codex", worktree, unsaved, unguarded: !isGuarded };
   // Invalid configuration has been reported by then.
   const client = await Client.open(setup, report, node).catch(() => undefined);
   return client && new Threads(client, settings.home, settings.contextLimit);

@@ -13,7 +13,7 @@ import type { AddressInfo, Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
-import { causeOf } from "../client.js";
+import { causeOf } from "../reporter.js";
 import type { Rewritten, Threads } from "./threads.js";
 import { answerMcp } from "./tools.js";
 import { send, usualUpstream } from "./upstream.js";
@@ -35,11 +35,8 @@ function isOwnAccount(socket: Socket): Promise<boolean> {
     `: ${hex(socket.remotePort)} ${hex(socket.localPort)}(?: \\S+){4} +(\\d+)`,
   );
   const check = (table: string): boolean => Number(row.exec(table)?.[1]) === process.geteuid?.();
-  if (!owners.has(socket))
-    owners.set(
-      socket,
-      readFile("/proc/net/tcp", "utf8").then(check, () => true),
-    );
+  const ask = (): Promise<boolean> => readFile("/proc/net/tcp", "utf8").then(check, () => true);
+  if (!owners.has(socket)) owners.set(socket, ask());
   return owners.get(socket)!;
 }
 
@@ -49,10 +46,8 @@ function watchUsage(reply: IncomingMessage, note: (usage: unknown) => void): voi
   lines.on("line", (line) => {
     if (!line.startsWith("data:") || !line.includes('"response.completed"')) return;
     try {
-      note(
-        (JSON.parse(line.slice("data:".length)) as { response?: { usage?: unknown } }).response
-          ?.usage,
-      );
+      const event = JSON.parse(line.slice("data:".length)) as { response?: { usage?: unknown } };
+      note(event.response?.usage);
     } catch {
       // Codex judges the reply.
     }
@@ -62,17 +57,16 @@ function watchUsage(reply: IncomingMessage, note: (usage: unknown) => void): voi
 export class Relay {
   /** Codex gets it in its environment, and shows it to use the tools. */
   readonly toolToken = randomUUID();
-  readonly #secret = `/${randomUUID()}`;
   readonly #server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 });
-  readonly #threads: Threads;
-  readonly #upstream: URL | undefined;
   readonly #base: string;
 
   /** Codex turns some features on by the `path` that its provider's address ends with. */
-  constructor(threads: Threads, upstream: URL | undefined, path: string) {
-    this.#threads = threads;
-    this.#upstream = upstream;
-    this.#base = this.#secret + path.replace(/\/$/, "");
+  constructor(
+    private readonly threads: Threads,
+    private readonly upstream: URL | undefined,
+    path: string,
+  ) {
+    this.#base = `/${randomUUID()}` + path.replace(/\/$/, "");
     this.#server.on("request", (request: IncomingMessage, response: ServerResponse) => {
       this.#serve(request, response).catch((error: unknown) => {
         if (response.headersSent) return response.destroy();
@@ -96,13 +90,13 @@ export class Relay {
   /** Undefined for a caller that is not this user's Codex. */
   async #targetOf({ url = "", headers, socket }: IncomingMessage): Promise<URL | undefined> {
     if (!url.startsWith(`${this.#base}/`) || !(await isOwnAccount(socket))) return undefined;
-    const upstream = this.#upstream ?? usualUpstream(headers);
+    const upstream = this.upstream ?? usualUpstream(headers);
     return new URL(upstream.href.replace(/\/$/, "") + url.slice(this.#base.length));
   }
 
   async #serveTools(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.method !== "POST") return void response.writeHead(405).end();
-    const answer = await answerMcp(this.#threads.client, await text(request));
+    const answer = await answerMcp(this.threads.client, await text(request));
     response.writeHead(answer ? 200 : 202, { "content-type": "application/json" });
     response.end(answer && JSON.stringify(answer));
   }
@@ -115,7 +109,7 @@ export class Relay {
     const headers = endToEnd(request.headers);
     let rewritten: Rewritten | undefined;
     if (request.method === "POST" && target.pathname.endsWith("/responses")) {
-      rewritten = await this.#threads.rewrite(headers, await buffer(request));
+      rewritten = await this.threads.rewrite(headers, await buffer(request));
       headers["content-length"] = String(rewritten.body.length);
     }
     if (request.socket.destroyed) return;

@@ -1,11 +1,10 @@
 // One thread's requests. The engine says which bytes to change; this keeps what it said, so that
 // the same goes out again if the engine fails. src/serve/codex_thread.cc is the other side.
-import type { Client } from "../client.js";
+import type { Conversation } from "../conversation.js";
+import { MOST_ROUNDS } from "../planner.js";
 import type { Plan } from "../protocol.js";
 import type { Journal } from "../runtime.js";
 import { FORMAT } from "../sent-record.js";
-
-const MOST_ROUNDS = 200;
 
 /** The edits of one request. Offsets are in bytes of its body. */
 interface Sent {
@@ -50,11 +49,10 @@ function splice(body: Buffer, { outputs, compaction }: Sent): Buffer {
   const drops = compaction?.dropped.map(([, , begin, end], i) => {
     return { begin, end, json: i + 1 === compaction.folded ? `${compaction.json},` : "" };
   });
+  const edits = [...outputs, ...(drops ?? [])].sort((a, b) => a.begin - b.begin);
   const pieces: Buffer[] = [];
   let copied = 0;
-  for (const { begin, end, json } of [...outputs, ...(drops ?? [])].sort(
-    (a, b) => a.begin - b.begin,
-  )) {
+  for (const { begin, end, json } of edits) {
     pieces.push(body.subarray(copied, begin), Buffer.from(json));
     copied = end;
   }
@@ -89,18 +87,14 @@ function repeat(body: Buffer, { outputs, compaction }: Sent): { body: Buffer; se
 export class Thread {
   /** Settles when nothing is being rewritten or saved. */
   idle: Promise<unknown> = Promise.resolve();
-  readonly #client: Client;
-  readonly #id: string;
   readonly #journal: Journal | undefined;
   #sent: Sent | undefined;
   #steps: Step[] = [];
   /** The start of the last body, up to the end of its items, if the engine has read that. */
   #known: Buffer | undefined;
 
-  constructor(client: Client, id: string, journal: Journal | undefined) {
-    this.#client = client;
-    this.#id = id;
-    this.#journal = journal;
+  constructor(readonly conversation: Conversation) {
+    this.#journal = conversation.client.journalOf(conversation.id);
   }
 
   /** What to send in place of `body`, and the step that will answer it. */
@@ -134,7 +128,7 @@ export class Thread {
   }
 
   save(): void {
-    const head = { format: FORMAT, conversation: this.#id };
+    const head = { format: FORMAT, conversation: this.conversation.id };
     this.idle = this.idle.then(() =>
       this.#journal?.write({ ...head, sent: this.#sent, steps: this.#steps }),
     );
@@ -142,22 +136,26 @@ export class Thread {
 
   /** Takes in what an earlier run or another window has sent. */
   async #load(): Promise<void> {
-    const [saved] = (await this.#journal?.readIfChanged()) ?? [];
-    const { sent, steps = [] } = (saved ?? {}) as { sent?: Sent; steps?: Step[] };
+    const [saved] = (await this.#journal?.readIfChanged<{ sent?: Sent; steps?: Step[] }>()) ?? [];
+    const { sent, steps = [] } = saved ?? {};
     if (sent) [this.#sent, this.#steps, this.#known] = [sent, steps, undefined];
   }
 
   async #ask(body: Buffer): Promise<Rewrite | undefined> {
+    const { conversation } = this;
     const known = this.#known;
     let offset = known?.equals(body.subarray(0, known.length)) ? known.length : 0;
     for (let round = 0; round < MOST_ROUNDS; round++) {
-      const plan = await this.#client.rewrite<Rewrite>(this.#id, {
+      const plan = (await conversation.ask("rewrite", {
+        ...conversation.facts,
+        timeLimitMs: conversation.client.engine.timeLimitMs,
         offset,
         nowMs: Date.now(),
         body: body.toString("utf8", offset),
         steps: offset > 0 ? this.#steps.slice(-1) : this.#steps,
         sent: offset > 0 ? undefined : this.#sent,
-      });
+      })) as Rewrite | undefined;
+      await conversation.client.planned(plan);
       if (!plan?.outOfSync && !plan?.unfinished) return plan;
       offset = plan.outOfSync ? 0 : plan.offset;
     }

@@ -3,7 +3,6 @@ import { readdir } from "node:fs/promises";
 import type { IncomingHttpHeaders } from "node:http";
 import { dirname, join } from "node:path";
 import type { Client } from "../client.js";
-import { node } from "../node.js";
 import { recall } from "../recall.js";
 import { Thread } from "./thread.js";
 
@@ -30,7 +29,6 @@ async function rolloutFolderOf(home: string, id: string): Promise<string | undef
 
 export class Threads {
   readonly #threads = new Map<string, Thread>();
-  readonly #introduced = new Set<string>();
 
   constructor(
     readonly client: Client,
@@ -49,19 +47,20 @@ export class Threads {
   }
 
   async #rewrite(headers: IncomingHttpHeaders, given: Buffer): Promise<Rewritten | undefined> {
-    const { "thread-id": id, "x-codex-turn-metadata": json = "{}" } = headers as Record<
-      string,
-      string
-    >;
+    const id = headers["thread-id"] as string | undefined;
     if (!id) return undefined;
     if (headers["content-encoding"]) throw new Error("Codex has compressed a request");
-    const { request_kind: kind = "turn", forked_from_thread_id: source } = JSON.parse(
-      json,
-    ) as Metadata;
+    const metadata = JSON.parse(String(headers["x-codex-turn-metadata"] ?? "{}")) as Metadata;
+    const { request_kind: kind = "turn", forked_from_thread_id: source } = metadata;
     const parent = source ?? (headers["x-codex-parent-thread-id"] as string | undefined);
     const thread = this.#thread(id);
     if (kind !== "turn" && kind !== "compaction") return { body: await thread.asLastSent(given) };
-    if (!this.#introduced.has(id)) await this.#introduce(id, parent);
+    const { facts } = thread.conversation;
+    if (!facts.model) {
+      facts.model = { provider: "openai", contextLimit: this.contextLimit };
+      facts.transcript = await rolloutFolderOf(this.home, id);
+      if (parent) await this.client.link(id, parent);
+    }
 
     const { body, step } = await thread.rewrite(given, parent ? this.#thread(parent) : undefined);
     const note = (usage?: unknown): void => {
@@ -71,17 +70,7 @@ export class Threads {
     return { body, note };
   }
 
-  async #introduce(id: string, parent: string | undefined): Promise<void> {
-    this.#introduced.add(id);
-    this.client.setModel(id, { provider: "openai", contextLimit: this.contextLimit });
-    this.client.setTranscript(id, await rolloutFolderOf(this.home, id));
-    if (parent) await this.client.link(id, parent);
-  }
-
   #thread(id: string): Thread {
-    const { sent } = this.client.description;
-    const open = (): Thread =>
-      new Thread(this.client, id, sent && node.files!.journal(sent.folder, id));
-    return recall(this.#threads, id, open);
+    return recall(this.#threads, id, () => new Thread(this.client.conversation(id)));
   }
 }

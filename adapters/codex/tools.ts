@@ -18,6 +18,12 @@ export function isOwnHook({ server, tool }: Hook): boolean {
   return server === SERVER && tool === CHECK;
 }
 
+interface Request {
+  id?: unknown;
+  method: string;
+  params?: Params;
+}
+
 interface Params {
   protocolVersion?: string;
   name?: string;
@@ -27,26 +33,20 @@ interface Params {
 
 async function call(client: Client, params: Params): Promise<string> {
   const { name = "", arguments: args = {}, _meta: { threadId = "" } = {} } = params;
-  if (name !== CHECK) return client.callTool(threadId, name, args);
-  const refusal = await client.checkCall(threadId, {
-    tool: args.tool ?? "",
-    arguments: args.input,
-  });
+  const conversation = client.conversation(threadId);
+  if (name !== CHECK) return conversation.callTool(name, args);
+  const refusal = await conversation.checkCall({ tool: args.tool ?? "", arguments: args.input });
   const decision = { permissionDecision: "deny", permissionDecisionReason: refusal };
   const hookSpecificOutput = { hookEventName: "PreToolUse", ...decision };
   return JSON.stringify(refusal ? { hookSpecificOutput } : {});
 }
 
-async function resultOf(
-  client: Client,
-  method: string,
-  params: Params,
-): Promise<object | undefined> {
+async function resultOf(client: Client, { method, params }: Request): Promise<object | undefined> {
   const { tools, version } = client.description;
   switch (method) {
     case "initialize": {
       const serverInfo = { name: SERVER, version };
-      return { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo };
+      return { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo };
     }
     case "tools/list":
       return {
@@ -59,7 +59,7 @@ async function resultOf(
         })),
       };
     case "tools/call":
-      return { content: [{ type: "text", text: await call(client, params) }] };
+      return { content: [{ type: "text", text: await call(client, params ?? {}) }] };
     default:
       return method === "ping" ? {} : undefined;
   }
@@ -67,13 +67,9 @@ async function resultOf(
 
 /** Undefined for a notification, which takes no reply. */
 export async function answerMcp(client: Client, message: string): Promise<object | undefined> {
-  const { id, method, params } = JSON.parse(message) as {
-    id?: unknown;
-    method: string;
-    params?: Params;
-  };
-  if (id === undefined) return undefined;
-  const result = await resultOf(client, method, params ?? {});
+  const request = JSON.parse(message) as Request;
+  if (request.id === undefined) return undefined;
+  const result = await resultOf(client, request);
   const error = result ? undefined : { code: -32601, message: "there is no such method" };
-  return { jsonrpc: "2.0", id, result, error };
+  return { jsonrpc: "2.0", id: request.id, result, error };
 }

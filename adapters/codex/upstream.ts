@@ -48,12 +48,9 @@ export function proxyFor(target: URL): URL | undefined {
 }
 
 function authorities(): string[] {
-  const {
-    CODEX_CA_CERTIFICATE: own,
-    SSL_CERT_FILE: common,
-    NODE_EXTRA_CA_CERTS: extra,
-  } = process.env;
-  const files = [own || common, extra].flatMap((file) => (file ? readFileSync(file, "utf8") : []));
+  const { CODEX_CA_CERTIFICATE, SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
+  const named = [CODEX_CA_CERTIFICATE || SSL_CERT_FILE, NODE_EXTRA_CA_CERTS];
+  const files = named.flatMap((file) => (file ? readFileSync(file, "utf8") : []));
   // Node has offered the system's since 22.15.
   const system = (tls as { getCACertificates?: (kind: string) => string[] }).getCACertificates;
   return [...tls.rootCertificates, ...(system?.("system") ?? []), ...files];

@@ -1,39 +1,45 @@
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { Client, type Report } from "../client.js";
+import { Client } from "../client.js";
+import type { Conversation } from "../conversation.js";
 import { node } from "../node.js";
 import { toJson } from "../protocol.js";
+import type { Report } from "../reporter.js";
 import type { Context, Session } from "./host.js";
 import { unknownInterface } from "./log.js";
 
 /** One host serves sessions in many folders, each with its own project file and relative paths. */
 export class Clients {
-  readonly #context: Context;
-  readonly #options: string;
-  readonly #report: Report;
   readonly #byFolder = new Map<string, Promise<Client | undefined>>();
-  readonly #linked = new WeakSet<Session>();
+  readonly #warned = new Set<string>();
 
-  constructor(context: Context, config: unknown, report: Report) {
-    this.#context = context;
-    this.#options = toJson(config ?? {});
-    this.#report = report;
-  }
+  constructor(
+    private readonly context: Context,
+    private readonly config: unknown,
+  ) {}
+
+  /** The host's logger has no output by default, so a warning goes to the terminal. */
+  readonly #report: Report = (level, message) => {
+    if (level !== "warn") return this.context.logger.info(message);
+    if (!this.#warned.has(message)) console.error(message);
+    this.#warned.add(message);
+  };
 
   /** Never rejects: invalid configuration has been reported, and must not stop the host. */
   inFolder(worktree = process.cwd(), unsaved = false): Promise<Client | undefined> {
     const key = `${unsaved} ${worktree}`;
-    let client = this.#byFolder.get(key);
-    if (!client) {
-      const setup = { host: "dsh", worktree, options: this.#options, unsaved };
-      client = Client.open(setup, this.#report, node).catch(() => undefined);
-      this.#byFolder.set(key, client);
+    if (!this.#byFolder.has(key)) {
+      const setup = { host: "dsh", worktree, options: toJson(this.config ?? {}), unsaved };
+      this.#byFolder.set(
+        key,
+        Client.open(setup, this.#report, node).catch(() => undefined),
+      );
     }
-    return client;
+    return this.#byFolder.get(key)!;
   }
 
   /** Undefined, with a warning, for a session of a host that has changed beyond what is known. */
-  async of(session: Session | undefined): Promise<Client | undefined> {
+  async conversationOf(session: Session | undefined): Promise<Conversation | undefined> {
     const unknown = unknownInterface(session);
     if (!session || unknown) {
       const advice = "Everything stays unchanged; look for a newer ctxfold.";
@@ -41,16 +47,15 @@ export class Clients {
       return undefined;
     }
     const { id, cwd, parentSession } = session.header;
-    const persistence = this.#context.get("sessionPersistence");
-    const client = await this.inFolder(cwd, !persistence);
+    const persistence = this.context.get("sessionPersistence");
+    const conversation = (await this.inFolder(cwd, !persistence))?.conversation(id);
+    if (!conversation) return undefined;
+    const { facts, client } = conversation;
     // Each session has a folder, in which a new format renames the log.
     const log = persistence?.locate?.(session.header)?.path;
-    client?.setTranscript(id, log ? dirname(log) : process.env.DSH_HOME || join(homedir(), ".dsh"));
-    if (parentSession && !this.#linked.has(session)) {
-      this.#linked.add(session);
-      await client?.link(id, parentSession);
-    }
-    return client;
+    facts.transcript = log ? dirname(log) : process.env.DSH_HOME || join(homedir(), ".dsh");
+    if (parentSession && !facts.parent) await client.link(id, parentSession);
+    return conversation;
   }
 
   async close(): Promise<void> {

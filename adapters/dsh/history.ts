@@ -1,13 +1,7 @@
-import type { Views } from "../mirror.js";
-import type { Message, Part } from "../protocol.js";
-import {
-  textOf,
-  type AnswerEvent,
-  type Block,
-  type HostMessage,
-  type ResultEvent,
-  type SurfaceEvent,
-} from "./host.js";
+import { textOf } from "../content.js";
+import type { Message, Part, Place, View } from "../protocol.js";
+import { placeOf } from "../sent-record.js";
+import type { AnswerEvent, Block, HostMessage, ResultEvent, SurfaceEvent } from "./host.js";
 import { resultOf, type Log } from "./log.js";
 
 const HOST_PRUNED = "\n\n[... tool result middle pruned ...]\n\n";
@@ -41,26 +35,28 @@ function wordsOf({ content, source }: HostMessage): Part[] {
 export class History {
   readonly messages: Message[] = [];
   /** The views that the log holds now. */
-  readonly logged: ((string | undefined)[] | undefined)[] = [];
+  readonly logged: View[] = [];
   /** The API over which each model has answered, by `${provider}/${model}`. */
   readonly routes = new Map<string, string | undefined>();
   /** The event with which each message begins. */
   readonly starts: SurfaceEvent[] = [];
   /** The host keeps their bytes elsewhere, so these parts have no text. */
   readonly images = new Map<Part, { mediaType: string }>();
-  readonly #log: Log;
   readonly #calls = new Map<string, CallBlock>();
-  /** The event that stands for each result now. */
-  readonly #current = new Map<Part, ResultEvent>();
+  /** The results that may change: the event that stands for each now, its text, and the first. */
+  readonly #results: (Place & { event: ResultEvent; sent: string; text: string })[] = [];
 
-  constructor(log: Log, events: SurfaceEvent[], entering: HostMessage[] = []) {
-    this.#log = log;
+  constructor(
+    private readonly log: Log,
+    events: SurfaceEvent[],
+    entering: HostMessage[] = [],
+  ) {
     for (const event of events) {
       if (event.type === "user/message") this.#addTurn(event.data, event.time);
       else if (event.type === "assistant/message") this.#addAnswer(event);
       else if (event.type === "tool/result") this.#addResult(event);
       else {
-        const text = textOf((event.data.message ?? event.data).content ?? []);
+        const text = textOf((event.data.message ?? event.data).content, "");
         this.messages.at(-1)?.parts.push({ type: "text", text, injected: true });
       }
       if (this.starts.length < this.messages.length) this.starts.push(event);
@@ -69,15 +65,12 @@ export class History {
   }
 
   /** Appends an event for each result whose text is not yet the planned one. */
-  apply(views: Views): void {
-    this.messages.forEach(({ parts }, message) => {
-      parts.forEach((part, index) => {
-        const event = this.#current.get(part);
-        const text = views[message]?.[index] ?? part.text;
-        if (event && !part.cleared && text !== (this.logged[message]?.[index] ?? part.text))
-          this.#log.replace(event, text);
-      });
-    });
+  apply(views: View[]): void {
+    const texts = new Map(views.map((view) => [placeOf(view), view.text]));
+    for (const result of this.#results) {
+      const planned = texts.get(placeOf(result)) ?? result.text;
+      if (planned !== result.sent) this.log.replace(result.event, planned);
+    }
   }
 
   #addTurn(message: HostMessage, startedMs: number): void {
@@ -104,7 +97,7 @@ export class History {
       role: "assistant",
       parts: wordsOf(message),
       model,
-      startedMs: this.#log.startOf(event),
+      startedMs: this.log.startOf(event),
       endedMs: event.time,
       usage: usage && {
         input: usage.inputTokens,
@@ -118,18 +111,17 @@ export class History {
   #addResult(current: ResultEvent): void {
     const parts = this.messages.at(-1)?.parts;
     if (!parts) return;
-    const first = this.#log.firstOf(current);
+    const first = this.log.firstOf(current);
     const { toolCallId: callId, isError = false, content } = resultOf(first);
     const { name: tool = "", arguments: json = "{}" } = this.#calls.get(callId) ?? {};
-    const text = textOf(content);
-    const sent = first === current ? text : textOf(resultOf(current).content);
+    const text = textOf(content, "");
+    const sent = first === current ? text : textOf(resultOf(current).content, "");
     // What someone else has rewritten is not ctxfold's to restore or to point at.
     const cleared = sent !== text && (sent.includes(HOST_PRUNED) || !sent.includes("[ctxfold"));
-    if (sent !== text && !cleared)
-      (this.logged[this.messages.length - 1] ??= [])[parts.length] = sent;
+    const place = { message: this.messages.length - 1, part: parts.length };
+    if (!cleared) this.#results.push({ ...place, event: current, sent, text });
+    if (!cleared && sent !== text) this.logged.push({ ...place, text: sent });
     const call = { id: callId, callId, tool, arguments: new LazyArguments(json) };
-    const part: Part = { type: "tool", ...call, text, isError, cleared };
-    this.#current.set(part, current);
-    parts.push(part);
+    parts.push({ type: "tool", ...call, text, isError, cleared });
   }
 }

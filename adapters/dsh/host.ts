@@ -1,6 +1,6 @@
 // The part of DeepSeek Harness that ctxfold uses, from @deepseek-ai/dsh 0.1.0-rc.8 to 0.2. The
 // plugin imports none of its packages, which do not resolve from a linked folder.
-import type { JsonSchema } from "../protocol.js";
+import type { ToolDefinition } from "../protocol.js";
 
 export type Block =
   | { type: "text" | "reasoning"; text: string }
@@ -28,12 +28,9 @@ export interface HostMessage {
   };
 }
 
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  cacheReadTokens?: number;
-  cacheWriteTokens?: number;
-}
+export type Usage = Partial<
+  Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`, number>
+>;
 
 interface EventOf<Type, Data> {
   type: Type;
@@ -118,10 +115,7 @@ export interface Step {
   modelSelection?: Route;
 }
 
-export interface Tool {
-  name: string;
-  description: string;
-  parameters: JsonSchema;
+export interface Tool extends ToolDefinition {
   output: { schema: { type: "string" }; render(args: unknown, value: string): Block[] };
   execute(args: unknown, execution: Execution): Promise<string>;
 }
@@ -130,58 +124,41 @@ export interface TokenMeter {
   estimateMessage(message: object): number;
 }
 
-export interface Command {
-  name: string;
-  description: string;
+interface Command {
   input: { hint: string };
-  handler(invocation: {
-    agent: Agent;
-    rawInput: string;
-  }): Promise<{ kind: "success" | "error"; text: string }>;
+  handler(invocation: { agent: Agent; rawInput: string }): Promise<{ kind: string; text: string }>;
 }
 
-export type Permission = { kind: "allow" | "ask" } | { kind: "deny"; reason: string };
+type Permission = { kind: "allow" | "ask" } | { kind: "deny"; reason: string };
+
+interface Services {
+  /** A profile that saves no sessions has none. */
+  sessionPersistence: { locate?(header: Session["header"]): { path: string } | undefined };
+  attachments: { readImage(attachment: object): Promise<{ data: Uint8Array }> };
+  tokenMeter: TokenMeter;
+  sessionTitle: { get?(session: Session): { title: string } | undefined };
+}
+
+/** Each is given the rest of its chain, and answers as that does. */
+type Hook<Given extends unknown[], Answer> = (
+  ...given: [...Given, () => Promise<Answer>]
+) => Promise<Answer>;
+
+interface Hooks {
+  "tools/pre-execute": Hook<[Execution], Permission>;
+  "tools/post-execute": Hook<[Execution, Result], Decision>;
+  "agent/pre-step": Hook<[Step], unknown>;
+}
 
 export interface Context {
   tools: { register(tool: Tool): unknown; get(name: string, seenBy: Agent): Tool | undefined };
   logger: { info(message: string): void };
-  /** A profile that saves no sessions has none. */
-  get(
-    service: "sessionPersistence",
-  ): { locate?(header: Session["header"]): { path: string } | undefined } | undefined;
-  get(
-    service: "attachments",
-  ): { readImage(attachment: object): Promise<{ data: Uint8Array }> } | undefined;
-  get(service: "tokenMeter"): TokenMeter | undefined;
-  get(
-    service: "sessionTitle",
-  ): { get?(session: Session): { title: string } | undefined } | undefined;
+  get<Name extends keyof Services>(service: Name): Services[Name] | undefined;
   /** Runs `use` if and when the host has these services. */
   inject?(
     services: ["commands"],
     use: (context: { commands: { register(command: Command): unknown } }) => void,
   ): unknown;
   effect(start: () => () => Promise<void>): unknown;
-  on(
-    event: "tools/pre-execute",
-    run: (execution: Execution, next: () => Promise<Permission>) => Promise<Permission>,
-  ): unknown;
-  on(
-    event: "tools/post-execute",
-    run: (execution: Execution, result: Result, next: () => Promise<Decision>) => Promise<Decision>,
-  ): unknown;
-  on(
-    event: "agent/pre-step",
-    run: <T>(step: Step, next: () => Promise<T>) => Promise<T>,
-    options: { prepend: true },
-  ): unknown;
-}
-
-/** As the host joins them for the model. */
-export function textOf(blocks: Block[]): string {
-  return blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
-}
-
-export function withText(blocks: Block[], text: string): Block[] {
-  return [{ type: "text", text }, ...blocks.filter(({ type }) => type !== "text")];
+  on<Name extends keyof Hooks>(event: Name, run: Hooks[Name], options?: { prepend: true }): unknown;
 }

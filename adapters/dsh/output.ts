@@ -1,5 +1,5 @@
 // The host cuts some results before the hook. Their structured values lead back to the whole.
-import type { ToolOutput } from "../protocol.js";
+import type { Output as ToolOutput } from "../protocol.js";
 
 type Output = Pick<ToolOutput, "text" | "whole" | "savedParts">;
 

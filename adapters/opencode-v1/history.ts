@@ -1,7 +1,8 @@
 import type { Hooks } from "@opencode-ai/plugin";
-import { compacted, type Views } from "../mirror.js";
-import type { Compaction, Message, Part } from "../protocol.js";
-import type { ModelName, Models } from "./models.js";
+import type { Planned } from "../last-sent.js";
+import { compacted } from "../messages.js";
+import { exitCodeOf, usageOf, type Models } from "../opencode.js";
+import type { Message, Part } from "../protocol.js";
 
 export type HostMessages = Parameters<
   NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -11,10 +12,6 @@ type HostPart = HostMessage["parts"][number];
 
 /** Stands in for parts that the planner has no use for, so that positions stay the host's. */
 const NOTHING: Part = { type: "text", text: "" };
-
-export function exitCodeOf(metadata: { exit?: unknown } | undefined): number | undefined {
-  return typeof metadata?.exit === "number" ? metadata.exit : undefined;
-}
 
 /** The host sends a text file or a folder as synthetic text instead. */
 function toAttachment({ mime, url }: { mime: string; url: string }): Part {
@@ -32,48 +29,26 @@ function toPart(part: HostPart): Part {
     return { type: "reasoning", id: part.id, text: part.text, beside: part.metadata };
   if (part.type !== "tool") return NOTHING;
   const { id, callID: callId, tool, state } = part;
-  const unfinished: Part = {
-    type: "unfinishedCall",
-    callId,
-    tool,
-    arguments: state.input,
-    text: "",
-  };
-  if (state.status === "error") {
-    // For an interrupted call the host sends its partial output instead, which is not ours to change.
-    if (state.metadata?.interrupted === true && typeof state.metadata.output === "string")
-      return { ...unfinished, text: state.metadata.output };
-    return {
-      type: "tool",
-      id,
-      callId,
-      tool,
-      arguments: state.input,
-      text: state.error,
-      isError: true,
-    };
+  if (state.status === "completed") {
+    const { input, output: text, metadata, time } = state;
+    const [exitCode, cleared] = [exitCodeOf(metadata), Boolean(time.compacted)];
+    return { type: "tool", id, callId, tool, arguments: input, text, exitCode, cleared };
   }
-  if (state.status !== "completed") return unfinished;
-  const cleared = Boolean(state.time.compacted);
-  return {
-    type: "tool",
-    id,
-    callId,
-    tool,
-    arguments: state.input,
-    text: state.output,
-    exitCode: exitCodeOf(state.metadata),
-    cleared,
-  };
+  const call = { callId, tool, arguments: state.input };
+  if (state.status !== "error") return { type: "unfinishedCall", ...call, text: "" };
+  // For an interrupted call the host sends its partial output instead, which is not ours to change.
+  if (state.metadata?.interrupted === true && typeof state.metadata.output === "string")
+    return { type: "unfinishedCall", ...call, text: state.metadata.output };
+  return { type: "tool", id, ...call, text: state.error, isError: true };
 }
 
 /** The host sends a request to the model of the user's latest turn. */
-export function comingModel(messages: HostMessages): ModelName | undefined {
-  let answered: ModelName | undefined;
+export function comingModel(messages: HostMessages): [provider: string, id: string] | undefined {
+  let answered: [string, string] | undefined;
   for (let i = messages.length - 1; i >= 0; i--) {
     const { info } = messages[i]!;
-    if (info.role === "user" && info.model) return info.model;
-    if (info.role === "assistant" && info.modelID) answered ??= info;
+    if (info.role === "user" && info.model) return [info.model.providerID, info.model.modelID];
+    if (info.role === "assistant" && info.modelID) answered ??= [info.providerID, info.modelID];
   }
   return answered;
 }
@@ -93,32 +68,22 @@ export function toMessage({ info, parts }: HostMessage, models: Models): Message
   return {
     role: "assistant",
     parts: dropped ? [] : parts.map(toPart),
-    model: models.find(info).id,
+    model: models.find(info.providerID, info.modelID).id,
     startedMs: time?.created,
     endedMs: time?.completed,
-    usage: tokens && {
-      input: tokens.input,
-      cacheRead: tokens.cache?.read,
-      cacheWrite: tokens.cache?.write,
-      output: tokens.output,
-    },
+    usage: tokens && usageOf(tokens),
   };
 }
 
 /** The host reads the array that it passed in, so the messages change in place. */
-export function applyViews(messages: HostMessages, views: Views): void {
-  views.forEach((texts, message) => {
-    texts?.forEach((text, index) => {
-      const part = messages[message]?.parts[index];
-      if (text === undefined || part?.type !== "tool") return;
-      if (part.state.status === "completed") part.state.output = text;
-      if (part.state.status === "error") part.state.error = text;
-    });
-  });
-}
-
-/** The record is a copy of the first message, so that the host finds all that it expects of one. */
-export function applyCompaction(messages: HostMessages, compaction: Compaction | undefined): void {
+export function applyPlan(messages: HostMessages, { views, compaction }: Planned): void {
+  for (const { message, part, text } of views) {
+    const result = messages[message]?.parts[part];
+    if (result?.type !== "tool") continue;
+    if (result.state.status === "completed") result.state.output = text;
+    if (result.state.status === "error") result.state.error = text;
+  }
+  // The record is a copy of the first message, so that the host finds all that it expects of one.
   const first = messages.find(({ info }) => info.role === "user")?.info;
   if (!compaction || !first) return;
   const [messageID, sessionID] = [`${first.id}_record`, first.sessionID];

@@ -1,14 +1,15 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
-import { Client, type Report } from "../client.js";
-import { node } from "../node.js";
-import { savingOf } from "../opencode.js";
-import { toJson } from "../protocol.js";
+import { guarded, Models, openClient, termsOf } from "../opencode.js";
+import type { Model } from "../protocol.js";
 import { recall } from "../recall.js";
-import { applyCompaction, applyViews, comingModel, toMessage } from "./history.js";
-import { Models } from "./models.js";
+import type { Report } from "../reporter.js";
+import { Scripts } from "../scripts.js";
+import { applyPlan, comingModel, toMessage } from "./history.js";
 import { allowRetrieval, mayRetrieve } from "./permissions.js";
-import { Results } from "./results.js";
+import { foldResult } from "./results.js";
 import { toolsOf } from "./tools.js";
+
+type HostModel = Parameters<NonNullable<Hooks["chat.params"]>>[0]["model"];
 
 /** Their requests run beside the conversation, often on another model. */
 const SIDE_AGENTS = new Set(["title", "summary", "compaction"]);
@@ -35,83 +36,85 @@ async function sourceOfFork({ client }: PluginInput, title = ""): Promise<string
   return (await client.session.list()).data?.find((session) => session.title === wanted)?.id;
 }
 
-export async function server(input: PluginInput, options: unknown = {}): Promise<Hooks> {
-  const setup = {
-    host: "opencode-v1",
-    // Outside a git repository the host's worktree is "/", which must not become a trusted root.
-    worktree: input.worktree && input.worktree !== "/" ? input.worktree : input.directory,
-    options: toJson(options ?? {}),
-    ...savingOf(),
-  };
-  const client = await Client.open(setup, reporterFor(input), node);
+function toModel({ id, api, cost, limit, providerID: provider }: HostModel): [string, Model] {
+  return [id, { id: api?.id ?? id, provider, route: api?.npm, ...termsOf(cost, limit) }];
+}
+
+async function listModels({ client }: PluginInput): Promise<[string, Model][]> {
+  const { data } = await client.config.providers();
+  return data?.providers.flatMap(({ models }) => Object.values(models).map(toModel)) ?? [];
+}
+
+export async function server(input: PluginInput, options?: unknown): Promise<Hooks> {
+  const client = await openClient("opencode-v1", input, options, reporterFor(input));
   if (!client) return {};
-  const models = new Models(input.client);
-  const results = new Results(client);
+  // Without the list, a model has only its name until its first request.
+  const models = new Models(() => listModels(input).catch(() => []));
+  const scripts = new Scripts();
   const retrieves = new Map<string, Promise<boolean | undefined>>();
   /** By session, while the host writes a summary: what to add to it. */
   const waysBack = new Map<string, string | undefined>();
   const summarising = new Set<string>();
-  const hook =
-    <Args extends unknown[]>(work: (...args: Args) => unknown) =>
-    async (...args: Args): Promise<void> =>
-      void (await client.guard(() => work(...args)));
 
   return {
     tool: toolsOf(client),
-    config: hook(allowRetrieval),
+    config: guarded(client, allowRetrieval),
     // A throw here refuses the call, and its message goes to the model.
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      const refusal = await client.checkCall(sessionID, { tool, arguments: args });
+      const refusal = await client.conversation(sessionID).checkCall({ tool, arguments: args });
       if (refusal) throw new Error(refusal);
     },
-    "tool.execute.after": hook((call, result) => results.after(call, result)),
-    "chat.message": hook(async ({ sessionID }, { message, parts }) => {
+    "tool.execute.after": guarded(client, (call, result) =>
+      foldResult(client, scripts, call, result),
+    ),
+    "chat.message": guarded(client, async ({ sessionID }, { message: { model }, parts }) => {
+      const conversation = client.conversation(sessionID);
       const texts = parts.flatMap((part) =>
         part.type === "text" && !part.synthetic ? [part.text] : [],
       );
-      client.setUserRequest(sessionID, texts.join("\n"));
+      conversation.setUserRequest(texts.join("\n"));
       // This host has no commands that stay away from the model. `opencode run` quotes a prompt.
-      if (/^["\s]*\/ctxfold compact\b/i.test(texts[0] ?? "")) client.compact(sessionID);
-      await models.load();
-      if (message.model) client.setModel(sessionID, models.find(message.model));
+      if (/^["\s]*\/ctxfold compact\b/i.test(texts[0] ?? "")) conversation.facts.compactNow = true;
+      if (model) conversation.facts.model = await models.load(model.providerID, model.modelID);
     }),
-    "chat.params": hook(({ sessionID, agent, model }) => {
-      if (!SIDE_AGENTS.has(agent)) client.setModel(sessionID, models.learn(model));
+    "chat.params": guarded(client, ({ sessionID, agent, model }) => {
+      if (SIDE_AGENTS.has(agent)) return;
+      client.conversation(sessionID).facts.model = models.learn(...toModel(model));
     }),
-    "experimental.chat.messages.transform": hook(async (_input, { messages }) => {
-      const conversation = messages.at(-1)?.info.sessionID;
-      if (!conversation) return;
+    "experimental.chat.messages.transform": guarded(client, async (_input, { messages }) => {
+      const id = messages.at(-1)?.info.sessionID;
+      if (!id) return;
+      const conversation = client.conversation(id);
       // "chat.params" comes after this hook, too late for the first request after a restart.
-      await models.load();
       const model = comingModel(messages);
-      if (model) client.setModel(conversation, models.find(model));
+      if (model) conversation.facts.model = await models.load(...model);
       const turn = messages.findLast(({ info }) => info.role === "user")?.info;
       if (turn?.role === "user") {
         const ask = () => client.guard(() => mayRetrieve(input.client, turn));
-        client.setCanRetrieve(conversation, (await recall(retrieves, turn.id, ask)) === true);
+        conversation.facts.cannotRetrieve = !(await recall(retrieves, turn.id, ask));
       }
       const history = messages.map((message) => toMessage(message, models));
-      if (summarising.delete(conversation))
-        waysBack.set(conversation, await client.wayBack(conversation, history));
-      else waysBack.delete(conversation);
-      applyViews(messages, await client.plan(conversation, history, { compaction: "eachRequest" }));
-      applyCompaction(messages, client.compaction(conversation));
+      if (summarising.delete(id)) waysBack.set(id, await conversation.wayBack(history));
+      else waysBack.delete(id);
+      applyPlan(messages, await conversation.plan(history, { compaction: "eachRequest" }));
     }),
     // This comes just before the hook above, with the messages that the summary will replace.
-    "experimental.session.compacting": hook(({ sessionID }) => summarising.add(sessionID)),
-    "experimental.text.complete": hook(({ sessionID }, written) => {
+    "experimental.session.compacting": guarded(client, ({ sessionID }) =>
+      summarising.add(sessionID),
+    ),
+    "experimental.text.complete": guarded(client, ({ sessionID }, written) => {
       const wayBack = waysBack.get(sessionID);
       if (waysBack.delete(sessionID) && wayBack) written.text += `\n\n${wayBack}`;
     }),
-    event: hook(async ({ event }) => {
+    event: guarded(client, async ({ event }) => {
       if (event.type === "session.deleted") await client.forget(event.properties.info.id);
       if (event.type !== "session.created" && event.type !== "session.updated") return;
       const { id, parentID, title } = event.properties.info;
-      client.setTitle(id, title);
+      client.conversation(id).facts.title = title;
       if (event.type !== "session.created") return;
       const parent = parentID ?? (await sourceOfFork(input, title));
       if (parent) await client.link(id, parent);
     }),
-    dispose: hook(() => client.close()),
+    dispose: guarded(client, () => client.close()),
   };
 }

@@ -28,7 +28,7 @@ export function toolsOf(client: Client): Tools {
     tools[name] = {
       description,
       args: toShape(parameters) as unknown as Tools[string]["args"],
-      execute: (args, { sessionID }) => client.callTool(sessionID, name, args),
+      execute: (args, { sessionID }) => client.conversation(sessionID).callTool(name, args),
     };
   }
   return tools;

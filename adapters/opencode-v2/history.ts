@@ -1,8 +1,10 @@
-import { compacted, type Views } from "../mirror.js";
-import type { Compaction, Message, Part } from "../protocol.js";
-import { textOf, withText } from "./blocks.js";
+import { textOf } from "../content.js";
+import type { Planned } from "../last-sent.js";
+import { compacted } from "../messages.js";
+import { usageOf, type Models } from "../opencode.js";
+import type { Message, Part } from "../protocol.js";
 import type { Block, RequestMessage, ResultPart, StoredMessage } from "./host.js";
-import type { Models } from "./models.js";
+import { ownBlocks, withOwnText } from "./results.js";
 
 interface Failure {
   error?: { message?: unknown };
@@ -18,7 +20,7 @@ function readResult({ name, result }: ResultPart): Omit<Part, "type"> | undefine
   const isShell = name === "shell";
   if (result.type === "content")
     return {
-      text: textOf(name, result.value),
+      text: textOf(ownBlocks(name, result.value)),
       exitCode: isShell ? exitCodeOf(result.value) : undefined,
     };
   const isError = result.type === "error";
@@ -28,32 +30,23 @@ function readResult({ name, result }: ResultPart): Omit<Part, "type"> | undefine
 }
 
 function rewrite({ name, result }: ResultPart, text: string): ResultPart["result"] {
-  if (result.type === "content") return { ...result, value: withText(name, result.value, text) };
+  if (result.type === "content") return { ...result, value: withOwnText(name, result.value, text) };
   if (result.type !== "error") return { ...result, value: text };
   const failure = result.value as Failure;
   return { ...result, value: { ...failure, error: { ...failure.error, message: text } } };
 }
 
-function startMessage(
-  { role }: RequestMessage,
-  stored: StoredMessage | undefined,
-  models: Models,
-): Message {
-  const tokens = stored?.tokens;
+function startMessage(role: string, stored: StoredMessage | undefined, models: Models): Message {
+  const { files, model, time, tokens } = stored ?? {};
   return {
     role: role === "assistant" ? role : "user",
-    parts: (stored?.files ?? [])
+    parts: (files ?? [])
       .filter(({ mime }) => /^image\/|\/pdf$/.test(mime))
       .map(({ mime, data }) => ({ type: "image", text: `data:${mime};base64,${data}` })),
-    model: stored?.model && models.find(stored.model).id,
-    startedMs: stored?.time.created,
-    endedMs: stored?.time.completed,
-    usage: tokens && {
-      input: tokens.input,
-      cacheRead: tokens.cache.read,
-      cacheWrite: tokens.cache.write,
-      output: tokens.output,
-    },
+    model: model && models.find(model.providerID, model.id).id,
+    startedMs: time?.created,
+    endedMs: time?.completed,
+    usage: tokens && usageOf(tokens),
   };
 }
 
@@ -79,7 +72,7 @@ export class History {
     for (const message of request) {
       const known = storedById.get(message.id ?? "");
       if (message.role !== "tool" || this.messages.length === 0) {
-        this.messages.push(startMessage(message, known, models));
+        this.messages.push(startMessage(message.role, known, models));
         this.#sources.push([]);
       }
       this.#sources.at(-1)!.push(message);
@@ -100,17 +93,13 @@ export class History {
     }
   }
 
-  /** The host builds these parts anew for each request, so they can change in place. */
-  apply(views: Views): void {
-    views.forEach((texts, message) => {
-      texts?.forEach((text, index) => {
-        const part = this.#results.get(this.messages[message]!.parts[index]!);
-        if (part && text !== undefined) part.result = rewrite(part, text);
-      });
-    });
-  }
-
-  compacted(compaction: Compaction): RequestMessage[] {
+  /** The host builds results for each request, so they change in place. A record makes a new list. */
+  apply({ views, compaction }: Planned): RequestMessage[] | undefined {
+    for (const { message, part, text } of views) {
+      const sent = this.#results.get(this.messages[message]!.parts[part]!);
+      if (sent) sent.result = rewrite(sent, text);
+    }
+    if (!compaction) return undefined;
     return compacted(this.#sources, compaction, {
       record: (text): RequestMessage[] => [{ role: "user", content: [{ type: "text", text }] }],
       withoutReasoning: (step) =>

@@ -1,5 +1,6 @@
 // The part of OpenCode v2's plugin API that ctxfold uses, as in @opencode/plugin 2.3. That package
 // brings 175 MB of dependencies, so the shapes are restated here.
+import type { Tokens } from "../opencode.js";
 import type { JsonSchema } from "../protocol.js";
 
 export type Block = { type: "text"; text: string } | { type: "file" };
@@ -73,7 +74,7 @@ export interface StoredMessage {
   files?: { mime: string; data: string }[];
   model?: ModelRef;
   time: { created: number; completed?: number };
-  tokens?: { input: number; output: number; cache: { read: number; write: number } };
+  tokens?: Tokens;
 }
 
 export interface ModelInfo extends ModelRef {
@@ -81,14 +82,13 @@ export interface ModelInfo extends ModelRef {
   modelID?: string;
   package?: string;
   settings?: { cache?: { ttl?: string; warming?: boolean | { duration?: string } } };
-  cost: { tier?: object; input: number; output: number; cache: { read: number; write: number } }[];
+  cost: (Tokens & { tier?: object })[];
   limit: { context: number; input?: number };
 }
 
-export interface Command {
-  name: string;
-  description: string;
-  execute(input: { sessionID: string; prompt: { text: string } }): Promise<void>;
+interface Prompt {
+  sessionID: string;
+  prompt: { text: string };
 }
 
 export interface Agents {
@@ -97,17 +97,17 @@ export interface Agents {
 }
 
 type Hook<Name, Event> = (name: Name, run: (event: Event) => Promise<void>) => Promise<unknown>;
+type Transform<Editor> = (edit: (editor: Editor) => void) => Promise<unknown>;
 
 export interface Context {
   options: unknown;
   location: { directory: string; project: { directory: string } };
   tool: {
     hook: Hook<"execute.before", ToolCall> & Hook<"execute.after", ToolOutcome>;
-    transform(edit: (tools: { add(tool: Tool): void }) => void): Promise<unknown>;
+    transform: Transform<{ add(tool: Tool): void }>;
   };
   session: {
-    hook: Hook<"prompt", { sessionID: string; prompt: { text: string } }> &
-      Hook<"context" | "compaction" | "generate", Request>;
+    hook: Hook<"prompt", Prompt> & Hook<"context" | "compaction" | "generate", Request>;
     get(input: { sessionID: string }): Promise<{
       title?: string;
       parentID?: string;
@@ -117,10 +117,8 @@ export interface Context {
     update(input: { sessionID: string; metadata: object }): Promise<unknown>;
     context(input: { sessionID: string }): Promise<StoredMessage[]>;
   };
-  agent?: { transform(edit: (agents: Agents) => void): Promise<unknown> };
-  command?: {
-    transform(edit: (commands: { add(command: Command): void }) => void): Promise<unknown>;
-  };
+  agent?: { transform: Transform<Agents> };
+  command?: { transform: Transform<{ add(command: { execute(input: Prompt): unknown }): void }> };
   model: { list(): Promise<{ data: ModelInfo[] }> };
   event: {
     subscribe(options: { signal: AbortSignal }): AsyncIterable<{ type: string; data?: unknown }>;

@@ -1,6 +1,6 @@
-import { contextLimitOf } from "../opencode.js";
+import { termsOf } from "../opencode.js";
 import type { Model } from "../protocol.js";
-import type { Context, ModelInfo, ModelRef } from "./host.js";
+import type { Context, ModelInfo } from "./host.js";
 
 const USUAL_WARMING_MS = 30 * 60_000;
 const UNITS: [RegExp, number][] = [
@@ -26,35 +26,12 @@ function toModel(info: ModelInfo): Model {
     id: info.modelID ?? info.id,
     provider: info.providerID,
     route: info.package,
-    inputPrice: cost?.input,
-    outputPrice: cost?.output,
-    cacheReadPrice: cost?.cache.read,
-    cacheWritePrice: cost?.cache.write,
-    contextLimit: contextLimitOf(info.limit),
+    ...termsOf(cost, info.limit),
     cacheLifetimeMs: toMs(ttl),
     keepsWarmMs: warming ? (duration ?? USUAL_WARMING_MS) : undefined,
   };
 }
 
-/** What the host's list says of its models. The user's configuration can give one any id. */
-export class Models {
-  readonly #context: Context;
-  readonly #known = new Map<string, Model>();
-  readonly #sought = new Set<string>();
-
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
-  /** Reads the list again for each model that is new, since providers can be added at any time. */
-  async load({ providerID, id }: ModelRef): Promise<void> {
-    if (this.#sought.has(`${providerID}/${id}`)) return;
-    for (const info of (await this.#context.model.list()).data)
-      this.#known.set(`${info.providerID}/${info.id}`, toModel(info));
-    this.#sought.add(`${providerID}/${id}`);
-  }
-
-  find({ providerID, id }: ModelRef): Model {
-    return this.#known.get(`${providerID}/${id}`) ?? { provider: providerID, id };
-  }
+export async function listModels({ model }: Context): Promise<[string, Model][]> {
+  return (await model.list()).data.map((info) => [info.id, toModel(info)]);
 }

@@ -1,15 +1,16 @@
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Client, type Report } from "../client.js";
-import { node } from "../node.js";
+import type { Client } from "../client.js";
 import { COMMAND, runCommand } from "../command.js";
-import { dataFolder, savingOf } from "../opencode.js";
-import { RETRIEVE, toJson, type ToolDefinition } from "../protocol.js";
+import { dataFolder, guarded, openClient } from "../opencode.js";
+import { RETRIEVE, type ToolDefinition } from "../protocol.js";
 import { ProxyPlanner } from "../proxy/planner.js";
 import { ProxyServer, RETRIEVE_TOOL } from "../proxy/server.js";
-import type { Agents, Context, Tool } from "./host.js";
+import type { Report } from "../reporter.js";
+import { Scripts } from "../scripts.js";
+import type { Agents, Context, Request, Tool } from "./host.js";
 import { Requests } from "./requests.js";
-import { Results } from "./results.js";
+import { foldResult, SCRIPT_TOOL } from "./results.js";
 
 /** Plugins have no logger, and nobody reads the background service's standard error. */
 const report: Report = (level, message) => {
@@ -58,7 +59,7 @@ async function followSessions(
     // The next request may come only after a restart.
     if (type === "session.compaction.ended") await requests.readStored(event.sessionID);
     if (type === "session.deleted") await client.forget(event.sessionID);
-    if (type === "session.renamed") client.setTitle(event.sessionID, event.title);
+    if (type === "session.renamed") client.conversation(event.sessionID).facts.title = event.title;
   }
 }
 
@@ -66,39 +67,26 @@ async function register(context: Context, client: Client, requests: Requests): P
   const { tool, session } = context;
   // With `proxyUrl`, a server compresses in the engine's place.
   const server = client.description.proxy && new ProxyServer(client.description.proxy);
-  const proxy = server && new ProxyPlanner(server, client);
-  const offered = server
-    ? [
-        toolOf(
-          (_session, _name, input) => server.retrieve((input as { hash: string }).hash),
-          RETRIEVE_TOOL,
-        ),
-      ]
-    : client.description.tools.map((each) => toolOf(client.callTool.bind(client), each));
-  const hook =
-    <Event>(work: (event: Event) => unknown) =>
-    async (event: Event): Promise<void> =>
-      void (await client.guard(() => work(event)));
+  const proxy = server && new ProxyPlanner(server);
+  const call: CallTool = (id, name, input) =>
+    server?.retrieve((input as { hash: string }).hash) ??
+    client.conversation(id).callTool(name, input);
+  const offered = server ? [RETRIEVE_TOOL] : client.description.tools;
 
-  await tool.transform((tools) => offered.forEach((each) => tools.add(each)));
+  await tool.transform((tools) => offered.forEach((each) => tools.add(toolOf(call, each))));
   await context.agent?.transform(letExploreRetrieve);
   // These requests all start with the conversation, and so share its cache.
-  for (const name of ["context", "compaction", "generate"] as const)
-    await session.hook(
-      name,
-      hook((request) =>
-        proxy ? requests.planBy(proxy, request) : requests.plan(request, name === "compaction"),
-      ),
-    );
+  for (const name of ["context", "compaction", "generate"] as const) {
+    const plan = (request: Request): Promise<void> =>
+      proxy ? requests.planBy(proxy, request) : requests.plan(request, name === "compaction");
+    await session.hook(name, guarded(client, plan));
+  }
   if (server) return;
-  const results = new Results(client);
+  const scripts = new Scripts();
   // A throw here refuses the call, and its message goes to the model.
-  await tool.hook("execute.before", async (call) => {
-    results.before(call);
-    const refusal = await client.checkCall(call.sessionID, {
-      tool: call.tool,
-      arguments: call.input,
-    });
+  await tool.hook("execute.before", async ({ tool, sessionID, messageID, id, input }) => {
+    if (tool === SCRIPT_TOOL) scripts.callsOf(messageID, id);
+    const refusal = await client.conversation(sessionID).checkCall({ tool, arguments: input });
     if (refusal) throw new Error(refusal);
   });
   await context.command?.transform((commands) =>
@@ -106,36 +94,26 @@ async function register(context: Context, client: Client, requests: Requests): P
       ...COMMAND,
       // Only a failure can be shown to the user.
       async execute({ sessionID, prompt }) {
-        const { done, text } = await runCommand(client, sessionID, prompt.text);
+        const { done, text } = await runCommand(client.conversation(sessionID), prompt.text);
         if (!done) throw new Error(text);
         report("notice", text);
       },
     }),
   );
-  await tool.hook(
-    "execute.after",
-    hook((outcome) => results.after(outcome)),
-  );
-  await session.hook(
-    "prompt",
-    hook(({ sessionID, prompt }) => client.setUserRequest(sessionID, prompt.text)),
-  );
+  await tool.hook("execute.after", async (outcome) => {
+    await client.guard(() => foldResult(client, scripts, outcome));
+  });
+  await session.hook("prompt", async ({ sessionID, prompt }) => {
+    await client.guard(() => client.conversation(sessionID).setUserRequest(prompt.text));
+  });
 }
 
 /** Runs once for each directory that the host serves. A throw makes it list the plugin as failed. */
 export async function setup(context: Context): Promise<(() => Promise<void>) | undefined> {
   if (!context.tool) return undefined; // v1 calls this too, with less
   const { directory, project } = context.location;
-  const client = await Client.open(
-    {
-      host: "opencode-v2",
-      worktree: project.directory === "/" ? directory : project.directory,
-      options: toJson(context.options ?? {}),
-      ...savingOf(),
-    },
-    report,
-    node,
-  );
+  const folders = { directory, worktree: project.directory };
+  const client = await openClient("opencode-v2", folders, context.options, report);
   if (!client) return undefined;
   const requests = new Requests(context, client);
   await register(context, client, requests);

@@ -1,63 +1,65 @@
 import type { Client } from "../client.js";
-import { metadataOf } from "../opencode.js";
-import type { ToolOutput } from "../protocol.js";
-import { Scripts } from "../scripts.js";
-import { textOf, withText } from "./blocks.js";
-import type { Block, ToolCall, ToolOutcome, ToolResult } from "./host.js";
+import { textOf } from "../content.js";
+import { exitCodeOf } from "../opencode.js";
+import { metadataOf, type Output } from "../protocol.js";
+import type { Scripts } from "../scripts.js";
+import type { Block, ToolOutcome, ToolResult } from "./host.js";
 
-const SCRIPT_TOOL = "execute";
+export const SCRIPT_TOOL = "execute";
 const CUT_FOOTER = /\n\n\[showing lines \d+-\d+ of \d+; full output saved to (.+)\]$/gm;
 
-type Output = Omit<ToolOutput, "conversation" | "tool">;
+/** The tool's own text. A shell's is its first block; the later ones are the host's remarks. */
+export function ownBlocks(tool: string, blocks: readonly Block[]): Block[] {
+  const texts = blocks.filter((block) => block.type === "text");
+  return tool === "shell" ? texts.slice(0, 1) : texts;
+}
+
+export function withOwnText(tool: string, blocks: readonly Block[], text: string): Block[] {
+  const replaced = ownBlocks(tool, blocks);
+  return [{ type: "text", text }, ...blocks.filter((block) => !replaced.includes(block))];
+}
 
 function outputOf(tool: string, text: string, metadata: ToolResult["metadata"] = {}): Output {
-  const { exit, truncated, outputPath } = metadata;
+  const { truncated, outputPath } = metadata;
   if (tool === "shell") {
     // A command can print a footer too, so only the host's metadata says that there is one.
     const savedFile = truncated === true ? [...text.matchAll(CUT_FOOTER)].at(-1)?.[1] : undefined;
-    return { text, exitCode: typeof exit === "number" ? exit : undefined, savedFile };
+    return { tool, text, exitCode: exitCodeOf(metadata), savedFile };
   }
   // The host cuts a result after the hook, unless the tool says that it has seen to that.
-  if (truncated === undefined) return { text, cutLater: true };
-  return { text, savedFile: truncated && typeof outputPath === "string" ? outputPath : undefined };
+  if (truncated === undefined) return { tool, text, cutLater: true };
+  const savedFile = truncated && typeof outputPath === "string" ? outputPath : undefined;
+  return { tool, text, savedFile };
 }
 
-/** Folds tool results as they arrive. */
-export class Results {
-  readonly #client: Client;
-  readonly #scripts = new Scripts();
+/** Changes `event` in place. */
+export async function foldResult(
+  client: Client,
+  scripts: Scripts,
+  event: ToolOutcome,
+): Promise<void> {
+  const { tool, sessionID, messageID, id, input } = event;
+  const call = { callId: id, tool, arguments: input };
+  if (tool !== SCRIPT_TOOL && scripts.isRunning(messageID, id))
+    return void scripts.callsOf(messageID, id).push(call);
+  const innerCalls = scripts.end(messageID, id);
+  const conversation = client.conversation(sessionID);
 
-  constructor(client: Client) {
-    this.#client = client;
+  if (event.status === "error") {
+    const folded = await conversation.fold({ ...call, text: event.error.message, isError: true });
+    if (folded?.view !== undefined) event.error.message = folded.view;
+    return;
   }
-
-  before({ tool, messageID, id }: ToolCall): void {
-    if (tool === SCRIPT_TOOL) this.#scripts.callsOf(messageID, id);
-  }
-
-  async after(event: ToolOutcome): Promise<void> {
-    const { tool, sessionID, messageID, id, input } = event;
-    const call = { conversation: sessionID, callId: id, tool, arguments: input };
-    if (tool !== SCRIPT_TOOL && this.#scripts.isRunning(messageID, id))
-      return void this.#scripts.callsOf(messageID, id).push(call);
-    const innerCalls = this.#scripts.end(messageID, id);
-
-    if (event.status === "error") {
-      const folded = await this.#client.fold({ ...call, text: event.error.message, isError: true });
-      if (folded?.view !== undefined) event.error.message = folded.view;
-      return;
-    }
-    const { content = [], metadata } = event.result;
-    const blocks: readonly Block[] =
-      typeof content === "string" ? [{ type: "text", text: content }] : content;
-    const output = outputOf(tool, textOf(tool, blocks), metadata);
-    const folded = await this.#client.fold({ ...call, ...output }, innerCalls);
-    const added = folded && metadataOf(folded);
-    if (!added) return;
-    event.result = {
-      ...event.result,
-      content: folded.view === undefined ? content : withText(tool, blocks, folded.view),
-      metadata: { ...metadata, ...added },
-    };
-  }
+  const { content = [], metadata } = event.result;
+  const blocks: readonly Block[] =
+    typeof content === "string" ? [{ type: "text", text: content }] : content;
+  const output = outputOf(tool, textOf(ownBlocks(tool, blocks)), metadata);
+  const folded = await conversation.fold({ ...call, ...output }, innerCalls);
+  const added = metadataOf(folded);
+  if (!added) return;
+  event.result = {
+    ...event.result,
+    content: folded?.view === undefined ? content : withOwnText(tool, blocks, folded.view),
+    metadata: { ...metadata, ...added },
+  };
 }

@@ -1,5 +1,5 @@
 // Pi keeps a record as one of its own compactions, so the session goes on without ctxfold too.
-import type { Client } from "../client.js";
+import type { Conversation } from "../conversation.js";
 import { History } from "./history.js";
 import type { Context, Events, HostMessage, Pi } from "./host.js";
 
@@ -41,16 +41,12 @@ export class Compactions {
   #summarised: History | undefined;
 
   /** Before `prompt` joins the session. Says whether the host has taken a record. */
-  async compact(client: Client, context: Context, prompt?: string): Promise<boolean> {
+  async compact(conversation: Conversation, context: Context, prompt?: string): Promise<boolean> {
     const { history, entryIds } = readSession(context);
     const { messages } = history;
-    if (prompt)
-      messages.push({
-        role: "user",
-        parts: [{ type: "text", text: prompt }],
-        startedMs: Date.now(),
-      });
-    const made = await client.proposeCompaction(context.sessionManager.getSessionId(), messages);
+    const parts = [{ type: "text" as const, text: prompt ?? "" }];
+    if (prompt) messages.push({ role: "user", parts, startedMs: Date.now() });
+    const made = await conversation.proposeCompaction(messages);
     if (!made || !context.isIdle()) return false;
     this.#ours = { summary: made.record, firstKeptEntryId: entryIds[made.firstKept] };
     const isTaken = await new Promise<boolean>((resolve) =>
@@ -70,10 +66,10 @@ export class Compactions {
   }
 
   /** The host lets nobody add to a summary, so the way back gets an entry of its own. */
-  async after(pi: Pi, client: Client, compaction: string, conversation: string): Promise<void> {
+  async after(pi: Pi, conversation: Conversation, compaction: string): Promise<void> {
     const history = this.#summarised;
     this.#summarised = undefined;
-    const text = history && (await client.wayBack(conversation, history.messages));
+    const text = history && (await conversation.wayBack(history.messages));
     if (text) pi.appendEntry(WAY_BACK, { compaction, text });
   }
 }

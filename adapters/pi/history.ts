@@ -1,6 +1,5 @@
 import { textOf, withText } from "../content.js";
-import type { Views } from "../mirror.js";
-import type { Message, Part } from "../protocol.js";
+import type { Message, Part, View } from "../protocol.js";
 import type { HostMessage, Result, Step, StepBlock, Turn } from "./host.js";
 
 function saidIn({ type, text, thinking, thinkingSignature, redacted }: StepBlock): Part[] {
@@ -9,14 +8,8 @@ function saidIn({ type, text, thinking, thinkingSignature, redacted }: StepBlock
   return [{ type: "reasoning", text: thinking ?? "", beside: { thinkingSignature, redacted } }];
 }
 
-function toStep({
-  content,
-  usage,
-  timestamp,
-  durationMs = 0,
-  model,
-  responseModel,
-}: Step): Message {
+function toStep(step: Step): Message {
+  const { content, usage, timestamp, durationMs = 0, model, responseModel } = step;
   const { input, output, cacheRead, cacheWrite, cacheWrite1h: cacheWriteLong } = usage;
   return {
     role: "assistant",
@@ -55,7 +48,7 @@ export class History {
   readonly messages: Message[] = [];
   /** The host's message with which each of those begins. */
   readonly sources: HostMessage[] = [];
-  readonly #results: { result: Result; message: number; part: number }[] = [];
+  readonly #results = new Map<Part, Result>();
 
   constructor(request: HostMessage[]) {
     let calls: StepBlock[] = [];
@@ -85,27 +78,20 @@ export class History {
   }
 
   /** The host gave the hook a copy of its messages, so they change in place. */
-  apply(views: Views): void {
-    for (const { result, message, part } of this.#results) {
-      const view = views[message]?.[part];
-      if (view !== undefined) result.content = withText(result.content, view);
+  apply(views: View[]): void {
+    for (const { message, part, text } of views) {
+      const result = this.#results.get(this.messages[message]!.parts[part]!);
+      if (result) result.content = withText(result.content, text);
     }
   }
 
   #addResult(result: Result, call: StepBlock): void {
-    const message = this.messages.length - 1;
-    const step = this.messages[message];
+    const step = this.messages.at(-1);
     if (step?.role !== "assistant") return;
+    const { toolCallId: callId, toolName: tool, isError } = result;
     const text = textOf(result.content);
-    this.#results.push({ result, message, part: step.parts.length });
+    step.parts.push({ type: "tool", callId, tool, arguments: call.arguments, text, isError });
     step.endedMs = result.timestamp;
-    step.parts.push({
-      type: "tool",
-      callId: result.toolCallId,
-      tool: result.toolName,
-      arguments: call.arguments,
-      text,
-      isError: result.isError,
-    });
+    this.#results.set(step.parts.at(-1)!, result);
   }
 }

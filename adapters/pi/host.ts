@@ -1,6 +1,7 @@
 // The part of Pi's extension interface that the adapter uses. Importing the host's own types
 // would make the host a dependency of every build.
 import type { Block } from "../content.js";
+import type { Usage } from "../protocol.js";
 
 export interface StepBlock extends Block {
   thinking?: string;
@@ -17,13 +18,7 @@ export interface Step {
   model: string;
   responseModel?: string;
   stopReason: string;
-  usage: {
-    input: number;
-    output: number;
-    cacheRead: number;
-    cacheWrite: number;
-    cacheWrite1h?: number;
-  };
+  usage: Usage & { cacheWrite1h?: number };
   timestamp: number;
   durationMs?: number;
 }
@@ -53,7 +48,6 @@ export type HostMessage = Step | Result | Turn;
 /** A row of the session's file. */
 export interface Entry {
   id: string;
-  type: string;
   customType?: string;
   data?: { compaction?: string; text?: string };
   details?: { ctxfold?: boolean };

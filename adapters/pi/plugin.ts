@@ -1,10 +1,11 @@
 // The extension for Pi. The host loads it anew for each session that the user starts or opens.
-import { Client, type Report } from "../client.js";
+import { Client } from "../client.js";
 import { COMMAND, runCommand } from "../command.js";
 import { textOf, withText } from "../content.js";
+import type { Conversation } from "../conversation.js";
 import { node } from "../node.js";
-import { metadataOf } from "../opencode.js";
-import { RETRIEVE, type Model, type ToolDefinition, type ToolOutput } from "../protocol.js";
+import { metadataOf, RETRIEVE, type Model, type Output, type ToolDefinition } from "../protocol.js";
+import type { Report } from "../reporter.js";
 import { Scripts } from "../scripts.js";
 import { amendCompaction, Compactions } from "./compaction.js";
 import { History } from "./history.js";
@@ -41,29 +42,21 @@ function toModel(model: HostModel, cacheWarming = "idle"): Model {
   };
 }
 
-function idOf({ sessionManager }: Context): string {
-  return sessionManager.getSessionId();
-}
+const idOf = ({ sessionManager }: Context): string => sessionManager.getSessionId();
 
 function toolOf(client: Client, definition: ToolDefinition): object {
   return {
     ...definition,
     label: definition.name,
-    async execute(
-      _id: string,
-      args: unknown,
-      _signal: unknown,
-      _update: unknown,
-      context: Context,
-    ) {
-      const text = await client.callTool(idOf(context), definition.name, args);
+    async execute(_id: string, args: unknown, _signal: never, _update: never, context: Context) {
+      const text = await client.conversation(idOf(context)).callTool(definition.name, args);
       return { content: [{ type: "text", text }], details: {} };
     },
   };
 }
 
 /** Undefined for a cut output that cannot be had whole: a view would hide the way to the rest. */
-function outputOf(event: ResultEvent): Omit<ToolOutput, "conversation" | "tool"> | undefined {
+function outputOf(event: ResultEvent): Omit<Output, "tool"> | undefined {
   const output = { text: textOf(event.content), isError: event.isError };
   const savedFile = event.details?.fullOutputPath;
   if (!savedFile) return output;
@@ -74,20 +67,19 @@ function outputOf(event: ResultEvent): Omit<ToolOutput, "conversation" | "tool">
 }
 
 async function foldResult(
-  client: Client,
+  conversation: Conversation,
   scripts: Scripts,
   event: ResultEvent,
-  conversation: string,
 ): Promise<object | undefined> {
   const { toolCallId: callId, parentToolCallId, details, structuredContent } = event;
   const call = { tool: event.toolName, arguments: event.input };
-  const innerCalls = scripts.end(conversation, callId) ?? [];
+  const innerCalls = scripts.end(conversation.id, callId) ?? [];
   // What a script receives is data for it, and only its own result goes to the model.
   if (parentToolCallId)
-    return void scripts.callsOf(conversation, parentToolCallId).push(call, ...innerCalls);
+    return void scripts.callsOf(conversation.id, parentToolCallId).push(call, ...innerCalls);
   const output = outputOf(event);
   if (!output?.text) return undefined;
-  const folded = await client.fold({ ...call, ...output, conversation, callId }, innerCalls);
+  const folded = await conversation.fold({ ...call, ...output, callId }, innerCalls);
   if (folded?.view === undefined) return undefined;
   const hasRoom = details === undefined || details?.constructor === Object;
   return {
@@ -101,78 +93,75 @@ export default function extension(pi: Pi): void {
   let client: Client | undefined;
   const scripts = new Scripts();
   const compactions = new Compactions();
-  const describe = (client: Client, context: Context): void => {
-    const { model, sessionManager } = context;
-    if (model) client.setModel(idOf(context), toModel(model, pi.getSettings?.().cacheWarming));
-    client.setCanRetrieve(idOf(context), pi.getActiveTools().includes(RETRIEVE));
-    client.setTitle(idOf(context), sessionManager.getSessionName());
+  const describe = ({ facts }: Conversation, { model, sessionManager }: Context): void => {
+    if (model) facts.model = toModel(model, pi.getSettings?.().cacheWarming);
+    facts.cannotRetrieve = !pi.getActiveTools().includes(RETRIEVE);
+    facts.title = sessionManager.getSessionName();
   };
-  const compact = (client: Client, context: Context, prompt?: string): Promise<boolean> => {
-    describe(client, context);
-    return compactions.compact(client, context, prompt);
+  const compact = (conversation: Conversation, context: Context, prompt?: string) => {
+    describe(conversation, context);
+    return compactions.compact(conversation, context, prompt);
   };
   const hook = <Name extends keyof Events>(
     name: Name,
-    work: (client: Client, event: Events[Name], context: Context) => unknown,
-  ): void => pi.on(name, (event, context) => client?.guard(() => work(client!, event, context)));
+    work: (conversation: Conversation, event: Events[Name], context: Context) => unknown,
+  ): void =>
+    pi.on(name, (event, context) =>
+      client?.guard(() => work(client!.conversation(idOf(context)), event, context)),
+    );
 
   pi.on("session_start", async (_event, context) => {
     const report = reporterFor(context);
     // It came in the same release as the last of the hooks that are needed here.
     if (!pi.getSettings) return report("warn", "ctxfold needs Pi 0.99 or later; run `pi update`.");
-    const transcript = context.sessionManager.getSessionFile();
-    const setup = { host: "pi", worktree: context.cwd, options: "{}", unsaved: !transcript };
+    const { sessionManager: session, cwd: worktree } = context;
+    const setup = { host: "pi", worktree, unsaved: !session.getSessionFile() };
     // Invalid configuration has been reported by then.
     client ??= await Client.open(setup, report, node).catch(() => undefined);
     if (!client) return;
-    client.setTranscript(idOf(context), transcript);
+    client.conversation(idOf(context)).facts.transcript = session.getSessionFile();
     for (const tool of client.description.tools) pi.registerTool(toolOf(client, tool));
     // A session's file is named TIME_ID.jsonl.
-    const parent = /_([^_/\\]+)\.jsonl$/.exec(
-      context.sessionManager.getHeader()?.parentSession ?? "",
-    );
+    const parent = /_([^_/\\]+)\.jsonl$/.exec(session.getHeader()?.parentSession ?? "");
     if (parent) await client.link(idOf(context), parent[1]!);
   });
 
   // The host's compaction would abort a run, so a prompt that is queued into one starts none.
-  hook("input", async (client, { text }, context) => {
-    if (context.isIdle()) await compact(client, context, text);
+  hook("input", async (conversation, { text }, context) => {
+    if (context.isIdle()) await compact(conversation, context, text);
   });
-  hook("session_before_compact", (client, event, context) => {
-    describe(client, context);
+  hook("session_before_compact", (conversation, event, context) => {
+    describe(conversation, context);
     return compactions.before(event, context);
   });
-  hook("session_compact", (client, { compactionEntry }, context) =>
-    compactions.after(pi, client, compactionEntry.id, idOf(context)),
+  hook("session_compact", (conversation, { compactionEntry }) =>
+    compactions.after(pi, conversation, compactionEntry.id),
   );
 
-  hook("before_agent_start", (client, { prompt }, context) =>
-    client.setUserRequest(idOf(context), prompt),
-  );
+  hook("before_agent_start", (conversation, { prompt }) => conversation.setUserRequest(prompt));
 
-  hook("tool_call", async (client, { toolName: tool, input }, context) => {
-    const reason = await client.checkCall(idOf(context), { tool, arguments: input });
+  hook("tool_call", async (conversation, { toolName: tool, input }) => {
+    const reason = await conversation.checkCall({ tool, arguments: input });
     return reason ? { block: true, reason } : undefined;
   });
 
-  hook("tool_result", (client, event, context) =>
-    foldResult(client, scripts, event, idOf(context)),
-  );
+  hook("tool_result", (conversation, event) => foldResult(conversation, scripts, event));
 
   // After a change in the plain "context" event, the host would move system messages to the front.
-  hook("context_with_system", async (client, { messages }, context) => {
-    describe(client, context);
+  hook("context_with_system", async (conversation, { messages }, context) => {
+    describe(conversation, context);
     amendCompaction(messages, context);
     const history = new History(messages);
-    history.apply(await client.plan(idOf(context), history.messages));
+    history.apply((await conversation.plan(history.messages)).views);
     return { messages };
   });
 
   pi.registerCommand(COMMAND.name, {
     description: COMMAND.description,
     async handler(input: string, context: Context) {
-      const now = context.isIdle() ? () => compact(client!, context) : undefined;
-      const { done, text } = await runCommand(client, idOf(context), input, now);
+      const conversation = client?.conversation(idOf(context));
+      const now = context.isIdle() ? () => compact(conversation!, context) : undefined;
+      const { done, text } = await runCommand(conversation, input, now);
       context.ui.notify(text, done ? "info" : "warning");
     },
   });

@@ -1,8 +1,8 @@
-import type { Client } from "../client.js";
-import type { LastSent } from "../last-sent.js";
-import type { Views } from "../mirror.js";
-import { callToWire, type Message, type Part, type Replacement } from "../protocol.js";
+import type { Conversation } from "../conversation.js";
+import type { Planned } from "../last-sent.js";
+import { callToWire, type Message, type Part } from "../protocol.js";
 import { recall } from "../recall.js";
+import { placeOf, resultsOf } from "../sent-record.js";
 import type { ProxyServer } from "./server.js";
 
 const PAUSE_MS = 3000;
@@ -17,7 +17,6 @@ const keyOf = ({ callId, tool }: Part): string => `${callId} ${tool}`;
 
 class Session {
   lastAttempt = { ms: -Infinity, results: "" };
-  restored: Promise<void> | undefined;
   /** Some providers reuse call ids, so one key can have several. */
   readonly #settled = new Map<string, Settled[]>();
 
@@ -29,58 +28,60 @@ class Session {
     const others = this.#settled.get(keyOf(result)) ?? [];
     this.#settled.set(keyOf(result), [...others, { text: result.text, view }]);
   }
+}
 
-  /** Takes up the answers that went out before a restart. */
-  async restore(last: LastSent, messages: Message[]): Promise<void> {
-    for (const { message, part, text } of (await last.recall(messages))?.replacements ?? [])
-      this.settle(messages[message]!.parts[part]!, text);
-  }
+/** The engine says which results may change, as it does without a server. */
+async function screen(conversation: Conversation, session: Session, messages: Message[]) {
+  const lastStep = messages.map(({ role }) => role).lastIndexOf("assistant");
+  const open = resultsOf(messages).filter(({ result }) => !session.find(result));
+  if (open.length === 0) return [];
+  const parts = messages.flatMap((message) => message.parts);
+  const reply = await conversation.ask("screen", {
+    model: conversation.facts.model,
+    contextChars: parts.reduce((sum, { text }) => sum + text.length, 0),
+    beside: parts.flatMap(({ beside }) => beside ?? []),
+    results: open.map(({ result, message }) => ({
+      ...callToWire(result),
+      chars: result.text.length,
+      isError: result.isError,
+      answered: message < lastStep,
+    })),
+  });
+  open.forEach(({ result }, i) => reply?.verdicts[i] === "keep" && session.settle(result));
+  return open.filter((_, i) => reply?.verdicts[i] === "send").map(({ result }) => result);
 }
 
 /** Has a server compress each large result once, and replays its answer in every later request. */
 export class ProxyPlanner {
-  readonly #server: ProxyServer;
-  readonly #client: Client;
-  readonly #sessions = new Map<string, Session>();
+  readonly #sessions = new Map<string, Promise<Session>>();
 
-  constructor(server: ProxyServer, client: Client) {
-    this.#server = server;
-    this.#client = client;
-  }
+  constructor(private readonly server: ProxyServer) {}
 
-  async plan(conversation: string, model: string, messages: Message[]): Promise<Views> {
-    const session = recall(this.#sessions, conversation, () => new Session());
-    const last = this.#client.lastSent(conversation);
-    await (session.restored ??= session.restore(last, messages));
-    const results = await this.#candidates(conversation, session, messages);
-    await this.#client.guard(() => this.#attempt(session, model, results));
-    const views = messages.map(({ parts }) => parts.map((part) => session.find(part)?.view));
-    await save(last, messages, views);
-    return views;
-  }
-
-  /** The engine says which results may change, as it does without a server. */
-  async #candidates(conversation: string, session: Session, messages: Message[]): Promise<Part[]> {
-    const lastStep = messages.map(({ role }) => role).lastIndexOf("assistant");
-    const open = messages.flatMap(({ parts }, message) =>
-      parts
-        .filter((part) => part.type === "tool" && !session.find(part))
-        .map((result) => ({ result, answered: message < lastStep })),
-    );
-    if (open.length === 0) return [];
-    const parts = messages.flatMap((message) => message.parts);
-    const verdicts = await this.#client.screen(conversation, {
-      contextChars: parts.reduce((sum, { text }) => sum + text.length, 0),
-      beside: parts.flatMap(({ beside }) => beside ?? []),
-      results: open.map(({ result, answered }) => ({
-        ...callToWire(result),
-        chars: result.text.length,
-        isError: result.isError,
-        answered,
-      })),
+  async plan(conversation: Conversation, model: string, messages: Message[]): Promise<Planned> {
+    const { client, id } = conversation;
+    const { last } = client.inUse(id).planner;
+    await client.planned();
+    const session = await recall(this.#sessions, id, async () => {
+      // It takes up the answers that went out before a restart.
+      const session = new Session();
+      for (const { message, part, text } of (await last.recall(messages))?.replacements ?? [])
+        session.settle(messages[message]!.parts[part]!, text);
+      return session;
     });
-    open.forEach(({ result }, i) => verdicts?.[i] === "keep" && session.settle(result));
-    return open.filter((_, i) => verdicts?.[i] === "send").map(({ result }) => result);
+    const results = await screen(conversation, session, messages);
+    await client.guard(() => this.#attempt(session, model, results));
+    const views = resultsOf(messages).flatMap(({ result, ...place }) => {
+      const text = session.find(result)?.view;
+      return text === undefined ? [] : { ...place, text };
+    });
+    // The engine's ledger has none of these views, so they are saved before they go out.
+    const kept = last.keptOf(messages);
+    const replacements = views.filter(
+      (view) => view.message >= kept || last.views.get(placeOf(view))?.text !== view.text,
+    );
+    last.note(messages, kept, { replacements });
+    await last.save();
+    return { views };
   }
 
   /** A request that failed is not repeated until there is something new in it. */
@@ -90,21 +91,8 @@ export class ProxyPlanner {
     if (results.length === 0 || attempt.results === last.results || attempt.ms - last.ms < PAUSE_MS)
       return;
     session.lastAttempt = attempt;
-    const views = await this.#server.compress(model, results);
+    const views = await this.server.compress(model, results);
     session.lastAttempt.results = "";
     results.forEach((result, i) => session.settle(result, views[i]));
   }
-}
-
-/** The engine's ledger has none of these views, so they are saved before they go out. */
-async function save(last: LastSent, messages: Message[], views: Views): Promise<void> {
-  const kept = last.mirror.keptOf(messages);
-  const changes = views.flatMap((texts = [], message) =>
-    texts.flatMap((text, part): Replacement[] => {
-      const before = message < kept ? last.mirror.texts[message]?.[part] : undefined;
-      return text === before ? [] : [{ message, part, text }];
-    }),
-  );
-  last.note(messages, kept, { replacements: changes }, true);
-  await last.save();
 }

@@ -1,5 +1,5 @@
-import { causeOf } from "../client.js";
 import { toJson, type Part, type ProxySettings, type ToolDefinition } from "../protocol.js";
+import { causeOf } from "../reporter.js";
 
 const LOCAL_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 const HASH = /^[0-9a-f]{12,24}$/i;
@@ -12,29 +12,22 @@ export const RETRIEVE_TOOL: ToolDefinition = {
   parameters: { type: "object", properties: { hash: { type: "string" } }, required: ["hash"] },
 };
 
-interface ChatMessage {
-  role?: unknown;
-  tool_call_id?: unknown;
-  content?: unknown;
+/** As it should be. */
+interface Reply {
+  messages?: ({ role?: unknown; tool_call_id?: unknown; content?: unknown } | null)[];
+  tokens_saved?: unknown;
 }
 
 /** The text that came back for each result. One that is out of place spoils the whole reply. */
-function readReply(reply: unknown, results: Part[]): (string | undefined)[] {
-  const { messages, tokens_saved } = (reply ?? {}) as {
-    messages?: unknown;
-    tokens_saved?: unknown;
-  };
+function readReply(reply: Reply | null, results: Part[]): (string | undefined)[] {
+  const { messages, tokens_saved } = reply ?? {};
   if (!Array.isArray(messages) || messages.length !== 2 * results.length)
     throw new Error("the reply does not have the messages of the request");
   const saved = typeof tokens_saved === "number" && tokens_saved > 0;
   return results.map(({ callId, text }, i) => {
-    const { role, tool_call_id, content } = (messages[2 * i + 1] ?? {}) as ChatMessage;
-    if (
-      role !== "tool" ||
-      tool_call_id !== callId ||
-      typeof content !== "string" ||
-      !content.trim()
-    )
+    const { role, tool_call_id, content } = messages[2 * i + 1] ?? {};
+    const isInPlace = role === "tool" && tool_call_id === callId;
+    if (!isInPlace || typeof content !== "string" || !content.trim())
       throw new Error("the reply moved or emptied a tool result");
     return saved && content.length < text.length ? content : undefined;
   });
@@ -42,11 +35,10 @@ function readReply(reply: unknown, results: Part[]): (string | undefined)[] {
 
 /** The Headroom-compatible server at `proxyUrl`. */
 export class ProxyServer {
-  readonly #settings: ProxySettings;
   readonly #base: URL;
 
   /** Throws for an address that tool results must not go to. */
-  constructor(settings: ProxySettings) {
+  constructor(private readonly settings: ProxySettings) {
     const base = URL.canParse(settings.url) ? new URL(settings.url) : undefined;
     if (!base || !["http:", "https:"].includes(base.protocol))
       throw new Error("ctxfold: proxyUrl must be an http or https address");
@@ -56,7 +48,6 @@ export class ProxyServer {
           "set allowRemote to send tool results there",
       );
     if (!base.pathname.endsWith("/")) base.pathname += "/";
-    this.#settings = settings;
     this.#base = base;
   }
 
@@ -74,7 +65,7 @@ export class ProxyServer {
         body: toJson({ model, messages, config: { mode: "ccr" } }),
       });
       if (!response.ok) throw new Error(`status ${response.status}`);
-      return readReply(await response.json(), results);
+      return readReply((await response.json()) as Reply | null, results);
     } catch (error) {
       throw new Error(this.#explain(error), { cause: error });
     }
@@ -98,7 +89,7 @@ export class ProxyServer {
   }
 
   #callOf({ callId, tool, arguments: args }: Part): object {
-    const call = this.#settings.renameToolCalls
+    const call = this.settings.renameToolCalls
       ? { name: NEUTRAL_TOOL, arguments: toJson({ originalToolName: tool }) }
       : { name: tool, arguments: toJson(args ?? {}) };
     return { id: callId, type: "function", function: call };
@@ -106,7 +97,7 @@ export class ProxyServer {
 
   /** A redirect could lead off this machine. */
   #fetch(path: string, request?: RequestInit): Promise<Response> {
-    const signal = AbortSignal.timeout(this.#settings.timeoutMs);
+    const signal = AbortSignal.timeout(this.settings.timeoutMs);
     return fetch(new URL(path, this.#base), { ...request, redirect: "error", signal });
   }
 

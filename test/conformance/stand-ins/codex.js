@@ -66,7 +66,9 @@ class Session {
   async #run({ id: call_id, name, args, run }) {
     this.#host.calls.set(call_id, wire.call(call_id, name, args));
     if (run) return item.ran(call_id, args.cmd, run());
-    const output = await this.#host.window.threads.client.callTool(this.id, name, args);
+    const output = await this.#host.window.threads.client
+      .conversation(this.id)
+      .callTool(name, args);
     return [
       { type: "function_call", call_id, name, arguments: JSON.stringify(args) },
       { type: "function_call_output", call_id, output },

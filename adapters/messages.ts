@@ -1,45 +1,5 @@
-import {
-  toJson,
-  type Compaction,
-  type Message,
-  type Part,
-  type Plan,
-  type View,
-} from "./protocol.js";
-
-/** For each message, the text to send in place of each part; holes mean the host's own text. */
-export type Views = readonly (readonly (string | undefined)[] | undefined)[];
-
-export type Changes = Pick<Plan, "replacements" | "compaction">;
-
-/** The last request of one conversation, so that each text is sent to the engine once. */
-export class Mirror {
-  readonly messages: Message[] = [];
-  readonly texts: ((string | undefined)[] | undefined)[] = [];
-  readonly views: ((View | undefined)[] | undefined)[] = [];
-
-  compaction: Compaction | undefined;
-
-  /** How many leading messages are as they were. */
-  keptOf(messages: Message[]): number {
-    const most = Math.min(messages.length, this.messages.length);
-    let kept = 0;
-    while (kept < most && sameMessage(messages[kept]!, this.messages[kept]!)) kept++;
-    return kept;
-  }
-
-  /** `replacements` are those of the messages after `kept`, and the changes in the kept ones. */
-  update(messages: Message[], kept: number, { replacements, compaction }: Changes): void {
-    if (kept === 0) this.compaction = compaction;
-    this.messages.length = this.texts.length = this.views.length = kept;
-    for (let i = kept; i < messages.length; i++) this.messages.push(snapshot(messages[i]!));
-    for (const { message, part, text, receipt, hasPointers } of replacements) {
-      (this.texts[message] ??= [])[part] = text;
-      (this.views[message] ??= [])[part] =
-        text === undefined ? undefined : { text, receipt, hasPointers };
-    }
-  }
-}
+// Copies, compares and compacts lists of messages.
+import { callToWire, type Compaction, type Message, type Part } from "./protocol.js";
 
 /** What a request holds of `messages`, which may have any host's shape. */
 export function compacted<HostMessage>(
@@ -62,7 +22,7 @@ export function compacted<HostMessage>(
 export function toWire(message: Message): object {
   const parts = message.parts.map((part) =>
     part.type === "tool" || part.type === "unfinishedCall"
-      ? { ...part, arguments: toJson(part.arguments ?? {}) }
+      ? { ...part, ...callToWire(part) }
       : part,
   );
   return { ...message, parts };
@@ -94,7 +54,7 @@ function holds(now: unknown, before: unknown): boolean {
   return true;
 }
 
-function sameMessage(a: Message, b: Message): boolean {
+export function sameMessage(a: Message, b: Message): boolean {
   if (a.role !== b.role || a.parts.length !== b.parts.length) return false;
   for (let i = 0; i < a.parts.length; i++) if (!samePart(a.parts[i]!, b.parts[i]!)) return false;
   return true;
