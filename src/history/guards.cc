@@ -9,6 +9,7 @@
 #include "calls/call.h"
 #include "calls/paths.h"
 #include "calls/shell.h"
+#include "history/view_writer.h"
 #include "text/json.h"
 #include "text/lines.h"
 #include "text/strings.h"
@@ -50,7 +51,7 @@ std::string_view mark_in(std::string_view line) {
 
 template <typename Visit>
 void for_each_mark(std::string_view text, const Visit& visit) {
-  if (!text::contains(text, "[… ") && !text::contains(text, "[ctxfold")) return;
+  if (!has_mark(text)) return;
   const text::Lines lines(text);
   for (size_t line = 0; line < lines.size(); ++line) {
     if (const std::string_view mark = mark_in(lines[line]); !mark.empty()) visit(mark);

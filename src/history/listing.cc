@@ -1,5 +1,7 @@
 #include "history/listing.h"
 
+#include <algorithm>
+
 #include "text/instructions.h"
 #include "text/strings.h"
 
@@ -8,6 +10,7 @@ namespace {
 
 constexpr size_t kWidestNumber = 9;
 constexpr size_t kMostFrameLines = 6;
+constexpr size_t kLinesAroundChange = 3;
 
 // Removes what stands between a line's number and its text.
 bool consume_separator(std::string_view& rest, calls::LineNumbers numbers, bool is_padded) {
@@ -38,9 +41,8 @@ Listing::Listing(std::string_view text, calls::LineNumbers numbers)
     find_body();
     has_known_numbers_ =
         numbers == calls::LineNumbers::kAny ? is_one_run_ : numbers != calls::LineNumbers::kUnknown;
-  } else if (text::contains(text, "\n@@ -")) {
-    read_signs();
   }
+  if (text.starts_with("@@") || text::contains(text, "\n@@")) read_diff();
 }
 
 bool Listing::read_numbers(calls::LineNumbers numbers) {
@@ -65,18 +67,24 @@ bool Listing::read_numbers(calls::LineNumbers numbers) {
   return !prefixes_.empty();
 }
 
-void Listing::read_signs() {
+void Listing::read_diff() {
   is_diff_ = true;
   prefixes_.resize(size());
-  bool in_hunk = false;
+  size_t columns = 0;  // of signs in the hunk, which has one for each parent of a merge
   for (size_t line = 0; line < size(); ++line) {
     const std::string_view text = document_[line];
-    const char sign = text.empty() ? '\0' : text[0];
-    const bool opens_file =
-        text.starts_with("--- ") && line + 1 < size() && document_[line + 1].starts_with("+++ ");
-    in_hunk = in_hunk && !opens_file && (sign == '+' || sign == '-' || sign == ' ');
-    if (in_hunk) prefixes_[line] = {.length = 1, .sign = sign};
-    in_hunk = in_hunk || text.starts_with("@@ -");
+    const bool is_header =
+        text.starts_with("diff ") || text.starts_with("@@") ||
+        (text.starts_with("--- ") && line + 1 < size() && document_[line + 1].starts_with("+++ "));
+    // A blank line of context may have lost its space, and "\ No newline" stands within a hunk.
+    if (is_header || !text::contains("+- \\", text.substr(0, 1))) columns = 0;
+    if (columns > 0 && !text.empty() && file_line(line) == 0) prefixes_[line].length = 1;
+    if (is_header || text.substr(0, columns).find_first_of("+-") != std::string_view::npos) {
+      const size_t end = std::min(size(), line + kLinesAroundChange + 1);
+      for (size_t near = line - std::min(line, kLinesAroundChange); near < end; ++near)
+        prefixes_[near].shows_change = true;
+    }
+    if (text.starts_with("@@")) columns = text.starts_with("@@@") ? 2 : 1;
   }
 }
 

@@ -33,9 +33,8 @@ class Listing {
   size_t known_number(size_t line) const { return has_known_numbers_ ? file_line(line) : 0; }
   // The line's number in its file; 0 if it shows none.
   size_t file_line(size_t line) const { return prefixes_.empty() ? 0 : prefixes_[line].number; }
-  // '+', '-' or ' ' within a diff's hunk; 0 elsewhere.
-  char sign(size_t line) const { return prefixes_.empty() ? '\0' : prefixes_[line].sign; }
-
+  // What a diff is read for: its headers, its changed lines and the three lines around those.
+  bool shows_change(size_t line) const { return is_diff_ && prefixes_[line].shows_change; }
   bool is_diff() const { return is_diff_; }
 
   // The lines between a tool's header and its footer.
@@ -50,11 +49,11 @@ class Listing {
   struct Prefix {
     uint32_t number = 0;
     uint8_t length = 0;
-    char sign = 0;
+    bool shows_change = false;
   };
 
   bool read_numbers(calls::LineNumbers numbers);
-  void read_signs();
+  void read_diff();
   void find_body();
 
   fold::Document document_;

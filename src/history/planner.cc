@@ -177,7 +177,8 @@ void Planner::shorten(const Result& result, const NextRequest& request) {
   if (result.view.kind != View::Kind::kOriginal || result.part.is_error ||
       result.call.action == calls::Action::kRetrieval || !may_change(result, request))
     return;
-  View view = shortener_.shorten(result, result.pointed_from.empty());
+  View view = shortener_.shorten(
+      result, result.pointed_from.empty() && !is_read_to_check(liveness_, result));
   if (view.kind != View::Kind::kOriginal) apply({result.index, std::move(view)});
 }
 

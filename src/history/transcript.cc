@@ -107,7 +107,8 @@ void Transcript::set_view(size_t index, View view) {
       result.hidden[line] = false;
   }
   for (const Pointer& pointer : result.view.pointers) {
-    if (!pointer.to_input) results_[pointer.target].pointed_from.insert(index);
+    if (!pointer.to_input && pointer.target != index)
+      results_[pointer.target].pointed_from.insert(index);
     for (size_t line = pointer.lines.begin; line < pointer.lines.end; ++line)
       result.hidden[line] = true;
   }

@@ -24,7 +24,8 @@ struct Tuning {
   // none. A short range is read in order to check it, and gets none.
   size_t least_saving_of_pointer = 100;
   size_t most_pointers = 8;
-  size_t lines_read_to_check = 50;
+  size_t lines_read_to_check = 30;
+  size_t lines_read_after_edit = 40;
   size_t least_saving_of_view = 15;
 
   // The requests to come. An agent that is reading and editing has far to go.

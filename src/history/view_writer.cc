@@ -18,10 +18,14 @@ constexpr std::string_view kNumbersNote = "only some lines numbered";
 bool needs_its_number(std::string_view content) {
   const std::string_view start = text::trim_left(content);
   return start.empty() || text::is_digit(start[0]) || text::contains("<([", content.substr(0, 1)) ||
-         text::contains(start, "[…") || text::contains(start, "[ctxfold");
+         has_mark(start);
 }
 
 }  // namespace
+
+bool has_mark(std::string_view text) {
+  return text::contains(text, "[…") || text::contains(text, "[ctxfold");
+}
 
 bool may_thin_numbers(const Result& result, const Settings& settings) {
   return settings.sparse_numbers && result.call.host_edits_by_string &&
@@ -72,6 +76,8 @@ std::string ViewWriter::finish(std::string_view hash, fold::MarkerStyle style,
   if (is_full && !why_folded.empty()) {
     view += fold::write_marker(
         has_thinned_ ? text::concat(why_folded, "; ", kNumbersNote) : why_folded, hash, style);
+  } else if (why_folded.empty() && result_.arrived_folded()) {
+    view.pop_back();
   } else if (is_full || has_thinned_) {
     text::append(view, "[ctxfold: ", has_thinned_ ? kNumbersNote : "repeats", "; hash=", hash, ']');
   } else {

@@ -10,6 +10,9 @@
 
 namespace ctxfold::history {
 
+// Whether a text holds what reads as one of ctxfold's gaps or markers.
+bool has_mark(std::string_view text);
+
 // Whether most of this result's line numbers may be left out.
 bool may_thin_numbers(const Result& result, const Settings& settings);
 
@@ -30,7 +33,8 @@ class ViewWriter {
   void add_line(std::string_view line) { replace(draft_.position(), line); }
 
   // The lines, the marker, and any instructions that the host appended to the result. `why_folded`
-  // is empty if the only gaps are pointers.
+  // is empty if the only gaps are pointers; a view from arrival then has its marker among its
+  // lines.
   std::string finish(std::string_view hash, fold::MarkerStyle style,
                      const std::string& why_folded = "") const;
 

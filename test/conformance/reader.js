@@ -135,7 +135,9 @@ export function follow(results) {
     const [form, rangesIn] = PLACES.find(([form]) => form.test(gap.words));
     const [place, ...words] = form.exec(gap.words);
     const name = gap.words.slice(place.length);
-    if (!/^that (read|output|text)$/.test(name)) named = pagesNamed(name, results);
+    if (name === "this output above")
+      named = [{ lines: new Map([...pageOf(text).lines].filter(([n]) => n < gap.first)) }];
+    else if (!/^that (read|output|text)$/.test(name)) named = pagesNamed(name, results);
     const places = named.flatMap((target) =>
       rangesIn(target, gap, ...words).map((range) => [target, ...range]),
     );

@@ -40,25 +40,18 @@ bool leads_to_same_lines(const Result& result, const Pointer& pointer, const Lis
   return true;
 }
 
-bool is_read_to_check(const Result& result) {
-  const std::vector<calls::FileRead>& reads = result.call.reads;
-  const auto is_whole = [](const calls::FileRead& read) {
-    return read.first == 1 && read.last == calls::FileRead::kToEnd;
-  };
-  return !std::ranges::all_of(reads, is_whole) &&
-         result.listing.body().size() <= kTuning.lines_read_to_check * reads.size();
-}
-
 // The longest few, in their order.
-void keep_longest(std::vector<SpanIndex::Span>& spans, const Listing& listing) {
+void keep_longest(std::vector<SpanIndex::Span>& spans) {
   if (spans.size() <= kTuning.most_pointers) return;
-  std::ranges::sort(spans, std::greater(), [&](const SpanIndex::Span& span) {
-    const text::LineRange lines = span.pointer.lines;
-    return std::pair(listing.document().lines().slice(lines).size(), lines.begin);
-  });
+  std::ranges::stable_sort(spans, std::greater(), &SpanIndex::Span::bytes);
   spans.resize(kTuning.most_pointers);
   std::ranges::sort(spans, {},
                     [](const SpanIndex::Span& span) { return span.pointer.lines.begin; });
+}
+
+bool repeats_view(const Result& result, const Result& target) {
+  return result.arrived_folded() && !result.listing.is_diff() && target.index != result.index &&
+         target.part.text == result.part.text && target.view.kind == View::Kind::kOriginal;
 }
 
 bool pays(std::string_view mark, size_t tokens_replaced) {
@@ -71,19 +64,23 @@ View Shortener::point_at_spans(const Result& result, std::vector<SpanIndex::Span
   const fold::Document& document = result.listing.document();
   const bool thins = may_thin_numbers(result, settings_);
   if (spans.empty() && !thins) return {};
-  View view{.first_number = result.listing.first_number()};
+  View view{.first_number = result.arrived_folded() ? 1 : result.listing.first_number()};
   ViewWriter writer(result, document, thins);
   PointerNotes notes(result, names_);
-  keep_longest(spans, result.listing);
+  keep_longest(spans);
   for (SpanIndex::Span& span : spans) {
     const auto tokens = [&] { return tokens_sent_for(result, span.pointer.lines, thins); };
     if (tokens() <= kTuning.least_saving_of_pointer) continue;
-    std::optional<std::string> note = notes.describe(span);
+    const std::optional<std::string> note = notes.describe(span);
+    if (!note) continue;
     const text::LineRange lines = span.pointer.lines;
-    if (!note || !pays(fold::gap_mark(document, lines, *note), tokens())) continue;
-    notes.accept();
+    // The lines of a view are not those that its hash retrieves, so they go unnumbered.
+    const std::string mark = result.arrived_folded() ? text::concat("[… ", *note, ']')
+                                                     : fold::gap_mark(document, lines, *note);
+    if (!pays(mark, tokens())) continue;
+    notes.accept(lines);
     writer.keep(lines.begin);
-    writer.gap(lines.end, std::move(*note));
+    writer.replace(lines.end, mark);
     view.pointers.push_back(span.pointer);
   }
   if (view.pointers.empty() && !thins) return {};
@@ -94,19 +91,17 @@ View Shortener::point_at_spans(const Result& result, std::vector<SpanIndex::Span
   return view;
 }
 
-// Equal lines of two views can stand for different originals, so only a whole view is pointed at.
-View Shortener::point_at_same_view(const Result& result) {
-  const std::vector<SpanIndex::Span> spans = spans_.find_spans(transcript_, result);
-  if (spans.empty() || result.listing.is_diff() || !pays("", result.tokens)) return {};
-  const Result& target = transcript_.results()[spans[0].pointer.target];
-  if (target.index == result.index || target.part.text != result.part.text ||
-      target.view.kind != View::Kind::kOriginal)
-    return {};
+// The gaps of a view can be pointed at only together with all the rest of it.
+View Shortener::point_at_same_view(const Result& result, const Result& target) {
   const Pointer pointer{{0, result.listing.size()}, target.index};
+  const text::Lines& lines = result.listing.document().lines();
   ViewWriter writer(result, result.listing.document(), false);
   writer.add_line(text::concat("[… all lines: same as ", names_.name(result, pointer).full, ']'));
-  for (const calls::Remark& remark : result.remarks)
-    writer.add_line(result.listing.document().lines().slice(remark.lines));
+  const size_t marker = lines.line_at(fold::find_marker(result.part.text).value().offset);
+  for (const calls::Remark& remark : result.remarks) {
+    if (remark.lines.end <= marker) writer.add_line(lines.slice(remark.lines));
+  }
+  writer.add_line(lines.slice({marker, lines.size()}));
   return {View::Kind::kPointers,
           writer.finish(result.arrival_hash, settings_.marker_style),
           result.arrival_hash,
@@ -132,15 +127,28 @@ View Shortener::shorten(const Result& result, bool with_pointers) {
   constexpr size_t kShortestView = 40;
   if (result.tokens < kShortestView + kTuning.least_saving_of_view) return {};
   View view;
-  if (!with_pointers || !settings_.pointers || is_read_to_check(result)) {
+  if (!with_pointers || !settings_.pointers) {
     view = point_at_spans(result, {});
-  } else if (result.arrived_folded()) {
-    view = point_at_same_view(result);
   } else if (view = point_at_own_arguments(result); view.kind == View::Kind::kOriginal) {
-    view = point_at_spans(result, spans_.find_spans(transcript_, result));
+    std::vector<SpanIndex::Span> spans = spans_.find_spans(transcript_, result);
+    const Result& first = spans.empty() ? result : transcript_.results()[spans[0].pointer.target];
+    view = repeats_view(result, first) ? point_at_same_view(result, first)
+                                       : point_at_spans(result, std::move(spans));
   }
   const size_t tokens = text::estimate_tokens(view.text);
   return tokens + kTuning.least_saving_of_view <= result.tokens ? view : View();
+}
+
+bool is_read_to_check(const Liveness& liveness, const Result& result) {
+  const std::vector<calls::FileRead>& reads = result.call.reads;
+  const auto is_whole = [](const calls::FileRead& read) {
+    return read.first == 1 && read.last == calls::FileRead::kToEnd;
+  };
+  const Liveness::Activity file = liveness.activity_of(result);
+  const bool follows_edit = file.edited && file.last_edit + 2 >= result.step;
+  const size_t lines = follows_edit ? kTuning.lines_read_after_edit : kTuning.lines_read_to_check;
+  return !std::ranges::all_of(reads, is_whole) &&
+         result.listing.body().size() <= lines * reads.size();
 }
 
 bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& liveness,

@@ -23,7 +23,7 @@ class Shortener {
 
  private:
   View point_at_spans(const Result& result, std::vector<SpanIndex::Span> spans);
-  View point_at_same_view(const Result& result);
+  View point_at_same_view(const Result& result, const Result& target);
   View point_at_own_arguments(const Result& result) const;
 
   const Transcript& transcript_;
@@ -31,6 +31,9 @@ class Shortener {
   SpanIndex spans_;
   TargetNames names_;
 };
+
+// A short range of a file is read in order to check it, so it gets no pointers.
+bool is_read_to_check(const Liveness& liveness, const Result& result);
 
 // Whether the agent asks again for what it was just pointed to, which is a cost of that pointer.
 bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& liveness,

@@ -91,10 +91,68 @@ TEST_F(Pointers, WhatIsAskedForToCheckItArrivesAsText) {
                            testing::lines(file.size(), [&](size_t i) { return "+" + file[i]; });
   for (int time = 0; time < 2; ++time) {
     EXPECT_TRUE(arrives_exact(agent.shell("git diff", diff)));
-    EXPECT_TRUE(arrives_exact(agent.read("b.py", 5, 50)));
+    EXPECT_TRUE(arrives_exact(agent.read("b.py", 5, time == 0 ? 40 : 30)));
     EXPECT_TRUE(arrives_exact(agent.shell(
-        "tail -n 40 b.py", testing::lines(40, [&](size_t i) { return file[48 + i]; }))));
+        "tail -n 30 b.py", testing::lines(30, [&](size_t i) { return file[58 + i]; }))));
   }
+}
+
+TEST_F(Pointers, ARepeatedDiffKeepsItsHeadersAndChangesAndLosesOnlyLongContext) {
+  std::string name = testing::lines(12, [](size_t i) { return testing::word(i); });
+  std::ranges::replace(name, '\n', '/');
+  const auto rows = [](std::string_view sign, size_t count, size_t seed) {
+    return testing::lines(count, [&](size_t i) {
+      return text::concat(sign, "call_", testing::word(seed + i), "(order, limit);");
+    });
+  };
+  for (const std::string signs : {"+", "-", " +"}) {
+    const size_t seed = 1000 * (signs.size() + static_cast<size_t>(signs[0]));
+    const std::string header =
+        text::concat("diff --git a/", name, " b/", name, "\n--- a/", name, "\n+++ b/", name,
+                     signs.size() == 1 ? "\n@@ -1 +1 @@\n" : "\n@@@ -1 -1 +1 @@@\n");
+    const std::string changes = rows(signs, 30, seed + 100) + "\n\\ No newline at end of file\n" +
+                                rows(signs, 30, seed + 200);
+    const std::string diff = header + rows("  ", 60, seed) + changes;
+    agent.idle_steps(3);
+    send(agent.shell("git diff -U60", diff));
+    const std::string view = send(agent.shell("git diff -U60 HEAD", diff));
+    EXPECT_THAT(view,
+                ::testing::StartsWith(header + rows("  ", 3, seed) + "[… lines 8-61: same as"));
+    EXPECT_THAT(view, HasSubstr("]\n" + rows("  ", 3, seed + 57) + changes));
+  }
+}
+
+TEST_F(Pointers, AnOutputThatRepeatsItselfPointsAtItsOwnLinesButAFileDoesNot) {
+  const std::string block = testing::lines(
+      30, [](size_t i) { return "checked " + testing::word(i) + " with no findings"; });
+  const std::string output = "run 1\n" + block + "run 2\n" + block + "run 3\n" + block + "done\n";
+  const std::string words =
+      text::concat(": same as the lines from \"checked ", testing::word(0), " with");
+  const std::string view = send(agent.shell("./check", output));
+  EXPECT_THAT(view, ::testing::StartsWith("run 1\n" + block + "run 2\n[… lines 33-62" + words));
+  EXPECT_THAT(view, HasSubstr(" in this output above]\nrun 3\n[… lines 64-93" + words));
+  EXPECT_EQ(agent.retrieve(view), output);
+  testing::Agent other;
+  other.step({other.shell("cat checks.txt", output)});
+  EXPECT_EQ(other.sent().back(), output);
+}
+
+TEST_F(Pointers, RegroupedMatchesPointAtEarlierOnesAndKeepTheirFile) {
+  const auto matches = [](const std::string& file, size_t count, size_t seed) {
+    return testing::lines(count, [&](size_t i) {
+      return text::concat(file, ':', i + 1, ":  retry(", testing::word(seed + i), ");");
+    });
+  };
+  const std::string known = matches("source/upload/client.c", 40, 0);
+  send(agent.shell("grep -rn retry source", known + matches("source/upload/queue.c", 30, 100)));
+  const std::string output = known + matches("source/upload/queue.c", 31, 100);
+  const std::string view = send(agent.shell("grep -rn 'retry(' .", output));
+  EXPECT_THAT(view, HasSubstr("[… same as the lines from "));
+  EXPECT_THAT(view,
+              HasSubstr("in the output of `grep -rn retry source`]\nsource/upload/queue.c:\n"));
+  EXPECT_THAT(view, HasSubstr("\n31:  retry(" + testing::word(130)));
+  EXPECT_EQ(view.find("[ctxfold"), view.rfind("[ctxfold"));
+  EXPECT_EQ(agent.retrieve(view), output);
 }
 
 TEST_F(Pointers, AreFewAndLong) {
@@ -215,6 +273,21 @@ TEST_F(Pointers, ARepeatedViewKeepsTheHashOfItsOriginal) {
   const std::string view = send(agent.shell("make", log));
   EXPECT_THAT(view, HasSubstr("all lines: same as the output of `make`]"));
   EXPECT_EQ(agent.retrieve(view), log);
+}
+
+TEST_F(Pointers, ARepeatedViewOfACutOutputHasOneMarkerWhichSaysSo) {
+  const std::string output =
+      testing::lines(80,
+                     [](size_t i) {
+                       return text::concat("source/upload/client.c:", i + 1, ":  retry(",
+                                           testing::word(i), ");");
+                     }) +
+      "(Results truncated. Use a narrower path.)\n";
+  const std::string first = send(agent.call("grep", R"({"pattern": "retry"})", output));
+  ASSERT_THAT(first, HasSubstr("the part that was truncated"));
+  EXPECT_EQ(
+      send(agent.call("grep", R"({"pattern": "retry"})", output)),
+      "[… all lines: same as the grep result for retry]\n" + first.substr(first.find("(Results")));
 }
 
 TEST_F(Pointers, AnEchoedToDoListPointsAtItsOwnCall) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "history/view_writer.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -10,36 +11,62 @@ namespace {
 
 constexpr size_t kShortestKeyLine = 12;  // a brace or "else" is everywhere, and starts no search
 constexpr size_t kMostPlacesTried = 24;
+constexpr size_t kShortestSpan = 200;  // bytes; no pointer to less would pay
 
-// The lines of a diff's hunks are what the agent wants to check, and take part in no pointer.
 bool is_key(const Listing& listing, size_t line) {
-  return listing.sign(line) == 0 && text::trim(listing.exact(line)).size() >= kShortestKeyLine;
+  return text::trim(listing.exact(line)).size() >= kShortestKeyLine;
+}
+
+// The notes, gaps and marker of a view speak of its own original.
+bool must_stay(const Result& result, size_t line) {
+  const std::string_view text = result.listing.exact(line);
+  return result.listing.shows_change(line) ||
+         (result.arrived_folded() && (text.starts_with('[') || has_mark(text)));
+}
+
+// Matches and listings stand under a path with a colon. If a pointer hid that, the lines after the
+// pointer would pass for those of the path before.
+size_t end_that_keeps_heading(const Result& result, text::LineRange lines) {
+  const fold::Document& document = result.listing.document();
+  const auto is_heading = [&](size_t line) {
+    return document[line].ends_with(':') && !text::is_space(document[line][0]) &&
+           !text::is_digit(document[line][0]);
+  };
+  const bool is_followed = lines.end < document.size() && !document[lines.end].empty() &&
+                           !document[lines.end].starts_with('[') && !is_heading(lines.end);
+  for (size_t line = lines.end; is_followed && result.call.reads.empty() && line-- > lines.begin;) {
+    if (document[line].empty()) break;
+    if (is_heading(line)) return line;
+  }
+  return lines.end;
 }
 
 // A pointer says once how its lines are numbered, so that must not change within it.
 bool continues(const Listing& listing, size_t line) {
   const size_t before = listing.known_number(line - 1);
-  return listing.sign(line) == listing.sign(line - 1) &&
-         listing.known_number(line) == (before == 0 ? 0 : before + 1);
+  return listing.known_number(line) == (before == 0 ? 0 : before + 1);
 }
 
 }  // namespace
 
+void SpanIndex::add_line(size_t line) {
+  const Source& source = sources_.back();
+  if (!is_key(*source.listing, line) || source.has_folded(line)) return;
+  uint32_t& latest = latest_place_[text::quick_hash(source.listing->exact(line))];
+  places_.push_back(
+      {static_cast<uint32_t>(sources_.size() - 1), static_cast<uint32_t>(line), latest});
+  latest = static_cast<uint32_t>(places_.size());
+}
+
 void SpanIndex::add(const Source& source) {
-  const auto id = static_cast<uint32_t>(sources_.size());
   sources_.push_back(source);
-  const Listing& listing = *source.listing;
-  for (size_t line = listing.body().begin; line < listing.body().end; ++line) {
-    if (!is_key(listing, line) || source.has_folded(line)) continue;
-    uint32_t& latest = latest_place_[text::quick_hash(listing.exact(line))];
-    places_.push_back({id, static_cast<uint32_t>(line), latest});
-    latest = static_cast<uint32_t>(places_.size());
-  }
+  const text::LineRange body = source.listing->body();
+  for (size_t line = body.begin; line < body.end; ++line) add_line(line);
 }
 
 SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, text::LineRange within) {
   const Listing& listing = result.listing;
-  Span best{.pointer = {.lines = {line, line}}, .target = nullptr};
+  Span best{};
   const auto latest = latest_place_.find(text::quick_hash(listing.exact(line)));
   if (latest == latest_place_.end()) return best;
   uint32_t* next = &latest->second;
@@ -52,17 +79,19 @@ SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, text::L
     }
     next = &place.earlier;
     ++tried;
-    if (source.result->index >= result.index + (source.is_input ? 1 : 0)) continue;
+    const bool comes_before = source.is_input || source.above != nullptr;
+    if (source.result->index >= result.index + (comes_before ? 1 : 0)) continue;
     const Listing& target = *source.listing;
     if (source.result->part.cleared) continue;
     const auto same = [&](size_t here, size_t there) {
-      return (source.is_input || source.result->shows(there)) &&
-             listing.exact(here) == target.exact(there);
+      return source.shows(there) && listing.exact(here) == target.exact(there) &&
+             !must_stay(result, here);
     };
     if (!same(line, place.line)) continue;
     size_t before = 0;
-    while (line - before > within.begin && place.line - before > target.body().begin &&
-           continues(listing, line - before) && continues(target, place.line - before) &&
+    while (source.above == nullptr && line - before > within.begin &&
+           place.line - before > target.body().begin && continues(listing, line - before) &&
+           continues(target, place.line - before) &&
            same(line - before - 1, place.line - before - 1)) {
       ++before;
     }
@@ -72,13 +101,11 @@ SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, text::L
            same(line + after, place.line + after)) {
       ++after;
     }
-    if (before + after > best.pointer.lines.size()) {
-      best = {{{line - before, line + after},
-               source.result->index,
-               source.is_input,
-               place.line - before},
-              &target};
-    }
+    const text::LineRange lines{line - before,
+                                end_that_keeps_heading(result, {line - before, line + after})};
+    const size_t bytes = listing.document().lines().slice(lines).size();
+    if (lines.end > line && lines.size() > 1 && bytes > best.bytes)
+      best = {{lines, source.result->index, source.is_input, place.line - before}, &target, bytes};
   }
   return best;
 }
@@ -105,15 +132,26 @@ bool SpanIndex::read_ahead(const Transcript& transcript) {
 std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
                                                    const Result& result) {
   index(transcript, result.index + 1, result.index);
+  // An output may also repeat itself. A file does not: its copies are edited one by one.
+  const bool looks_above = result.call.reads.empty() && !result.in_doubt;
+  std::vector<bool> above(result.listing.size());
+  SpanIndex own;
+  own.sources_.push_back({&result, &result.listing, false, &above});
   std::vector<Span> spans;
   const auto search = [&](text::LineRange within) {
     for (size_t line = within.begin; line < within.end;) {
-      const Span span = is_key(result.listing, line) ? longest_at(result, line, within) : Span{};
-      if (span.pointer.lines.size() < 2) {
+      Span span{};
+      if (is_key(result.listing, line))
+        span = std::ranges::max(longest_at(result, line, within),
+                                own.longest_at(result, line, within), {}, &Span::bytes);
+      if (span.bytes < kShortestSpan) {
+        above[line] = true;
+        if (looks_above) own.add_line(line);
         ++line;
         continue;
       }
       spans.push_back(span);
+      for (size_t gone = span.pointer.lines.begin; gone < line; ++gone) above[gone] = false;
       within.begin = line = span.pointer.lines.end;
     }
   };

@@ -14,10 +14,12 @@ class SpanIndex {
   struct Span {
     Pointer pointer;
     const Listing* target;
+    size_t bytes;
   };
 
-  // The runs in a result that an earlier result shows, or that this or an earlier call wrote, in
-  // order. Time is linear in the result, and in the results that are new since the last call.
+  // The runs in a result that an earlier result or an earlier part of it shows, or that this or an
+  // earlier call wrote, in order. Time is linear in the result, and in the results that are new
+  // since the last call.
   std::vector<Span> find_spans(const Transcript& transcript, const Result& result);
 
   // Indexes one more result, which find_spans would otherwise do when it first needs it. False if
@@ -29,7 +31,12 @@ class SpanIndex {
     const Result* result;
     const Listing* listing;
     bool is_input;
+    // Set for the result that is being searched: its lines so far that stay as text.
+    const std::vector<bool>* above = nullptr;
 
+    bool shows(size_t line) const {
+      return above != nullptr ? (*above)[line] : is_input || result->shows(line);
+    }
     bool has_folded(size_t line) const {
       return !is_input && result->view.kind == View::Kind::kFolded && !result->shows(line);
     }
@@ -39,6 +46,7 @@ class SpanIndex {
   };
 
   void add(const Source& source);
+  void add_line(size_t line);  // of the last source
   void index(const Transcript& transcript, size_t inputs, size_t outputs);
   Span longest_at(const Result& result, size_t line, text::LineRange within);
 

@@ -98,7 +98,10 @@ void TargetNames::catch_up() {
 TargetName TargetNames::name(const Result& from, const Pointer& pointer) {
   catch_up();
   const Result& target = transcript_.results()[pointer.target];
-  if (target.index == from.index) return {"what this call wrote", "that text", {&target}};
+  if (target.index == from.index) {
+    return pointer.to_input ? TargetName{"what this call wrote", "that text", {&target}}
+                            : TargetName{"this output above", "this output above", {&target}};
+  }
   const std::string_view path =
       calls::relative_path(only_file(target.call, pointer.to_input), transcript_.directory());
   const std::string key =
@@ -164,7 +167,7 @@ bool PointerNotes::spend(size_t bytes) {
   return bytes_to_search_ > 0;
 }
 
-bool PointerNotes::is_unique(std::string_view quotation, bool in_input) {
+bool PointerNotes::is_unique(std::string_view quotation, const Pointer& pointer) {
   const std::boyer_moore_horspool_searcher searcher(quotation.begin(), quotation.end());
   size_t copies = 0;
   const auto count_in = [&](std::string_view text) {
@@ -174,8 +177,14 @@ bool PointerNotes::is_unique(std::string_view quotation, bool in_input) {
       ++copies;
   };
   for (const Result* meaning : name_.meanings) {
-    if (in_input) {
+    if (pointer.to_input) {
       for (const std::string& text : meaning->call.written) count_in(text);
+    } else if (meaning == &result_) {
+      const text::Lines& lines = result_.listing.document().lines();
+      size_t begin = 0;
+      for (const text::LineRange gap : hidden_)
+        count_in(lines.slice({std::exchange(begin, gap.end), gap.begin}));
+      count_in(lines.slice({begin, pointer.lines.begin}));
     } else {
       count_in(meaning->part.text);
     }
@@ -185,12 +194,12 @@ bool PointerNotes::is_unique(std::string_view quotation, bool in_input) {
 }
 
 // The start of a line, in quotes, if no other text that the name could mean has those words.
-std::optional<std::string> PointerNotes::quote(std::string_view line, bool in_input) {
+std::optional<std::string> PointerNotes::quote(std::string_view line, const Pointer& pointer) {
   for (const size_t bytes : {kShortQuotation, 2 * kShortQuotation, kLongQuotation}) {
     const std::string_view quotation = start_of(line, bytes);
     const bool is_cut = quotation.size() < line.size();
     if (std::ranges::count_if(quotation, text::is_word) >= kFewestLettersQuoted &&
-        !text::contains(quotation, "\r") && is_unique(quotation, in_input))
+        !text::contains(quotation, "\r") && is_unique(quotation, pointer))
       return text::concat('"', quotation, is_cut ? "…" : "", '"');
     if (!is_cut) break;
   }
@@ -215,7 +224,7 @@ std::optional<std::string> PointerNotes::locate(SpanIndex::Span& span) {
 
   text::LineRange there{pointer.target_begin, pointer.target_begin + count};
   const auto quote_line = [&](size_t line) {
-    return quote(text::trim(target.exact(line)), pointer.to_input);
+    return quote(text::trim(target.exact(line)), pointer);
   };
   std::optional<std::string> from, to;
   if (is_one_text && there.begin == 0) from = "the start";

@@ -54,12 +54,15 @@ class PointerNotes {
   // start and end at ones that can be quoted. Empty if no words would be unambiguous.
   std::optional<std::string> describe(SpanIndex::Span& span);
   // The pointer that was described last is part of the view.
-  void accept() { accepted_ = described_; }
+  void accept(text::LineRange lines) {
+    accepted_ = described_;
+    hidden_.push_back(lines);
+  }
 
  private:
   std::optional<std::string> locate(SpanIndex::Span& span);
-  std::optional<std::string> quote(std::string_view line, bool in_input);
-  bool is_unique(std::string_view quotation, bool in_input);
+  std::optional<std::string> quote(std::string_view line, const Pointer& pointer);
+  bool is_unique(std::string_view quotation, const Pointer& pointer);
   bool spend(size_t bytes);
 
   using Target = std::optional<std::pair<size_t, bool>>;
@@ -68,6 +71,7 @@ class PointerNotes {
   TargetNames& names_;
   size_t bytes_to_search_;  // keeps the time linear in the result
   Target described_, accepted_;
+  std::vector<text::LineRange> hidden_;
   TargetName name_;  // of the target that was described last
 };
 
