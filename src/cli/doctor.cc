@@ -147,7 +147,7 @@ class Doctor {
                          "; remove it, since both would rewrite the same results"));
       }
     }
-    if (host.check_version != nullptr && !copies.empty()) host.check_version();
+    if (!copies.empty()) host.check_version();
     if (copies.empty() && host.is_present()) {
       say(Level::kWarning, text::concat("not installed; run: ctxfold install ", host.name));
     } else if (copies.empty()) {

@@ -37,6 +37,7 @@ int for_each_host(const std::string& named, Order order, void (*Recipe::*action)
   for (const Recipe* host : chosen) {
     order.say = [&](const std::string& line) { print(text::concat(host->name, ": ", line, '\n')); };
     try {
+      if (action == &Recipe::install) host->check_version();
       (host->*action)(order);
     } catch (const std::exception& error) {
       warn(text::concat(host->name, ": ", error.what()));

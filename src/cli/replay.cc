@@ -7,8 +7,6 @@
 #include "platform/clock.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "replay/results.h"
-#include "replay/sources/places.h"
 #include "replay/survey.h"
 #include "report/report.h"
 #include "text/strings.h"

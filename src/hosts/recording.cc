@@ -182,10 +182,4 @@ bool offers_own_tools(std::span<const Json> tools) {
   });
 }
 
-std::vector<Recording> ConversationReader::finish() {
-  std::vector<Recording> recordings;
-  recordings.push_back(std::move(recording));
-  return recordings;
-}
-
 }  // namespace ctxfold::hosts

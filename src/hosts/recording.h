@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ctxfold/conversation.h"
@@ -165,20 +166,22 @@ bool has_member(std::span<const Json> values, std::string_view key);
 // Whether one of these tool definitions is ctxfold's.
 bool offers_own_tools(std::span<const Json> tools);
 
+using TakeRecording = std::function<void(Recording)>;
+
 // Reads a log record by record, and keeps no reference to one. It passes over what it does not
 // know, since hosts add kinds of record with most releases.
 class LogReader {
  public:
   virtual ~LogReader() = default;
   virtual void read(const Json& record) = 0;
-  virtual std::vector<Recording> finish() = 0;
+  virtual void finish(const TakeRecording& take) = 0;
 };
 
 // For a log that holds one conversation.
 class ConversationReader : public LogReader, protected Recorder {
  public:
   explicit ConversationReader(const std::string& format) : Recorder(format) {}
-  std::vector<Recording> finish() override;
+  void finish(const TakeRecording& take) override { take(std::move(recording)); }
 };
 
 // Where a host keeps its conversations, and how to read them.

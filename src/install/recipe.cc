@@ -60,13 +60,13 @@ void say_not_listed(const Order& order) {
                           : "not in the user's configuration");
 }
 
-void require_version(const std::string& program, std::string_view oldest, std::string_view remedy) {
-  if (!platform::is_on_path(program)) return;
-  const std::string printed = platform::output_of({program, "--version"});
+void Recipe::check_version() const {
+  if (oldest.empty() || !platform::is_on_path(name)) return;
+  const std::string printed = platform::output_of({name, "--version"});
   const std::string_view version = text::trim(printed).substr(0, printed.find_first_of(" \r\n"));
   if (numbers_of(version).empty() || numbers_of(version) >= numbers_of(oldest)) return;
   throw Error(text::concat("version ", version, " is too old for ctxfold, which needs ", oldest,
-                           " or later; run: ", remedy));
+                           " or later; run: ", name, " update"));
 }
 
 }  // namespace ctxfold::install

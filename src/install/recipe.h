@@ -33,13 +33,16 @@ struct Wiring {
 
 // Each may throw Error.
 struct Recipe {
+  // Throws if the program `name` is on the PATH and says that it is older than `oldest`.
+  void check_version() const;
+
   const char* name;     // on the command line, and the start of its hosts' names
   const char* adapter;  // the file that it loads, in ctxfold's folder
   bool (*is_present)();
   void (*install)(const Order&);
   void (*uninstall)(const Order&);
   std::vector<Wiring> (*wirings)();
-  void (*check_version)() = nullptr;
+  std::string_view oldest;    // version; empty if any will do
   bool has_profiles = false;  // in place of configuration by project
 };
 
@@ -53,7 +56,5 @@ std::optional<std::filesystem::path> own_package();
 // Runs a host's own command, or on a dry run only names it.
 void run_or_tell(const Order& order, std::vector<std::string> command);
 void say_not_listed(const Order& order);
-// Throws an Error if `program` is on the PATH and says that it is older than `oldest`.
-void require_version(const std::string& program, std::string_view oldest, std::string_view remedy);
 
 }  // namespace ctxfold::install

@@ -11,20 +11,6 @@
 
 namespace ctxfold::models {
 
-enum class Maker {
-  kUnknown,
-  kAnthropic,
-  kOpenAi,
-  kDeepSeek,
-  kGoogle,
-  kZai,
-  kMoonshot,
-  kMiniMax,
-  kXiaomi,
-  kAlibaba,
-  kXai
-};
-
 struct Version {
   size_t generation = 0;
   size_t revision = 0;
@@ -33,7 +19,7 @@ struct Version {
 
 // What a model's id says, in any provider's spelling.
 struct ModelName {
-  Maker maker = Maker::kUnknown;
+  std::string_view brand;  // as in the catalogue, such as "claude"; empty if it is not there
   std::optional<Version> version;
   bool is_alias = false;           // it may stand for any version from `version` on
   std::vector<std::string> words;  // the id's runs of letters and of digits, in lower case
@@ -50,7 +36,7 @@ enum class OnEdit { kKept, kDropped, kRefused };
 // Models with the same cache and the same rule for their reasoning.
 struct Family {
   std::string_view name;
-  Maker maker;
+  std::string_view brand;
   std::string_view lines;  // one of these words is in the id; empty: any id
   Version from;
   Prices prices;
@@ -62,7 +48,7 @@ const Family* find_family(const ModelName& name);
 
 // The maker's own price, in US dollars a million tokens.
 struct ListPrice {
-  Maker maker;
+  std::string_view brand;
   std::string_view lines;
   Version from, to;
   double input, output;

@@ -59,7 +59,7 @@ OnEdit rule_for_edits(const Model& model, const ModelName& name, const Family* f
   if (model.binds_reasoning == false) return OnEdit::kKept;
   if (family != nullptr && family->on_edit != OnEdit::kKept)
     return on_route(family->on_edit, model, host);
-  const bool may_be_any = name.is_alias && name.maker == Maker::kUnknown;
+  const bool may_be_any = name.is_alias && name.brand.empty();
   const bool suspect = family == nullptr && (may_be_any || observed.signed_reasoning);
   // The user may go back to the model that wrote the bound reasoning, by a route that is unknown.
   return model.binds_reasoning || suspect || !observed.bound_writer.empty() ? OnEdit::kRefused
@@ -81,8 +81,7 @@ void Observed::add(const Message& message) {
 
 Terms terms_of(const Model& model, const Observed& observed, std::string_view host) {
   ModelName name = parse_model_id(model.id.empty() ? observed.last_writer : model.id);
-  if (name.maker == Maker::kUnknown && model.provider.starts_with("deepseek"))
-    name.maker = Maker::kDeepSeek;
+  if (name.brand.empty() && model.provider.starts_with("deepseek")) name.brand = "deepseek";
   const Family* family = find_family(name);
   Terms terms{.on_edit = rule_for_edits(model, name, family, observed, host)};
   if (family != nullptr) {

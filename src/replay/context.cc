@@ -15,6 +15,13 @@ namespace {
 constexpr size_t kRetrievedBytes = 12'000;
 constexpr size_t kShortestReadAgain = 1000;  // bytes
 
+Part retrieval(std::string_view text, std::string_view hash) {
+  return {.type = Part::Type::kTool,
+          .text = std::string(text),
+          .tool = "headroom_retrieve",
+          .arguments = text::concat(R"({"hash":")", hash, "\"}")};
+}
+
 }  // namespace
 
 const std::string& Entry::original(size_t part) const {
@@ -23,14 +30,6 @@ const std::string& Entry::original(size_t part) const {
 
 const std::string& Entry::sent(size_t part) const {
   return results[part].planned ? *results[part].planned : message.parts[part].text;
-}
-
-void Retrievals::add(Place source, std::string_view text, std::string_view hash) {
-  sources.push_back(source);
-  calls.push_back({.type = Part::Type::kTool,
-                   .text = std::string(text),
-                   .tool = "headroom_retrieve",
-                   .arguments = text::concat(R"({"hash":")", hash, "\"}")});
 }
 
 Context::Context(size_t turns, std::string directory, const hosts::Host& host,
@@ -56,11 +55,11 @@ void Context::show(size_t position) {
     if (position < first_kept()) {
       // Reasoning cannot be retrieved, and the host alone would not have made ctxfold's calls.
       if (part.type == Part::Type::kReasoning || number >= added_before_.size()) continue;
-      if (is_call) hindsight_.hide_arguments({number, index}, part.arguments);
+      if (is_call) hindsight_.hide({number, index}, text_of_arguments(part.arguments), true);
       hindsight_.hide({number, index}, entry.original(index));
       continue;
     }
-    if (is_call) hindsight_.show_arguments(part.arguments);
+    if (is_call) hindsight_.show(text_of_arguments(part.arguments));
     hindsight_.show(entry.sent(index));
     if (entry.results[index].unfolded || entry.results[index].planned)
       hindsight_.hide({number, index}, entry.original(index));
@@ -224,8 +223,9 @@ void Context::apply(const Plan& plan, bool had_all) {
   }
 }
 
-Retrievals Context::retrievals_for(const Message& step) {
-  Retrievals added;
+std::vector<Part> Context::retrievals_for(
+    const Message& step, const std::function<void(Place, std::string_view)>& count) {
+  std::vector<Part> added;
   for (const Need need : needs_of(step)) {
     const std::optional<Hindsight::Hiding> hidden = hindsight_.find_hidden(need);
     if (!hidden) continue;
@@ -236,16 +236,17 @@ Retrievals Context::retrievals_for(const Message& step) {
     const std::string_view around = text::first_bytes(
         text::last_bytes(whole, whole.size() - hidden->offset + kRetrievedBytes / 2),
         kRetrievedBytes);
-    added.add(hidden->result, around, marked_hash(source.sent(part)));
+    added.push_back(retrieval(around, marked_hash(source.sent(part))));
+    count(hidden->result, around);
     hindsight_.show(around);  // it may meet the next needs too
-    if (hidden->is_input) hindsight_.show_arguments(whole);
+    if (hidden->is_input) hindsight_.show(text_of_arguments(whole));
   }
-  for (const Part& call : added.calls) hindsight_.withdraw(call.text);
+  for (const Part& call : added) hindsight_.withdraw(call.text);
   return added;
 }
 
-Retrievals Context::read_again(double tokens) {
-  Retrievals added;
+std::vector<Part> Context::read_again(double tokens) {
+  std::vector<Part> added;
   tokens /= meter_.history().scale();
   for (size_t position = first_kept(); position-- > 0 && tokens > 0;) {
     const size_t number = order_[position];
@@ -257,11 +258,8 @@ Retrievals Context::read_again(double tokens) {
         continue;
       const std::string_view whole = entry.original(part);
       const auto size = static_cast<double>(text::estimate_tokens(whole));
-      const double share = std::min(1.0, tokens / size);
-      added.add({number, part},
-                text::first_bytes(
-                    whole, static_cast<size_t>(share * static_cast<double>(whole.size())) + 1),
-                "");
+      const double bytes = std::min(1.0, tokens / size) * static_cast<double>(whole.size());
+      added.push_back(retrieval(text::first_bytes(whole, static_cast<size_t>(bytes) + 1), ""));
       tokens -= size;
     }
   }

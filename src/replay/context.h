@@ -1,6 +1,7 @@
 // The history of a replayed conversation, as the host alone has it and as ctxfold sends it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,13 +30,6 @@ struct Entry {
   const std::string& sent(size_t part) const;
 };
 
-struct Retrievals {
-  std::vector<Part> calls;
-  std::vector<Place> sources;  // the result that each call unfolds
-
-  void add(Place source, std::string_view text, std::string_view hash);
-};
-
 // Entries have the numbers of their turns; those that a replay adds come after all of these.
 class Context {
  public:
@@ -58,9 +52,11 @@ class Context {
   // `had_all` is whether the plan was given all messages.
   void apply(const Plan& plan, bool had_all);
   // The calls with which the agent would have fetched what `step` needs and the request lacks.
-  Retrievals retrievals_for(const Message& step);
+  // `count` gets the result that each unfolds, and the text that it brings.
+  std::vector<Part> retrievals_for(const Message& step,
+                                   const std::function<void(Place, std::string_view)>& count);
   // Those with which it reads about so many tokens of the newest results in the record again.
-  Retrievals read_again(double tokens);
+  std::vector<Part> read_again(double tokens);
 
  private:
   size_t first_kept() const { return compaction_ ? compaction_->first_kept : 0; }

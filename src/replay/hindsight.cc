@@ -1,10 +1,10 @@
 #include "replay/hindsight.h"
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 #include <unordered_set>
 
 #include "text/digest.h"
+#include "text/json.h"
 #include "text/strings.h"
 
 namespace ctxfold::replay {
@@ -79,9 +79,8 @@ void for_each_string(const json::value& value, std::string_view key, const Visit
 
 template <typename Visit>
 void for_each_argument(std::string_view arguments, const Visit& visit) {
-  boost::system::error_code error;
-  const json::value parsed = json::parse(arguments, error);
-  error ? visit("", arguments) : for_each_string(parsed, "", visit);
+  const json::value parsed = text::parse_or_null(arguments);
+  parsed.is_null() ? visit("", arguments) : for_each_string(parsed, "", visit);
 }
 
 }  // namespace
@@ -107,33 +106,25 @@ std::vector<Need> needs_of(const Message& step) {
   return needs;
 }
 
+std::string text_of_arguments(std::string_view json) {
+  std::string text;
+  for_each_argument(json, [&](auto /*key*/, auto value) { text::append(text, value, '\n'); });
+  return text;
+}
+
 void Hindsight::count(std::string_view text, int change) {
   const auto add = [&](std::string_view piece) { shown_[text::quick_hash(piece)] += change; };
   for_each_line(text, add);
   for_each_name(text, add);
 }
 
-void Hindsight::show_arguments(std::string_view json) {
-  for_each_argument(json, [&](std::string_view /*key*/, std::string_view value) { show(value); });
-}
-
-void Hindsight::hide(hosts::Place result, std::string_view original) {
+void Hindsight::hide(hosts::Place call, std::string_view original, bool is_input) {
   const auto note = [&](std::string_view piece) {
-    hidden_[text::quick_hash(piece)] = {result,
-                                        static_cast<size_t>(piece.data() - original.data())};
+    const size_t offset = is_input ? 0 : static_cast<size_t>(piece.data() - original.data());
+    hidden_[text::quick_hash(piece)] = {call, offset, is_input};
   };
   for_each_line(original, note);
   for_each_name(original, note);
-}
-
-void Hindsight::hide_arguments(hosts::Place call, std::string_view json) {
-  const auto note = [&](std::string_view piece) {
-    hidden_[text::quick_hash(piece)] = {call, 0, true};
-  };
-  for_each_argument(json, [&](std::string_view /*key*/, std::string_view value) {
-    for_each_line(value, note);
-    for_each_name(value, note);
-  });
 }
 
 std::optional<Hindsight::Hiding> Hindsight::find_hidden(Need need) const {

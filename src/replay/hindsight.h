@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -18,6 +19,9 @@ namespace ctxfold::replay {
 using Need = uint64_t;
 std::vector<Need> needs_of(const Message& step);
 
+// The strings in a call's arguments, each on lines of its own.
+std::string text_of_arguments(std::string_view json);
+
 // Tracks which needs a request would meet.
 class Hindsight {
  public:
@@ -30,11 +34,9 @@ class Hindsight {
   // Text that the model sees, and text that it no longer does.
   void show(std::string_view text) { count(text, 1); }
   void withdraw(std::string_view text) { count(text, -1); }
-  void show_arguments(std::string_view json);
 
-  // A result as the host alone would show it, for one that ctxfold changes.
-  void hide(hosts::Place result, std::string_view original);
-  void hide_arguments(hosts::Place call, std::string_view json);
+  // A result or a call's input as the host alone would show it, for one that ctxfold changes.
+  void hide(hosts::Place call, std::string_view original, bool is_input = false);
 
   // Where the need is to be had, if the host alone would meet it and this request does not.
   std::optional<Hiding> find_hidden(Need need) const;

@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "calls/call.h"
@@ -8,8 +9,8 @@
 #include "ctxfold/archive.h"
 #include "models/counting.h"
 #include "models/meter.h"
+#include "platform/folders.h"
 #include "replay/context.h"
-#include "replay/sources/places.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
@@ -31,6 +32,19 @@ constexpr Caveat kCutAndLost{
 
 constexpr size_t kFoldsKept = 12;
 constexpr ptrdiff_t kFoldsKeptOfAStrategy = 5;
+
+// Whether a file that a recording names is an output that the host saved, and still there. No other
+// is read: a recording may come from anyone.
+bool is_saved_output(const std::filesystem::path& named, const hosts::Host& host) {
+  std::error_code error;
+  const std::filesystem::path file = named.empty() ? named : platform::real_path(named);
+  return std::filesystem::is_regular_file(file, error) && host.spill_folders != nullptr &&
+         (host.recordings == nullptr ||
+          text::glob_matches(host.recordings->saved_outputs, file.generic_string())) &&
+         std::ranges::any_of(host.spill_folders(), [&](const std::filesystem::path& folder) {
+           return platform::is_inside(file, folder);
+         });
+}
 
 bool knows_sizes_of_views(const Recording& recording) {
   return std::ranges::all_of(recording.turns, [](const Turn& turn) {
@@ -130,33 +144,26 @@ class Run {
     step.usage = usage_under(settings_, step.usage, paused ? models::input_tokens(last_usage_) : 0);
     last_step_ms_ = step.started_ms;
     if (models::input_tokens(step.usage) > 0) last_usage_ = step.usage;
+    if (settings_.ignore_pauses) step.started_ms = 0;
     if (is_inherited) return;
     step.usage = request(step);
     if (reach_ == Reach::kNothing || was_folded_) return;
     const int rereadings = has_compacted_ ? models::kReadAgainSteps : 0;
     for (int again = 0; again < rereadings; ++again)
       take_extra_turn(number, step, context_.read_again(models::kReadAgainTokens / rereadings));
-    Retrievals retrievals = context_.retrievals_for(step);
-    for (size_t call = 0; call < retrievals.sources.size(); ++call) {
-      const auto [entry, part] = retrievals.sources[call];
-      figures_of(context_[entry], part) +=
-          {.retrievals = 1,
-           .retrieved_tokens =
-               static_cast<int64_t>(text::estimate_tokens(retrievals.calls[call].text))};
-    }
-    take_extra_turn(number, step, std::move(retrievals));
+    const auto count = [&](Place source, std::string_view text) {
+      Figures& figures = figures_of(context_[source.turn], source.part);
+      ++figures.retrievals;
+      figures.retrieved_tokens += static_cast<int64_t>(text::estimate_tokens(text));
+    };
+    take_extra_turn(number, step, context_.retrievals_for(step, count));
   }
 
   // The request that `step` was to answer gets these calls instead, and the next one gets `step`.
-  void take_extra_turn(size_t number, Message& step, Retrievals retrievals) {
-    if (retrievals.calls.empty()) return;
-    const int64_t at_ms = settings_.ignore_pauses ? 0 : step.started_ms;
-    Message retrieving{Message::Role::kAssistant,
-                       std::move(retrievals.calls),
-                       at_ms,
-                       at_ms,
-                       step.usage,
-                       step.model};
+  void take_extra_turn(size_t number, Message& step, std::vector<Part> calls) {
+    if (calls.empty()) return;
+    Message retrieving{step.role,       std::move(calls), step.started_ms,
+                       step.started_ms, step.usage,       step.model};
     const size_t output = std::exchange(retrieving.usage.output, 0);
     context_.add_before(number, {std::move(retrieving)});
     step.usage = request({.started_ms = step.started_ms, .model = step.model});
@@ -168,7 +175,7 @@ class Run {
     plan_history(priced.model);
     models::RequestMeter& meter = context_.meter();
     if (!meter.has_begun()) meter.resume(priced.tariff);
-    const int64_t at_ms = settings_.ignore_pauses ? 0 : reply.started_ms;
+    const int64_t at_ms = reply.started_ms;
     const models::MeteredRequest metered = meter.settle(priced.tariff, at_ms, reply);
     const Usage usage = usage_with_ctxfold(metered, last_usage_, priced.tariff.prices);
     advisor_.price_fixtures(metered, priced.tariff.prices, meter.history().scale());

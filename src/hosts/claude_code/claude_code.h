@@ -11,7 +11,4 @@ extern const install::Recipe kRecipe;
 std::filesystem::path home();
 std::vector<std::filesystem::path> project_folders();  // with transcripts and saved outputs
 
-std::vector<Fixture> fixtures_in(const Json& attachment);
-std::optional<Fixture> fixture_used_by(const Part& part);
-
 }  // namespace ctxfold::hosts::claude_code

@@ -12,7 +12,9 @@ namespace fs = std::filesystem;
 
 constexpr const char* kPluginId = "ctxfold@ctxfold";
 
-fs::path claude_folder(bool project) { return project ? fs::current_path() / ".claude" : home(); }
+fs::path settings_file(bool project, const char* name = "settings.json") {
+  return (project ? fs::current_path() / ".claude" : home()) / name;
+}
 
 // The folder of ctxfold's marketplace in a list of them; empty if it is not there.
 fs::path marketplace_in(const Json& marketplaces) {
@@ -21,7 +23,7 @@ fs::path marketplace_in(const Json& marketplaces) {
 
 // The host knows each marketplace once, whichever settings declare it.
 fs::path known_marketplace() {
-  return marketplace_in(read_manifest(claude_folder(false) / "plugins/known_marketplaces.json"));
+  return marketplace_in(read_manifest(home() / "plugins/known_marketplaces.json"));
 }
 
 struct Settings {
@@ -40,11 +42,8 @@ void run_claude(const Order& order, std::vector<std::string> words) {
   run_or_tell(order, std::move(words));
 }
 
-void check_claude() { require_version("claude", "2.1.337", "claude update"); }
-
 void install_in_claude(const Order& order) {
-  check_claude();
-  const fs::path file = claude_folder(order.project) / "settings.json";
+  const fs::path file = settings_file(order.project);
   const fs::path plugin = order.package / "dist" / "claude-code";
   const Settings settings(file);
   std::error_code error;
@@ -57,7 +56,7 @@ void install_in_claude(const Order& order) {
 }
 
 void uninstall_from_claude(const Order& order) {
-  const Settings settings(claude_folder(order.project) / "settings.json");
+  const Settings settings(settings_file(order.project));
   if (!settings.enabled.is_null()) run_claude(order, {"uninstall", kPluginId});
   if (!settings.marketplace.empty()) run_claude(order, {"marketplace", "remove", "ctxfold"});
   if (settings.enabled.is_null() && settings.marketplace.empty()) say_not_listed(order);
@@ -66,8 +65,7 @@ void uninstall_from_claude(const Order& order) {
 std::vector<Wiring> claude_wirings() {
   std::vector<Wiring> found;
   for (const fs::path& file :
-       {claude_folder(false) / "settings.json", claude_folder(true) / "settings.json",
-        claude_folder(true) / "settings.local.json"}) {
+       {settings_file(false), settings_file(true), settings_file(true, "settings.local.json")}) {
     const Settings settings(file);
     if (settings.enabled.is_null() || (!found.empty() && found.back().source == file)) continue;
     found.push_back({.source = file,
@@ -82,12 +80,12 @@ bool has_claude() { return platform::is_on_path("claude"); }
 
 }  // namespace
 
-const install::Recipe kRecipe{"claude",
-                              "dist/claude-code/hooks/register.js",
-                              has_claude,
-                              install_in_claude,
-                              uninstall_from_claude,
-                              claude_wirings,
-                              check_claude};
+const Recipe kRecipe{"claude",
+                     "dist/claude-code/hooks/register.js",
+                     has_claude,
+                     install_in_claude,
+                     uninstall_from_claude,
+                     claude_wirings,
+                     "2.1.337"};
 
 }  // namespace ctxfold::hosts::claude_code

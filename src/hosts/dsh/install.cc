@@ -93,6 +93,6 @@ bool has_dsh() { return platform::is_on_path("dsh") || fs::exists(profiles_folde
 }  // namespace
 
 const install::Recipe kRecipe{
-    "dsh", "dist/dsh.js", has_dsh, install_in_dsh, uninstall_from_dsh, dsh_wirings, nullptr, true};
+    "dsh", "dist/dsh.js", has_dsh, install_in_dsh, uninstall_from_dsh, dsh_wirings, "", true};
 
 }  // namespace ctxfold::hosts::dsh

@@ -165,14 +165,12 @@ class RunReader final : public LogReader {
       session.recorder.set_usage(*session.step, read_usage(session.recorder, part));
   }
 
-  std::vector<Recording> finish() override {
-    std::vector<Recording> recordings;
-    recordings.reserve(sessions_.size());
+  void finish(const TakeRecording& take) override {
     for (auto& [id, session] : sessions_) {
-      recordings.emplace_back(std::move(session.recorder.recording)).id = id;
-      recordings.back().host = &kV1;
+      session.recorder.recording.id = id;
+      session.recorder.recording.host = &kV1;
+      take(std::move(session.recorder.recording));
     }
-    return recordings;
   }
 
  private:

@@ -14,10 +14,7 @@ ConfigFile settings_of(bool project) {
   return ConfigFile((project ? fs::current_path() / ".pi" : home()) / "settings.json");
 }
 
-void check_pi() { require_version("pi", "0.99.0", "pi update"); }
-
 void install_in_pi(const Order& order) {
-  check_pi();
   if (kPackages.install(order, {settings_of(order.project)}) && order.project)
     order.say("Pi loads it once you have trusted this project");
 }
@@ -42,6 +39,6 @@ bool has_pi() { return fs::exists(home()); }
 }  // namespace
 
 const install::Recipe kRecipe{"pi",       "dist/pi.js", has_pi, install_in_pi, uninstall_from_pi,
-                              pi_wirings, check_pi};
+                              pi_wirings, "0.99.0"};
 
 }  // namespace ctxfold::hosts::pi

@@ -17,7 +17,7 @@ namespace {
 
 namespace json = boost::json;
 using formats::items_of, formats::Json, formats::member_of, formats::string_of, formats::text_in;
-using hosts::has_member, hosts::LogReader, hosts::Recorder;
+using hosts::has_member, hosts::LogReader, hosts::Recorder, hosts::TakeRecording;
 
 // Logs begin with settings and titles, but not with this many.
 constexpr size_t kLongestPreamble = 10'000;
@@ -26,7 +26,9 @@ constexpr size_t kLongestTitle = 200;
 Recording read_response_items(std::span<const Json> items) {
   const std::unique_ptr<LogReader> reader = hosts::codex::reader();
   for (const Json& item : items) reader->read(item);
-  return std::move(reader->finish().front());
+  Recording recording;
+  reader->finish([&](Recording whole) { recording = std::move(whole); });
+  return recording;
 }
 
 Recording read_message_list(const json::array& list, std::string system) {
@@ -50,11 +52,7 @@ Recording read_message_list(const json::array& list, std::string system) {
 class MessageLines final : public LogReader {
  public:
   void read(const Json& record) override { list_.push_back(record); }
-  std::vector<Recording> finish() override {
-    std::vector<Recording> recordings;
-    recordings.push_back(read_message_list(list_, ""));
-    return recordings;
-  }
+  void finish(const TakeRecording& take) override { take(read_message_list(list_, "")); }
 
  private:
   json::array list_;
@@ -112,7 +110,7 @@ std::string_view first_prompt(const Recording& recording) {
 
 }  // namespace
 
-bool finish_recording(Recording recording, const TakeRecording& take) {
+bool complete(Recording& recording) {
   bool has_answer = false;
   for (const Turn& turn : recording.turns) {
     has_answer = has_answer || (turn.message.role == Message::Role::kAssistant && !turn.inherited);
@@ -125,7 +123,6 @@ bool finish_recording(Recording recording, const TakeRecording& take) {
   const std::string_view title =
       recording.title.empty() ? first_prompt(recording) : recording.title;
   recording.title = text::abbreviate(title.substr(0, title.find('\n')), kLongestTitle);
-  if (has_answer) take(std::move(recording));
   return has_answer;
 }
 
@@ -133,7 +130,12 @@ void read_recordings(const NextRecord& next, const TakeRecording& take) {
   std::unique_ptr<LogReader> reader;
   std::vector<Json> preamble;
   size_t documents = 0;
-  size_t answered = 0;
+  bool is_answered = false;
+  const auto take_if_answered = [&](Recording recording) {
+    if (!complete(recording)) return;
+    is_answered = true;
+    take(std::move(recording));
+  };
   while (std::optional<Json> record = next()) {
     if (reader) {
       reader->read(*record);
@@ -141,7 +143,7 @@ void read_recordings(const NextRecord& next, const TakeRecording& take) {
                    preamble.empty() ? read_document(*record) : std::nullopt) {
       ++documents;
       record.reset();
-      answered += finish_recording(std::move(*document), take) ? 1 : 0;
+      take_if_answered(std::move(*document));
     } else if (documents > 0) {
       throw Error(text::concat("its record ", documents + 1, " is not a conversation"));
     } else {
@@ -156,9 +158,8 @@ void read_recordings(const NextRecord& next, const TakeRecording& take) {
         "it is not a conversation from OpenCode, Claude Code, Pi, Codex or dsh, nor a list of "
         "messages");
   }
-  for (Recording& recording : reader ? reader->finish() : std::vector<Recording>())
-    answered += finish_recording(std::move(recording), take) ? 1 : 0;
-  if (answered == 0) throw NoConversation("it holds no answer of a model");
+  if (reader) reader->finish(take_if_answered);
+  if (!is_answered) throw NoConversation("it holds no answer of a model");
 }
 
 }  // namespace ctxfold::replay

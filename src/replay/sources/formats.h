@@ -10,7 +10,6 @@
 namespace ctxfold::replay {
 
 using NextRecord = std::function<std::optional<text::Json>()>;
-using TakeRecording = std::function<void(Recording)>;
 
 // The records are of no known format, or no model answers in them.
 class NoConversation : public Error {
@@ -20,10 +19,9 @@ class NoConversation : public Error {
 
 // Gives each conversation to `take` as soon as it is whole. `next` is empty after the last record.
 // An Error's message goes on from the file's name: "it is not…".
-void read_recordings(const NextRecord& next, const TakeRecording& take);
+void read_recordings(const NextRecord& next, const hosts::TakeRecording& take);
 
-// Fills in what follows from the turns, and gives the recording to `take` if a model answered in
-// it.
-bool finish_recording(Recording recording, const TakeRecording& take);
+// Fills in what follows from the turns. False if no model answered in them.
+bool complete(Recording& recording);
 
 }  // namespace ctxfold::replay

@@ -82,8 +82,8 @@ export function drawChart(figure: HTMLElement, curves: Curves): uPlot {
       { stroke: colour("with"), width: 2.25, points },
     ],
     bands: [
-      { series: [1, 2], fill: colour("gain-area") },
-      { series: [2, 1], fill: colour("loss-area") },
+      { series: [1, 2], fill: `${colour("with")}1f` },
+      { series: [2, 1], fill: `${colour("loss")}33` },
     ],
     hooks: {
       draw: [(plot) => drawMarks(plot, curves)],
