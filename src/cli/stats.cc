@@ -101,22 +101,6 @@ void add_models(report::Report& report, std::span<const SeenModel> models,
   }
 }
 
-std::vector<report::Chart> charts_of(const std::vector<RequestRecord>& requests,
-                                     std::span<const ConversationFigures> conversations) {
-  std::map<std::string, std::vector<RequestRecord>> by_conversation;
-  for (const RequestRecord& request : requests)
-    by_conversation[request.conversation].push_back(request);
-  std::vector<report::Chart> charts;
-  for (const ConversationFigures& one : conversations) {
-    std::vector<RequestRecord>& own = by_conversation[one.id];
-    if (own.empty()) continue;
-    std::string name = text::concat(platform::local_time(own[0].at, "%Y-%m-%d %H:%M"), ", ",
-                                    own[0].host, ", ", text::abbreviate(one.id, 40));
-    charts.push_back({std::move(name), one.title, one.figures, std::move(own)});
-  }
-  return charts;
-}
-
 }  // namespace
 
 int run_stats(Command& command) {
@@ -157,15 +141,7 @@ int run_stats(Command& command) {
                              {"originals", stored.entries},
                              {"originalBytes", stored.original_bytes},
                              {"storedBytes", stored.stored_bytes}};
-  json::array& rows = report.details["byConversation"].emplace_array();
-  for (const ConversationFigures& one : conversations) {
-    rows.push_back(report::describe(one.figures,
-                                    {{"name", one.id},
-                                     {"title", one.title},
-                                     {"host", one.host},
-                                     {"models", json::array(one.models.begin(), one.models.end())},
-                                     {"lastDay", one.last_day}}));
-  }
+  for (const ConversationFigures& one : conversations) report.conversations.push_back({one});
   add_models(report, archive.models(), since);
   if (sums.bill_without > 0) {
     report.notes.insert(report.notes.end(), {basis_text(sums),
@@ -180,7 +156,10 @@ int run_stats(Command& command) {
       text::concat(sums.priced_bill > 0 ? report::saved_money_text(sums) + " saved" : "An estimate",
                    " in ", text::counted(static_cast<size_t>(sums.requests), "request"), " since ",
                    since, ", net of ctxfold's own costs.");
-  report.charts = charts_of(archive.requests(since), conversations);
+  std::map<std::string, std::vector<RequestRecord>> requests;
+  for (const RequestRecord& request : archive.requests(since))
+    requests[request.conversation].push_back(request);
+  for (report::Conversation& one : report.conversations) one.requests = std::move(requests[one.id]);
   report.write_page(page);
   return 0;
 }

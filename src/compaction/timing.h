@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ctxfold/conversation.h"
-#include "models/prices.h"
+#include "models/meter.h"
 
 namespace ctxfold::compaction {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fold/marker.h"
-#include "models/prices.h"
+#include "models/meter.h"
 
 namespace ctxfold::history {
 

@@ -189,8 +189,6 @@ struct Recordings {
   std::vector<std::filesystem::path> (*places)();  // folders of logs, or databases
   // Null unless only this host's logs have such a record.
   std::unique_ptr<LogReader> (*reader_for)(const Json& record);
-  // Empty unless the record is one of its conversations, whole.
-  std::optional<Recording> (*read_document)(const Json& record) = nullptr;
   // A glob for the paths of the outputs that it saves, since a recording may name any file.
   std::string_view saved_outputs = "*";
 };

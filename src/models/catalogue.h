@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/prices.h"
+#include "models/meter.h"
 
 namespace ctxfold::models {
 

@@ -7,7 +7,6 @@
 #include "ctxfold/conversation.h"
 #include "models/catalogue.h"
 #include "models/meter.h"
-#include "models/prices.h"
 
 namespace ctxfold::models {
 

@@ -14,7 +14,7 @@ namespace {
 namespace json = boost::json;
 using report::Comparison, report::grouped, report::or_null, report::percent_text;
 
-void take_counted(const Counted& counted, Outcome& outcome) {
+void take_counted(const report::Conversation& counted, Outcome& outcome) {
   const auto most_used = std::ranges::max_element(
       outcome.by_model, {}, [](const auto& model) { return model.second.bill_with; });
   outcome.by_model = {{most_used->first, counted.figures}};
@@ -54,11 +54,8 @@ void Results::add(std::string name, Recording recording) {
   ++by_saving_[outcome.saving].first;
   by_saving_[outcome.saving].second += total(outcome.counts);
 
-  ConversationFigures& added =
-      conversations_.emplace_back(ConversationFigures{.id = std::move(name),
-                                                      .title = recording.title,
-                                                      .host = recording.format,
-                                                      .figures = total(outcome.counts)});
+  report::Conversation& added = report_.conversations.emplace_back();
+  added = {{std::move(name), recording.title, recording.format, "", {}, total(outcome.counts)}};
   for (const auto& [model, figures] : outcome.by_model) {
     if (!model.empty()) added.models.push_back(model);
     by_host_and_model_[{recording.format, model}] += figures;
@@ -73,7 +70,7 @@ void Results::add(std::string name, Recording recording) {
   for (const auto& [caveat, count] : outcome.caveats) caveats_[caveat] += count;
   for (const auto& [change, worth] : outcome.changes) changes_[change] += worth;
   if (!for_page_) return;
-  report_.charts.push_back({"", added.title, added.figures, std::move(outcome.requests)});
+  added.requests = std::move(outcome.requests);
   for (report::Fold& fold : outcome.largest_folds) keep_if_large(report_.folds, std::move(fold));
 }
 
@@ -92,17 +89,17 @@ std::vector<std::string> Results::notes() const {
   };
   const Figures sums = total(report_.counts);
   note(sums.requests - sums.estimated_requests, "request",
-       text::concat(" had the provider's own usage, which is the recorded bill.",
-                    sums.growth == 0 ? ""
-                                     : text::concat(" Estimates of each one's growth were off by ",
-                                                    report::percent_text(report::percent(
-                                                        sums.growth_error, sums.growth)),
-                                                    '.')));
+       text::concat(
+           " had the provider's own usage, which is the recorded bill.",
+           sums.growth == 0
+               ? ""
+               : text::concat(" Estimates of each one's growth were off by ",
+                              percent_text(report::percent(sums.growth_error, sums.growth)), '.')));
   note(sums.estimated_requests, "request",
        text::concat(
            settings_.prefix_tokens ? " had any usage set aside" : " had no usage",
            ", so both bills are estimates. Until usage shows otherwise, they assume a prefix of ",
-           report::grouped(static_cast<int64_t>(
+           grouped(static_cast<int64_t>(
                settings_.prefix_tokens.value_or(models::kAssumedPrefixTokens))),
            " tokens, OpenAI's o200k_base tokenizer, and no hidden reasoning or images."));
   notes.push_back(report::money_note(sums));
@@ -140,7 +137,7 @@ std::string Results::opening() const {
   if (size() > 1) {
     std::vector<double> savings;
     savings.reserve(size());
-    for (const ConversationFigures& one : conversations_)
+    for (const ConversationFigures& one : report_.conversations)
       savings.push_back(Comparison::whole_bill(one.figures).saved().value_or(0));
     std::ranges::sort(savings);
     text::append(text, "\nWhole bill saved by conversation: worst ", percent_text(savings.front()),
@@ -153,7 +150,7 @@ std::string Results::opening() const {
 report::Report Results::report() && {
   report::Table models_table(
       "llrrrrr", {"Host", "Model", "Requests", "Whole bill", "Saved", "Of input", "Of whole"});
-  json::array models, conversations;
+  json::array models;
   for (const auto& [names, sums] : by_host_and_model_) {
     const auto& [host, model] = names;
     const Comparison whole = Comparison::whole_bill(sums);
@@ -162,14 +159,6 @@ report::Report Results::report() && {
                       percent_text(Comparison::input_bill(sums).saved()),
                       percent_text(whole.saved())});
     models.push_back(report::describe(sums, {{"host", host}, {"model", model}}));
-  }
-  for (const ConversationFigures& one : conversations_) {
-    conversations.push_back(report::describe(
-        one.figures, {{"name", one.id},
-                      {"format", one.host},
-                      {"title", one.title},
-                      {"models", json::array(one.models.begin(), one.models.end())}}));
-    if (for_page_) report_.charts[conversations.size() - 1].name = one.id;
   }
   const Figures sums = total(report_.counts);
   const auto count = static_cast<int64_t>(size());
@@ -198,7 +187,6 @@ report::Report Results::report() && {
       {"skipped", skipped_},
       {"damagedLines", damaged_lines_},
       {"byModel", std::move(models)},
-      {"byConversation", std::move(conversations)},
       {"advice", json::array()}};
   return std::move(report_);
 }

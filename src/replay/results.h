@@ -22,10 +22,10 @@ class Results {
 
   // Replays a conversation, less the requests that a fork shares with one added before.
   void add(std::string name, Recording recording);
-  void rename_last(std::string name) { conversations_.back().id = std::move(name); }
+  void rename_last(std::string name) { report_.conversations.back().id = std::move(name); }
   void skip(const std::string& file, const std::string& reason);
   void count_damage(size_t lines) { damaged_lines_ += lines; }
-  size_t size() const { return conversations_.size(); }
+  size_t size() const { return report_.conversations.size(); }
 
   report::Report report() &&;
 
@@ -38,7 +38,6 @@ class Results {
   const Settings& settings_;
   bool for_page_;
   report::Report report_{"replay"};
-  std::vector<ConversationFigures> conversations_;
   std::unordered_map<uint64_t, uint64_t> owners_;  // the conversation of each request, as hashes
   std::set<std::string> counted_ids_;
   std::map<Saving, std::pair<size_t, Figures>> by_saving_;  // conversations, and their sums

@@ -1,6 +1,8 @@
 #include "replay/settings.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <utility>
 
 #include "ctxfold/archive.h"
@@ -15,6 +17,50 @@ constexpr size_t kAssumedContextLimit = 1'000'000;
 constexpr double kAssumedDollarsPerMillion = 3;  // for a recording with no model and no cost
 constexpr const char* kTrialOptions =
     R"({"storage": {"kind": "memory"}, "debug": false, "keepCacheWarm": true})";
+
+enum TokenKind : size_t { kUncached, kRead, kWritten, kWrittenLong, kOutput, kKinds };
+// The tokens of each kind, and then the dollars for a million times as many.
+using Equation = std::array<double, kKinds + 1>;
+
+Equation equation_of(const RecordedCost& cost) {
+  const Usage& usage = cost.usage;
+  const size_t written_long = std::min(usage.cache_write_long, usage.cache_write);
+  return {static_cast<double>(usage.input),
+          static_cast<double>(usage.cache_read),
+          static_cast<double>(usage.cache_write - written_long),
+          static_cast<double>(written_long),
+          static_cast<double>(usage.output),
+          cost.dollars * 1e6};
+}
+
+bool occurs(size_t kind, const std::vector<Equation>& rows) {
+  return std::ranges::any_of(rows, [&](const Equation& row) { return row[kind] != 0; });
+}
+
+// Gauss-Jordan elimination. A kind of token that never occurs gets the price 0.
+std::optional<std::array<double, kKinds>> solve(std::vector<Equation> rows) {
+  constexpr double kZero = 1e-4;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (!occurs(kind, rows)) rows.emplace_back()[kind] = 1;
+    const auto size = [&](const Equation& row) { return std::abs(row[kind]); };
+    const auto pivot =
+        std::ranges::max_element(rows.begin() + static_cast<ptrdiff_t>(kind), rows.end(), {}, size);
+    if (pivot == rows.end() || size(*pivot) < kZero) return std::nullopt;
+    std::swap(*pivot, rows[kind]);
+    for (size_t other = 0; other < rows.size(); ++other) {
+      const double factor = other == kind ? 0 : rows[other][kind] / rows[kind][kind];
+      for (size_t column = 0; column <= kKinds; ++column)
+        rows[other][column] -= factor * rows[kind][column];
+    }
+  }
+  for (size_t rest = kKinds; rest < rows.size(); ++rest) {
+    if (std::abs(rows[rest][kKinds]) > 1) return std::nullopt;
+  }
+  std::array<double, kKinds> prices{};
+  for (size_t kind = 0; kind < kKinds; ++kind)
+    prices[kind] = std::round(1e6 * rows[kind][kKinds] / rows[kind][kind]) / 1e6;
+  return prices;
+}
 
 // The price of an uncached token at which these ratios give the recorded costs in sum.
 double dollars_that_fit(const std::vector<RecordedCost>& costs, const models::Prices& prices) {
@@ -40,9 +86,9 @@ std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string
                                         .guards_writes = hosts::find_host(host).guards_writes()});
 }
 
-std::map<std::string, Counted> counted_conversations(const Setup& setup) {
+std::map<std::string, report::Conversation> counted_conversations(const Setup& setup) {
   Engine engine(setup);
-  std::map<std::string, Counted> counted;
+  std::map<std::string, report::Conversation> counted;
   try {
     Archive archive(engine);
     for (const ConversationFigures& one : archive.conversations(""))
@@ -53,6 +99,30 @@ std::map<std::string, Counted> counted_conversations(const Setup& setup) {
   }
   counted.erase("");
   return counted;
+}
+
+Model with_recorded_prices(const RecordedModel& recorded) {
+  std::vector<Equation> equations(recorded.costs.size());
+  std::ranges::transform(recorded.costs, equations.begin(), equation_of);
+  std::optional<std::array<double, kKinds>> prices = solve(equations);
+  // Where the costs cannot tell all prices apart, the usual ratios fill in, the surest first.
+  const models::Prices usual = models::terms_of(recorded.model).prices;
+  for (const auto& [kind, ratio] : {std::pair{kWrittenLong, usual.write_long},
+                                    {kWritten, usual.write},
+                                    {kOutput, usual.output},
+                                    {kRead, usual.read}}) {
+    if (prices || !occurs(kind, equations)) continue;
+    equations.emplace_back(Equation{-ratio})[kind] = 1;
+    prices = solve(equations);
+  }
+  Model model = recorded.model;
+  if (!prices || (*prices)[kUncached] <= 0 || std::ranges::min(*prices) < 0) return model;
+  const auto [input, read, write, write_long, output] = *prices;
+  model.input_price = input;
+  model.cache_read_price = read;
+  model.cache_write_price = write > 0 || write_long == 0 ? write : input * usual.write;
+  model.output_price = output;
+  return model;
 }
 
 Pricing pricing_of(const Recording& recording, const std::string& model_id,

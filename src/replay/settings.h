@@ -5,23 +5,16 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "ctxfold/ctxfold.h"
-#include "ctxfold/figures.h"
 #include "hosts/recording.h"
 #include "models/request_meter.h"
+#include "report/report.h"
 
 namespace ctxfold::replay {
 
 using hosts::HostEdit, hosts::Origin, hosts::Place, hosts::Reach, hosts::RecordedCost;
 using hosts::RecordedModel, hosts::Recording, hosts::SideRequest, hosts::Turn;
-
-// What the user's store has counted of a conversation that ran with ctxfold.
-struct Counted {
-  Figures figures;
-  std::vector<RequestRecord> requests;
-};
 
 struct Settings {
   // Over those of the config files. Whatever they say, the store is in memory and no trace is
@@ -31,8 +24,9 @@ struct Settings {
   // In place of each model's own. The last three are multiples of the first.
   std::optional<double> dollars_per_million, read_price, write_price, output_price;
   std::optional<size_t> context_limit;
-  std::optional<size_t> prefix_tokens;     // sets the recorded usage aside
-  std::map<std::string, Counted> counted;  // by id
+  std::optional<size_t> prefix_tokens;  // sets the recorded usage aside
+  // By id, what the user's store has counted of the conversations that ran with ctxfold.
+  std::map<std::string, report::Conversation> counted;
   bool ignore_pauses = false;
   bool arrival_only = false;  // never plan the history
 };
@@ -46,7 +40,7 @@ std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string
                                      std::string_view host = {});
 
 // Empty if the store cannot be read.
-std::map<std::string, Counted> counted_conversations(const Setup& setup);
+std::map<std::string, report::Conversation> counted_conversations(const Setup& setup);
 
 struct Pricing {
   Model model;  // as the planner is told of it

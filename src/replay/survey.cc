@@ -9,7 +9,7 @@
 
 #include "ctxfold/ctxfold.h"
 #include "hosts/codex/codex.h"
-#include "hosts/opencode/database.h"
+#include "hosts/opencode/opencode.h"
 #include "platform/clock.h"
 #include "platform/folders.h"
 #include "replay/sources/formats.h"
@@ -139,22 +139,19 @@ void skip(const Survey& survey, const std::string& name, const Error& error) {
 }
 
 Damage read_database(const Survey& survey, const fs::path& file) {
-  hosts::opencode::Database database(file);
-  const auto sessions = database.sessions();
-  for (size_t done = 0; done < sessions.size(); ++done) {
-    const hosts::opencode::Database::Session& session = sessions[done];
+  const auto visit = [&](const hosts::opencode::Session& session) {
     if (session.updated_ms < survey.written_since || !is_in_project(survey, session.directory))
-      continue;
-    survey.progress(static_cast<double>(done) / static_cast<double>(sessions.size()));
+      return;
+    survey.progress(session.share_done);
     const std::string name = text::concat(file.string(), '#', session.id);
     try {
-      if (Recording recording = database.read(session); complete(recording))
+      if (Recording recording = session.read(); complete(recording))
         take(survey, name, std::move(recording));
     } catch (const Error& error) {
       skip(survey, name, error);
     }
-  }
-  return {.lines = database.damaged_rows(), .first = "a row that is not JSON"};
+  };
+  return {hosts::opencode::for_each_session(file, visit), "a row that is not JSON"};
 }
 
 Damage read_log(const Survey& survey, const fs::path& file) {

@@ -171,7 +171,7 @@ Html table_card(const Section& section) {
 }
 
 // A `Conversation` of page/main.ts. An extra turn is merged into the request before it.
-std::string chart_data(const Chart& chart) {
+std::string chart_data(const Conversation& chart) {
   boost::json::array requests, batches, retrievals;
   for (const RequestRecord& request : chart.requests) {
     if (request.extra_turn && !requests.empty()) {
@@ -187,29 +187,32 @@ std::string chart_data(const Chart& chart) {
   const std::string lead = text::concat(
       text::counted(requests.size(), "request"), " · ", text::counted(batches.size(), "rewrite"),
       " · ", text::counted(retrievals.size(), "extra turn"), " · input bill ",
-      lower_by(Comparison::input_bill(chart.sums).saved().value_or(0)));
+      lower_by(Comparison::input_bill(chart.figures).saved().value_or(0)));
   return serialize(
       boost::json::object{{"lead", lead},
-                          {"dollarsPerMillion", dollars_per_million(chart.sums).value_or(0)},
+                          {"dollarsPerMillion", dollars_per_million(chart.figures).value_or(0)},
                           {"requests", std::move(requests)},
                           {"batches", std::move(batches)},
                           {"retrievals", std::move(retrievals)}});
 }
 
-Html charts_card(std::vector<Chart> charts) {
+Html charts_card(std::vector<Conversation> charts) {
+  std::erase_if(charts, [](const Conversation& chart) { return chart.requests.empty(); });
   if (charts.empty()) return {};
-  std::ranges::stable_sort(charts, std::greater(), [](const Chart& chart) {
-    return std::pair(chart.sums.cost_without, chart.sums.bill_without);
+  std::ranges::stable_sort(charts, std::greater(), [](const Conversation& chart) {
+    return std::pair(chart.figures.cost_without, chart.figures.bill_without);
   });
   // Names that are paths go without the folder that all of them share.
-  std::string_view shared = charts[0].name;
-  for (const Chart& chart : charts)
-    shared = {shared.begin(), std::ranges::mismatch(shared, chart.name).in1};
+  std::string_view shared = charts[0].id;
+  for (const Conversation& chart : charts)
+    shared = {shared.begin(), std::ranges::mismatch(shared, chart.id).in1};
   Html options;
-  for (const Chart& chart : charts) {
+  for (const Conversation& chart : charts) {
+    const std::string when =
+        chart.last_day.empty() ? "" : text::concat(", ", chart.host, ", ", chart.last_day);
     options.add(element(text::concat("option value='", chart_data(chart), "'"), chart.title,
-                        chart.title.empty() ? "" : " · ",
-                        chart.name.substr(shared.rfind('/') + 1)));
+                        chart.title.empty() ? "" : " · ", chart.id.substr(shared.rfind('/') + 1),
+                        when));
   }
   return card("requests", "One conversation, request by request", "The charts need JavaScript.",
               element("select aria-label=Conversation", options),
@@ -288,10 +291,10 @@ void Report::write_page(const std::string& file) const {
   for (const Section& section : std::span(sections).subspan(1)) tables.add(table_card(section));
   for (const std::string& note : notes) footer.add(element("p", note));
   for (const std::string& note : footnotes) footer.add(element("p", note));
-  const Html main =
-      element("main", headline(*this, sums), parts_card(sums), table_card(sections[0]),
-              charts_card(charts), sources_card(counts), table_card(strategies_section(counts)),
-              folds_card(folds), tables, advice_card(advice), element("footer class=note", footer));
+  const Html main = element(
+      "main", headline(*this, sums), parts_card(sums), table_card(sections[0]),
+      charts_card(conversations), sources_card(counts), table_card(strategies_section(counts)),
+      folds_card(folds), tables, advice_card(advice), element("footer class=note", footer));
   std::string page = ctxfold_page;
   const auto fill = [&](std::string_view place, std::string_view markup) {
     page.replace(page.find(place), place.size(), markup);

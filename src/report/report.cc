@@ -166,9 +166,18 @@ std::string Report::json() const {
                                    {"byHost", &CountKey::host},
                                    {"byTool", &CountKey::tool},
                                    {"byStrategy", &CountKey::strategy}}) {
-    json::array& rows = description[list].emplace_array();
+    json::array& named = description[list].emplace_array();
     for (const auto& [label, sums] : groups(counts, name))
-      rows.push_back(describe(sums, {{"name", label}}));
+      named.push_back(describe(sums, {{"name", label}}));
+  }
+  json::array& rows = description["byConversation"].emplace_array();
+  for (const Conversation& one : conversations) {
+    json::object row{{"name", one.id},
+                     {"title", one.title},
+                     {command == "replay" ? "format" : "host", one.host}};
+    row["models"] = json::array(one.models.begin(), one.models.end());
+    if (!one.last_day.empty()) row["lastDay"] = one.last_day;
+    rows.push_back(describe(one.figures, std::move(row)));
   }
   description.insert(details.begin(), details.end());
   for (const Tip& tip : advice) {

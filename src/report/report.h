@@ -27,10 +27,8 @@ struct Tip {
   std::optional<double> share;  // of the whole bill
 };
 
-struct Chart {
-  std::string name, title;
-  Figures sums;
-  std::vector<RequestRecord> requests;
+struct Conversation : ConversationFigures {
+  std::vector<RequestRecord> requests;  // only a page needs them
 };
 
 struct Fold {
@@ -49,6 +47,7 @@ struct Report {
 
   std::string_view command;
   Counts counts;
+  std::vector<Conversation> conversations;
   std::vector<Section> sections;  // the first is the main one
   std::vector<std::string> notes;
   std::vector<Tip> advice;
@@ -59,7 +58,6 @@ struct Report {
   std::string lead;
   bool is_hypothetical = false;
   std::optional<Comparison> peak;
-  std::vector<Chart> charts;
   std::vector<Fold> folds;
   std::vector<std::string> footnotes;
 };

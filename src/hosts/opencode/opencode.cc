@@ -1,9 +1,6 @@
 #include "hosts/opencode/opencode.h"
 
-#include <algorithm>
 #include <array>
-
-#include "hosts/opencode/database.h"
 
 namespace ctxfold::hosts::opencode {
 namespace {
@@ -45,19 +42,6 @@ constexpr Remedies kV2Remedies{
 
 std::vector<std::filesystem::path> spill_folders() {
   return {data_folder() / "tool-output", data_folder() / "shell"};
-}
-
-// v2 can delete a session without loading its plugins.
-bool was_deleted(const std::filesystem::path& transcript, const std::string& session) {
-  try {
-    const std::set<std::filesystem::path> files =
-        is_directory(transcript) ? databases_in(transcript) : std::set{transcript};
-    return !files.empty() && std::ranges::none_of(files, [&](const std::filesystem::path& file) {
-      return Database(file).has_session(session);
-    });
-  } catch (const std::exception&) {
-    return false;
-  }
 }
 
 }  // namespace

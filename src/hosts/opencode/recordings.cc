@@ -2,12 +2,9 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <map>
-#include <set>
 #include <unordered_map>
 
-#include "hosts/opencode/database.h"
 #include "hosts/opencode/opencode.h"
-#include "platform/folders.h"
 #include "text/strings.h"
 
 namespace ctxfold::hosts::opencode {
@@ -186,23 +183,16 @@ std::unique_ptr<LogReader> reader_for(const Json& record) {
   return string_of(record, "type") == "step_start" ? std::make_unique<RunReader>() : nullptr;
 }
 
+}  // namespace
+
+const Recordings kRecordings{databases, reader_for};
+
 std::optional<Recording> read_export(const Json& record) {
   const std::span<const Json> messages = items_of(record, "messages");
   if (has_member(messages, "info")) return read_v1(record);
   if (has_member(messages, "type") && !has_member(messages, "role")) return read_v2(record);
   return std::nullopt;
 }
-
-// The rest of their folder holds whole checkouts.
-std::vector<std::filesystem::path> databases() {
-  std::set<std::filesystem::path> found = databases_in(data_folder());
-  found.insert(data_folder() / platform::environment("OPENCODE_DB").value_or("opencode.db"));
-  return {found.begin(), found.end()};
-}
-
-}  // namespace
-
-const Recordings kRecordings{databases, reader_for, read_export};
 
 Recording read_v1(const Json& exported) {
   V1Reader reader(member_of(exported, "info"));

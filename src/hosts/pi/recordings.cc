@@ -12,8 +12,6 @@
 namespace ctxfold::hosts::pi {
 namespace {
 
-constexpr int64_t kKeepsWarmMs = int64_t{30} * 60 * 1000;
-
 Usage pi_usage(const Json& holder) {
   const Json& usage = member_of(holder, "usage");
   return {count_of(usage, "input"), count_of(usage, "cacheRead"), count_of(usage, "cacheWrite"),
@@ -98,7 +96,7 @@ class PiReader final : public ConversationReader {
   void read_model(const Json& record) {
     Model& model = use_model(string_of(record, "provider"), string_of(record, "model"));
     if (const std::string_view api = string_of(record, "api"); !api.empty()) model.route = api;
-    model.keeps_warm_ms = kKeepsWarmMs;
+    model.keeps_warm_ms = kHost.remedies.warm_minutes * 60'000;  // it does unless told not to
     const Usage usage = pi_usage(record);
     const Json& cost = member_of(member_of(record, "usage"), "cost");
     add_cost({.input = usage.input}, dollars_of(cost, "input"));

@@ -9,6 +9,7 @@
 #include "formats/chat.h"
 #include "formats/codecs.h"
 #include "hosts/codex/codex.h"
+#include "hosts/opencode/opencode.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -65,10 +66,7 @@ std::optional<Recording> read_document(const Json& value) {
     return std::nullopt;
   }
   const std::span<const Json> messages = items_of(value, "messages");
-  for (const hosts::Host* host : hosts::all()) {
-    if (host->recordings == nullptr || host->recordings->read_document == nullptr) continue;
-    if (std::optional<Recording> own = host->recordings->read_document(value)) return own;
-  }
+  if (std::optional<Recording> exported = hosts::opencode::read_export(value)) return exported;
   Recording request;
   if (has_member(messages, "role")) {
     request =

@@ -14,33 +14,6 @@ interface Curves {
 const colour = (name: string): string =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-function drawMarks(plot: uPlot, curves: Curves): void {
-  const { ctx, bbox } = plot;
-  const scale = devicePixelRatio;
-  const xOf = (position: number): number => plot.valToPos(position + 1, "x", true);
-  ctx.save();
-  ctx.lineWidth = 1.25 * scale;
-  ctx.strokeStyle = colour("batch");
-  ctx.setLineDash([4 * scale, 3 * scale]);
-  for (const position of curves.batches) {
-    ctx.beginPath();
-    ctx.moveTo(xOf(position), bbox.top);
-    ctx.lineTo(xOf(position), bbox.top + bbox.height);
-    ctx.stroke();
-  }
-  ctx.setLineDash([]);
-  ctx.strokeStyle = colour("card");
-  ctx.fillStyle = colour("loss");
-  for (const position of curves.retrievals) {
-    const y = plot.valToPos(curves.with[position] ?? 0, "y", true);
-    ctx.beginPath();
-    ctx.arc(xOf(position), y, 4 * scale, 0, 2 * Math.PI);
-    ctx.fill();
-    ctx.stroke();
-  }
-  ctx.restore();
-}
-
 export function drawChart(figure: HTMLElement, curves: Curves): uPlot {
   const { title, without, with: withCtxfold, format } = curves;
   const caption = document.createElement("figcaption");
@@ -61,6 +34,7 @@ export function drawChart(figure: HTMLElement, curves: Curves): uPlot {
   };
   const incrs = [1, 10, 100, 1000, 10000].flatMap((unit) => [unit, 2 * unit, 5 * unit]);
   const grid = { stroke: colour("line"), width: 1 };
+  const thinBars = uPlot.paths.bars?.({ size: [1, 1.5, 1.5] });
   const points = { show: without.length === 1 };
   const options: uPlot.Options = {
     width: figure.clientWidth,
@@ -71,6 +45,7 @@ export function drawChart(figure: HTMLElement, curves: Curves): uPlot {
     scales: {
       x: { time: false, range: [1, Math.max(2, without.length)] },
       y: { range: (_plot, _least, most) => [0, most * 1.04 || 1] },
+      whole: { range: [0, 1] },
     },
     axes: [
       { ...axis, grid: { show: false }, incrs, size: 26, label: "request", labelSize: 18 },
@@ -80,18 +55,21 @@ export function drawChart(figure: HTMLElement, curves: Curves): uPlot {
       {},
       { stroke: colour("without"), width: 2, points },
       { stroke: colour("with"), width: 2.25, points },
+      { fill: colour("batch"), width: 0, scale: "whole", paths: thinBars, points: { show: false } },
+      { paths: () => null, points: { show: true, size: 9, fill: colour("loss") } },
     ],
     bands: [
       { series: [1, 2], fill: `${colour("with")}1f` },
       { series: [2, 1], fill: `${colour("loss")}33` },
     ],
-    hooks: {
-      draw: [(plot) => drawMarks(plot, curves)],
-      setCursor: [(plot) => read(plot.cursor.idx ?? undefined)],
-    },
+    hooks: { setCursor: [(plot) => read(plot.cursor.idx ?? undefined)] },
   };
   const requests = without.map((_, position) => position + 1);
-  const plot = new uPlot(options, [requests, without, withCtxfold], figure);
+  const batches = without.map((_, at) => (curves.batches.includes(at) ? 1 : null));
+  const retrievals = withCtxfold.map((value, at) =>
+    curves.retrievals.includes(at) ? value : null,
+  );
+  const plot = new uPlot(options, [requests, without, withCtxfold, batches, retrievals], figure);
   Object.assign(plot.root, { role: "img", ariaLabel: title });
   return plot;
 }
