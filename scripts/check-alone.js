@@ -13,6 +13,7 @@ const MODULES = [
   ["boost/json/serialize.hpp"],
   ["boost/unordered/unordered_flat_map.hpp"],
   ["boost/unordered/unordered_flat_set.hpp"],
+  ["CLI/CLI.hpp"],
   ["gtest/gtest.h"],
   ["gmock/gmock.h"],
 ];

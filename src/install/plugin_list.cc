@@ -100,8 +100,10 @@ Wiring identify(std::string_view specifier, const fs::path& source) {
   return wiring;
 }
 
-void PluginLists::add_wirings(const ConfigFile& file, std::vector<Wiring>& found) const {
-  for (Entry& entry : entries_in(file, *this)) found.push_back(std::move(entry.wiring));
+void PluginLists::add_wirings(const ConfigFile& file, std::vector<Wiring>& found,
+                              std::string_view caveat) const {
+  for (Entry& entry : entries_in(file, *this))
+    found.emplace_back(std::move(entry.wiring)).caveat += caveat;
 }
 
 bool PluginLists::install(const Order& order, std::vector<ConfigFile> files) const {

@@ -19,7 +19,8 @@ struct PluginLists {
   std::string_view member;
   std::string_view other_key, other_caveat;  // of a second list, if the host has one
 
-  void add_wirings(const ConfigFile& file, std::vector<Wiring>& found) const;
+  void add_wirings(const ConfigFile& file, std::vector<Wiring>& found,
+                   std::string_view caveat = "") const;
   // These take files in the order in which the host reads them. They say what they do, and save
   // unless the order is a dry run. False if ctxfold was listed already.
   bool install(const Order& order, std::vector<ConfigFile> files) const;

@@ -121,8 +121,8 @@ MeteredRequest RequestMeter::layout(const Tariff& tariff) const {
   return request;
 }
 
-void RequestMeter::bill(MeteredRequest& request, const Tariff& tariff) const {
-  const Prices prices = cache_.applied_to(tariff.prices);
+void RequestMeter::bill(MeteredRequest& request) {
+  const Prices& prices = request.prices;
   const LongContext& tier = prices.long_context;
   for (Charge& charge : request.charge) {
     const int64_t uncached = std::min(static_cast<int64_t>(request.reported.input),
@@ -139,10 +139,10 @@ void RequestMeter::bill(MeteredRequest& request, const Tariff& tariff) const {
 
 MeteredRequest RequestMeter::estimate(const Tariff& tariff, int64_t at_ms) const {
   MeteredRequest request = layout(tariff);
-  if (is_cold(cache_.applied_to(tariff.prices), sent_at_ms_, at_ms)) {
+  if (is_cold(request.prices, sent_at_ms_, at_ms)) {
     for (Charge& charge : request.charge) charge = {.tokens = charge.tokens};
   }
-  bill(request, tariff);
+  bill(request);
   return request;
 }
 
@@ -217,7 +217,7 @@ MeteredRequest RequestMeter::settle(const Tariff& tariff, int64_t at_ms, const M
     std::tie(request.growth, request.growth_error) = growth;
     request.reported = reply.usage;
     take_hits(request, tariff, had_expired);
-    bill(request, tariff);
+    bill(request);
   }
   const LongContext& tier = tariff.prices.long_context;
   const bool is_long = std::cmp_greater(request.charge[really_sent_].tokens, tier.from_tokens);

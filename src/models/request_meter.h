@@ -87,7 +87,7 @@ class RequestMeter {
   int64_t prefix_tokens(const Tariff& tariff, Side side) const;
   int64_t tokens(const Tariff& tariff, Side side) const;
   size_t first_miss(const Prices& prices, Side side, size_t unchanged) const;
-  void bill(MeteredRequest& request, const Tariff& tariff) const;
+  static void bill(MeteredRequest& request);
   MeteredRequest layout(const Tariff& tariff) const;
   std::vector<Source> sources(const Tariff& tariff, bool extra_turn) const;
   std::pair<int64_t, int64_t> calibrate(const Tariff& tariff, int64_t reported);

@@ -175,11 +175,10 @@ class Run {
     plan_history(priced.model);
     models::RequestMeter& meter = context_.meter();
     if (!meter.has_begun()) meter.resume(priced.tariff);
-    const int64_t at_ms = reply.started_ms;
-    const models::MeteredRequest metered = meter.settle(priced.tariff, at_ms, reply);
+    const models::MeteredRequest metered = meter.settle(priced.tariff, reply.started_ms, reply);
     const Usage usage = usage_with_ctxfold(metered, last_usage_, priced.tariff.prices);
     advisor_.price_fixtures(metered, priced.tariff.prices, meter.history().scale());
-    if (at_ms > 0) advisor_.price_cache(metered, priced, usage, at_ms);
+    if (reply.started_ms > 0) advisor_.price_cache(metered, priced, usage, reply.started_ms);
     has_compacted_ = metered.compaction;
     for (const models::Change& change : metered.changes) {
       count_fold(context_[context_.entry_at(change.message)], change.part, change.strategy,

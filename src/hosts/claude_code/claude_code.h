@@ -6,7 +6,6 @@ namespace ctxfold::hosts::claude_code {
 
 extern const Host kHost;
 extern const Recordings kRecordings;
-extern const install::Recipe kRecipe;
 
 std::filesystem::path home();
 std::vector<std::filesystem::path> project_folders();  // with transcripts and saved outputs

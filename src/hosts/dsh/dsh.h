@@ -6,7 +6,6 @@ namespace ctxfold::hosts::dsh {
 
 extern const Host kHost;
 extern const Recordings kRecordings;
-extern const install::Recipe kRecipe;
 
 std::filesystem::path home();
 // Where the host's note on a result that it has cut begins; the size if there is none.

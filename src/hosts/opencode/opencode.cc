@@ -2,9 +2,16 @@
 
 #include <array>
 
+#include "install/plugin_list.h"
+#include "platform/folders.h"
+#include "platform/process.h"
+#include "text/strings.h"
+
 namespace ctxfold::hosts::opencode {
 namespace {
 
+using namespace install;
+namespace fs = std::filesystem;
 using enum RemarkForm::Kind;
 
 constexpr auto kV1Tools = std::to_array<Tool>({
@@ -40,15 +47,80 @@ constexpr Remedies kV2Remedies{
     .warm_cache = R"(In opencode.json: "warming": true)",
     .warm_minutes = 30};
 
-std::vector<std::filesystem::path> spill_folders() {
+std::vector<fs::path> spill_folders() {
   return {data_folder() / "tool-output", data_folder() / "shell"};
 }
 
+// OpenCode v1 reads the list "plugin"; v2 reads that and "plugins". So a new entry joins "plugin".
+constexpr PluginLists kLists{"plugin", "package", "plugins", "only OpenCode v2 reads \"plugins\""};
+
+fs::path user_folder() {
+  const auto chosen = platform::environment("OPENCODE_CONFIG_DIR");
+  return chosen ? fs::absolute(*chosen) : platform::config_folder() / "opencode";
+}
+
+// The files that exist, in the order in which the host reads them.
+std::vector<ConfigFile> read_files(bool project, const fs::path& folder) {
+  const std::string_view names =
+      project ? "opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc"
+              : "config.json opencode.json opencode.jsonc";
+  std::vector<ConfigFile> files;
+  for (const std::string_view name : text::split(names, ' ')) {
+    if (fs::exists(fs::symlink_status(folder / name))) files.emplace_back(folder / name);
+  }
+  return files;
+}
+
+void install_in_opencode(const Order& order) {
+  const fs::path folder = order.project ? fs::current_path() : user_folder();
+  std::vector<ConfigFile> files = read_files(order.project, folder);
+  if (files.empty() ||
+      (files.back().path().filename() == "config.json" && !files.back().list("plugin")))
+    files.emplace_back(folder / "opencode.json");  // v2 does not read config.json
+  kLists.install(order, std::move(files));
+}
+
+void uninstall_from_opencode(const Order& order) {
+  kLists.uninstall(order,
+                   read_files(order.project, order.project ? fs::current_path() : user_folder()));
+}
+
+void add_wirings(bool project, const fs::path& folder, std::vector<Wiring>& found) {
+  for (const ConfigFile& file : read_files(project, folder)) kLists.add_wirings(file, found);
+  for (const char* name : {"plugin", "plugins"}) {
+    const fs::path loaded = (project ? folder / ".opencode" : folder) / name;
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(loaded, error)) {
+      const fs::path& item = entry.path();
+      found.push_back(identify(item.string(), loaded));
+      if (found.back().name == item) found.back().name = item.filename().string();
+      if (fs::is_directory(item, error))
+        found.back().caveat = "only OpenCode v2 loads a folder from there";
+    }
+  }
+}
+
+std::vector<Wiring> opencode_wirings() {
+  std::vector<Wiring> found;
+  add_wirings(false, user_folder(), found);
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
+    std::error_code error;
+    if (!fs::equivalent(folder, user_folder(), error)) add_wirings(true, folder, found);
+    if (!folder.has_relative_path() || fs::exists(folder / ".git", error)) return found;
+  }
+}
+
+bool has_opencode() {
+  return platform::is_on_path("opencode") || fs::exists(user_folder()) ||
+         fs::exists(platform::home_folder() / ".opencode");
+}
+
+constexpr Recipe kRecipe{"opencode",          "dist/plugin.js",        has_opencode,
+                         install_in_opencode, uninstall_from_opencode, opencode_wirings};
+
 }  // namespace
 
-std::filesystem::path data_folder() {
-  return folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode";
-}
+fs::path data_folder() { return folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode"; }
 
 const Host kV1{.name = "opencode-v1",
                .title = "OpenCode",

@@ -6,7 +6,6 @@ namespace ctxfold::hosts::opencode {
 
 extern const Host kV1, kV2;
 extern const Recordings kRecordings;
-extern const install::Recipe kRecipe;
 
 std::filesystem::path data_folder();
 

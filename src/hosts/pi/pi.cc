@@ -2,9 +2,13 @@
 
 #include <array>
 
+#include "install/plugin_list.h"
+
 namespace ctxfold::hosts::pi {
 namespace {
 
+using namespace install;
+namespace fs = std::filesystem;
 using enum RemarkForm::Kind;
 
 constexpr std::array kTools{Tool{"read", Action::kRead, "", "path", LineNumbers::kNone, true}};
@@ -33,9 +37,38 @@ std::optional<int> exit_code_in(std::string_view /*tool*/, std::string_view text
   return exit_code_after(kLabel, text.substr(at));
 }
 
+// Pi loads the folders in "packages" of its settings, in place, as `pi install` would list them.
+constexpr PluginLists kPackages{"packages", "source"};
+
+ConfigFile settings_of(bool project) {
+  return ConfigFile((project ? fs::current_path() / ".pi" : home()) / "settings.json");
+}
+
+void install_in_pi(const Order& order) {
+  if (kPackages.install(order, {settings_of(order.project)}) && order.project)
+    order.say("Pi loads it once you have trusted this project");
+}
+
+void uninstall_from_pi(const Order& order) {
+  kPackages.uninstall(order, {settings_of(order.project)});
+}
+
+std::vector<Wiring> pi_wirings() {
+  std::vector<Wiring> found;
+  kPackages.add_wirings(settings_of(false), found);
+  kPackages.add_wirings(settings_of(true), found, "Pi loads it only if the project is trusted");
+  return found;
+}
+
+// Other programs are called pi too, so its folder has to be there.
+bool has_pi() { return fs::exists(home()); }
+
+constexpr Recipe kRecipe{"pi",       "dist/pi.js", has_pi, install_in_pi, uninstall_from_pi,
+                         pi_wirings, "0.99.0"};
+
 }  // namespace
 
-std::filesystem::path home() { return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent"); }
+fs::path home() { return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent"); }
 
 // Its own tools keep to 2,000 lines or 50 KiB before the hook.
 const Host kHost{

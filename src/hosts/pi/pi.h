@@ -6,7 +6,6 @@ namespace ctxfold::hosts::pi {
 
 extern const Host kHost;
 extern const Recordings kRecordings;
-extern const install::Recipe kRecipe;
 
 std::filesystem::path home();
 

@@ -65,10 +65,9 @@ std::optional<Recording> read_document(const Json& value) {
     if (has_member({list->data(), list->size()}, "role")) return read_message_list(*list, "");
     return std::nullopt;
   }
-  const std::span<const Json> messages = items_of(value, "messages");
   if (std::optional<Recording> exported = hosts::opencode::read_export(value)) return exported;
   Recording request;
-  if (has_member(messages, "role")) {
+  if (has_member(items_of(value, "messages"), "role")) {
     request =
         read_message_list(value.at("messages").get_array(), text_in(member_of(value, "system")));
   } else if (has_member(items_of(value, "input"), "role")) {
