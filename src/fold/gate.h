@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -34,7 +35,7 @@ std::vector<text::LineRange> find_host_lines(const Document& document, std::stri
 // Those of a request's `host_lines` that lie in a document or a section of it, in its own numbers.
 std::vector<text::LineRange> host_lines_in(const Document& document, const Request& request);
 
-inline bool overlaps(const std::vector<text::LineRange>& ranges, text::LineRange lines) {
+inline bool overlaps(std::span<const text::LineRange> ranges, text::LineRange lines) {
   return std::ranges::any_of(
       ranges, [&](text::LineRange one) { return one.begin < lines.end && lines.begin < one.end; });
 }

@@ -109,12 +109,17 @@ Severity severity_of(std::string_view line) {
     return Severity::kError;
   }
   Severity worst = Severity::kNone;
+  bool warns = false;
   for (size_t begin = 0; begin < line.size() && worst != Severity::kError; ++begin) {
     if (!text::is_letter(line[begin])) continue;
     size_t end = begin + 1;
     while (end < line.size() && text::is_letter(line[end])) ++end;
-    worst = std::max(worst, severity_of_word(line.substr(0, begin), line.substr(begin, end - begin),
-                                             line.substr(end)));
+    const std::string_view before = line.substr(0, begin);
+    const std::string_view word = line.substr(begin, end - begin);
+    const Severity severity = severity_of_word(before, word, line.substr(end));
+    // What is labelled a warning is one, whatever trouble it speaks of.
+    warns = warns || (severity == Severity::kWarning && is_label(before, word, line.substr(end)));
+    if (!warns || severity != Severity::kTrouble) worst = std::max(worst, severity);
     begin = end;
   }
   if (worst >= Severity::kTrouble || std::ranges::all_of(line, text::is_ascii)) return worst;

@@ -1,11 +1,7 @@
 // Any other lines: a listing, a history, help, a report. They are an answer, and arrive whole
 // or as the host cuts them. In place of a mere glimpse, both ends stay, and the lines that stand
 // out between them.
-#include <array>
-#include <vector>
-
 #include "fold/listing/repeats.h"
-#include "fold/log/rarity.h"
 #include "fold/log/selection.h"
 #include "fold/strategy.h"
 
@@ -38,8 +34,7 @@ void take_unusual_entries(LineSelection& selection, size_t tokens_each) {
   // Where many lines differ none is rare, and a longer start reads better than scattered lines.
   if (!is_seldom(log, [&](size_t line) { return log.group_size(line) < 4; })) return;
   selection.allow(tokens_each);
-  take_rare_lines(selection, std::array{text::LineRange{0, log.size()}},
-                  std::vector<bool>(log.size()), SIZE_MAX);
+  selection.take_rare_lines([](size_t) { return true; });
 }
 
 class Listing final : public Content {
@@ -71,7 +66,7 @@ class Listing final : public Content {
     selection.allow(3 * share);
     selection.take({0, log.size()}, Shown::kAsEvidence);
     selection.allow(2 * share);
-    selection.take_matches(request_.query, log.size() / 4);
+    selection.take_matches(log.size() / 4);
     if (has_a_line_an_entry(log)) take_unusual_entries(selection, share);
     selection.allow(SIZE_MAX);
     selection.take({0, log.size()}, Shown::kAsEvidence);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "fold/log/templates.h"
@@ -13,9 +14,9 @@ namespace ctxfold::fold {
 struct DiagnosticBlock {
   size_t headline = 0;
   text::LineRange lines;
-  Severity severity = Severity::kNone;
   uint64_t cause = 0;  // equal for blocks that differ only in their name, place and surroundings
-  size_t telling = 0;  // the line that best tells the cause
+  Severity severity = Severity::kNone;
+  bool is_repeat = false;  // a failure or finding that is left to another of its cause
 };
 
 // The blocks of a log, in order and without overlap.
@@ -30,9 +31,16 @@ enum class BlockRole {
 };
 BlockRole role_in(const TemplatedLog& log, const DiagnosticBlock& block, size_t line);
 
-// Marks the frames of long stack traces that say little: those of runtimes and frameworks, and the
-// later ones of any one package. The frames nearest to where it was thrown are never marked.
-// Likewise, a compiler lists every candidate that did not match, and the first few show why.
+// Where in the user's own code a block says that it happened.
+struct BlockPlace {
+  size_t line = 0;        // the headline, if it does not say
+  std::string_view text;  // "a.c:3:5", a whole stack frame, or "3:5" under a file's name
+};
+BlockPlace place_of(const TemplatedLog& log, const DiagnosticBlock& block);
+
+// Marks the frames of runtimes and frameworks in long stack traces, but for the one that threw and
+// those that the user's code called. A compiler's list of the templates that led to an error is
+// such a trace. It also lists every candidate that did not match, and the first few show why.
 std::vector<bool> find_framework_frames(const TemplatedLog& log,
                                         std::span<const DiagnosticBlock> blocks);
 

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <utility>
+#include <vector>
 
 #include "testing/views.h"
 #include "text/strings.h"
@@ -52,9 +54,87 @@ TEST(Evidence, FailuresWithOneCauseAreGivenOnceAndCounted) {
         ": Error\n");
   }
   const std::string view = lossy_view(log + "==== 81 failed in 2s ====\n", kFailedRun);
-  EXPECT_THAT(view, HasSubstr(": 60 like \"E       KeyError: 'rate'\""));
+  EXPECT_THAT(view, HasSubstr(concat("t.py:0: Error\n[79 more with the same message: test_",
+                                     word(1), " t.py:1, test_", word(2), " t.py:2, ")));
+  EXPECT_THAT(view, HasSubstr(": 69 repeated errors]\n"));
   EXPECT_THAT(view, HasSubstr("\nE       assert 7 == 8\n\nt.py:70: Error\n"));
   EXPECT_LT(view.size(), log.size() / 8);
+}
+
+TEST(Evidence, RepeatsOfAnErrorKeepTheirPlacesInEachCompilersForm) {
+  // "%" stands for the line's number.
+  const std::vector<std::pair<std::string, std::string>> forms{
+      {"a.ts(%,3): error TS2339: Property 'price' does not exist on type 'Item'.",
+       " (21,3) (22,3)"},
+      {"--- FAIL: TestSums% (0.00s)\n    a_test.go:%: open database: connection refused",
+       "TestSums5 (0.00s) a_test.go:5, FAIL: TestSums6"},
+      {"  %:1  error  Unexpected var, use let or const instead  no-var", " 21:1 22:1"},
+      {"error[E0061]: one argument too many\n --> a.rs:%:5\n  |\nhelp: remove it\n  |\n% -     "
+       "total(1, 2)\n% +     total(1)\n  |\n",
+       " :21:5 :22:5"}};
+  for (const auto& [form, places] : forms) {
+    std::string log = "\n/srv/a.js\n";
+    for (size_t line = 1; line <= 60; ++line) {
+      for (const char c : form + '\n') c == '%' ? text::append(log, line) : log.push_back(c);
+    }
+    const std::string view = lossy_view(log + "\n60 errors\n", kFailedRun);
+    EXPECT_THAT(view, HasSubstr(places));
+    EXPECT_LT(view.size(), log.size() / 3) << view;
+  }
+}
+
+TEST(Evidence, InPlaceOfAPreviewADistinctFailureGoesBeforeAnyRepeat) {
+  const std::string log = lines(900, [](size_t i) {
+    return concat("src/a.ts:", i + 1, ":3 - error TS2339: no ", i == 400 ? "weight" : "price",
+                  " in Item\n\n", i + 1, "   return item.", word(i), ";\n       ~~~~\n");
+  });
+  Request request = kFailedRun;
+  request.host_text = std::string_view(log).substr(0, 2'000);
+  const std::string view = lossy_view(log + "Found 900 errors.\n", request);
+  EXPECT_THAT(view, HasSubstr("no weight in Item\n\n401   return item." + word(400)));
+  // No source stands under another error's headline.
+  for (size_t i = 0; i < 900; ++i) {
+    if (!text::contains(view, concat("item.", word(i), ';'))) continue;
+    EXPECT_THAT(view, HasSubstr(concat("\nsrc/a.ts:", i + 1, ":3 - ").substr(i == 0 ? 1 : 0)));
+  }
+}
+
+TEST(Evidence, ACompilersTemplatesAndCandidatesAreThinnedLikeFrames) {
+  const auto in_header = [](size_t count, std::string_view what) {
+    return lines(count, [&](size_t i) {
+      return concat("/usr/include/c++/12/map:", i + 1, ":7:", what, word(i),
+                    "(T&&) [with T = int]'");
+    });
+  };
+  const std::string view = lossy_view(
+      concat(in_header(20, "   required from 'std::"), "a.cc:4:1:   required from here\n",
+             "/usr/include/c++/12/map:9:1: error: no match\n", in_header(40, " note: candidate: '"),
+             "a.cc:2:6: note: candidate: 'void own()'\n", in_header(9, " note: candidate: '")),
+      kFailedRun);
+  EXPECT_THAT(view,
+              HasSubstr(word(19) + "(T&&) [with T = int]'\na.cc:4:1:   required from here\n"));
+  EXPECT_THAT(view, HasSubstr("void own()"));
+  EXPECT_THAT(view, Not(HasSubstr(word(12))));
+}
+
+TEST(Evidence, PassingTestsGoBehindTheNameOfTheirTask) {
+  for (const std::string_view ending : {" test: ", ":test: ", "-1  | "}) {
+    const auto task = [&](const std::string& name, const std::string& last) {
+      const std::string label = concat(name, ending);
+      return lines(90, [&](size_t i) { return concat(label, "(pass) ", word(i), " [2.00ms]"); }) +
+             concat(label, last, '\n');
+    };
+    const std::string view =
+        lossy_view(concat("$ run all\n", task("@shop/core", "it weighs 1200 g"),
+                          task("packages/web", "(fail) rounds up"), task("cli", "90 passed")),
+                   {.purpose = calls::Purpose::kUnknownTool});
+    EXPECT_THAT(view, Not(HasSubstr(concat(ending, "(pass) ", word(45)))));
+    EXPECT_THAT(view, HasSubstr(concat("\n@shop/core", ending, "it weighs 1200 g\n")));
+    EXPECT_THAT(view, HasSubstr(concat("\npackages/web", ending, "(fail) rounds up\n")));
+  }
+  const std::string checks =
+      lines(200, [](size_t i) { return concat(word(i), ": ok ", i, " ms"); });
+  EXPECT_FALSE(testing::fold_text(checks, {.purpose = calls::Purpose::kUnknownCommand}).lossy);
 }
 
 TEST(Evidence, BeyondTheHostsCutEachFailureGetsItsValuesBeforeAnyItsSource) {

@@ -1,19 +1,17 @@
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "fold/log/rarity.h"
 #include "fold/log/selection.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
 namespace ctxfold::fold {
 namespace {
-
-constexpr size_t kShortestGap = 160;  // bytes; a mark costs half of that, and breaks the text
 
 // A line's verdict is often at its end, so the middle is what goes.
 std::string quotation(std::string_view line) {
@@ -23,36 +21,110 @@ std::string quotation(std::string_view line) {
   return text::concat(text::first_bytes(line, kStartBytes), "…", text::last_bytes(line, kEndBytes));
 }
 
+// The hidden blocks that have the cause of one which is shown.
+class Repeats {
+ public:
+  explicit Repeats(const DiagnosticBlock& shown) : shown_(&shown) {}
+
+  const DiagnosticBlock& shown() const { return *shown_; }
+  void count() {
+    ++count_;
+    ++unlisted_;
+  }
+
+  // Adds a block's name and place, unless the list is long enough.
+  void list(const LineSelection& selection, const DiagnosticBlock& block) {
+    constexpr size_t kMostNamed = 10;
+    constexpr size_t kMostPlaced = 40;
+    const TemplatedLog& log = selection.log();
+    const bool has_name = role_in(log, block, block.headline) == BlockRole::kName;
+    if (listed_.size() >= (has_name ? kMostNamed : kMostPlaced)) return;
+    const auto [line, place] = place_of(log, block);
+    const bool is_frame = log.kind(line) == LineKind::kFrame;
+    std::string file(place.substr(0, is_frame ? place.size() : place.find_first_of(":(")));
+    std::string_view position = place.substr(file.size());
+    // A linter names each file once, above its findings.
+    if (const auto heading = selection.headings().parent(line);
+        heading && !file.empty() && std::ranges::all_of(file, text::is_digit)) {
+      file = text::concat(log.message(*heading), ' ');
+      position = place;
+    }
+    if (has_name) {
+      const std::string_view title = log.message(block.headline);
+      const size_t begin = std::min(title.find_first_not_of("_- "), title.size());
+      file = text::concat(quotation(title.substr(begin, title.find_last_not_of("_- ") + 1 - begin)),
+                          place.empty() ? "" : " ", file);
+    }
+    --unlisted_;
+    if (place.empty() && !has_name) return;
+    if (!listed_.insert(text::concat(file, position)).second) return;
+    text::append(places_, file == file_ ? " " : (places_.empty() ? ": " : ", ") + file, position);
+    file_ = file;
+  }
+
+  std::string note() const {
+    constexpr size_t kFewestWorthACount = 4;
+    if (places_.empty() && count_ < kFewestWorthACount) return "";
+    return text::concat(count_, " more with the same message", places_,
+                        !places_.empty() && unlisted_ > 0 ? ", …" : "");
+  }
+
+ private:
+  const DiagnosticBlock* shown_;
+  size_t count_ = 0;
+  size_t unlisted_ = 0;
+  std::set<std::string> listed_;
+  std::string places_;
+  std::string file_;  // of the last place, which the next need not state again
+};
+
 class GapWriter {
  public:
   GapWriter(const LineSelection& selection, std::span<const DiagnosticBlock> blocks)
       : selection_(selection),
         log_(selection.log()),
-        blocks_(blocks),
-        group_sizes_(log_.template_count()) {}
+        is_repeated_(log_.size()),
+        group_sizes_(log_.template_count()) {
+    find_repeats(blocks);
+  }
 
   Draft write() && {
     draft_.note(log_.prefix().note(true));
     for (size_t line = 0; line < log_.size(); line = draft_.position()) {
       size_t end = line;
-      while (end < log_.size() && selection_.shown(end) == Shown::kNo) ++end;
-      if (end > line && !is_better_shown({line, end})) {
-        draft_.gap(end, describe({line, end}));
-        continue;
-      }
-      for (size_t next = line; next < std::max(end, line + 1); ++next) show(next);
+      while (end < log_.size() && is_hidden(end)) ++end;
+      end > line ? draft_.gap(end, describe({line, end})) : show(line);
     }
     draft_.routine = selection_.routine();
     return std::move(draft_);
   }
 
  private:
-  // A short gap follows a line that is shown, so its lines have their headings.
-  bool is_better_shown(text::LineRange gap) const {
-    size_t bytes = 0;
-    for (size_t line = gap.begin; line < gap.end && bytes <= kShortestGap; ++line)
-      bytes += log_[line].size() + 1;
-    return bytes <= kShortestGap;
+  bool is_hidden(size_t line) const { return selection_.shown(line) == Shown::kNo; }
+
+  // Failures with one cause are given once, and counted. Those that the host would have shown keep
+  // their places.
+  void find_repeats(std::span<const DiagnosticBlock> blocks) {
+    boost::unordered_flat_map<uint64_t, Repeats> by_cause;
+    for (const DiagnosticBlock& block : blocks) {
+      if (!block.is_repeat && !is_hidden(block.headline))
+        by_cause.insert_or_assign(block.cause, Repeats(block));
+    }
+    for (const DiagnosticBlock& block : blocks) {
+      const auto found = by_cause.find(block.cause);
+      if (!block.is_repeat || !is_hidden(block.headline) || found == by_cause.end()) continue;
+      found->second.count();
+      if (!selection_.routine().empty() && selection_.routine()[block.headline])
+        found->second.list(selection_, block);
+      repeats_.push_back(&block);
+      for (size_t line = block.lines.begin; line < block.lines.end; ++line)
+        is_repeated_[line] = true;
+    }
+    for (const auto& [cause, repeats] : by_cause) {
+      size_t last = repeats.shown().lines.end - 1;
+      while (is_hidden(last) || log_.is_blank(last)) --last;
+      notes_[last] = repeats.note();
+    }
   }
 
   void show(size_t line) {
@@ -66,6 +138,7 @@ class GapWriter {
     const size_t skip = log_.prefix().length_in(whole);
     whole.size() - skip > widest + kShortestGap ? draft_.clip(widest, skip)
                                                 : draft_.keep(line + 1, skip);
+    if (const auto note = notes_.find(line); note != notes_.end()) draft_.note(note->second);
   }
 
   // Lines of one family may differ in more than names, unless their form is known.
@@ -80,7 +153,7 @@ class GapWriter {
     size_t most = 0;
     size_t example = gap.begin;
     for (size_t line = gap.begin; line < gap.end; ++line) {
-      if (log_.is_blank(line)) continue;
+      if (log_.is_blank(line) || is_repeated_[line]) continue;
       ++filled;
       const LineKind kind = log_.kind(line);
       if (selection_.is_outlier(line) || kind == LineKind::kScript || kind == LineKind::kResult)
@@ -95,7 +168,7 @@ class GapWriter {
     if (most < kFewestToQuote || 2 * most < filled ||
         (!log_.traits(example).machine_made && !is_sentence(log_[example])))
       return "";
-    return text::concat(most, " like \"", quotation(text::trim(message_of(log_[example]))), '"',
+    return text::concat(most, " like \"", quotation(log_.message(example)), '"',
                         most < filled ? " and " + text::counted(filled - most, "other") : "");
   }
 
@@ -104,36 +177,12 @@ class GapWriter {
     size_t headings = 0;
     std::optional<size_t> last;
     for (size_t line = gap.begin; line < gap.end; ++line) {
-      if (log_.severity(line) == Severity::kNone) continue;
+      if (log_.severity(line) == Severity::kNone || is_repeated_[line]) continue;
       const std::optional<size_t> parent = selection_.headings().parent(line);
       headings += parent != last && parent >= gap.begin ? 1 : 0;
       last = parent;
     }
     return headings;
-  }
-
-  // Failures with one cause are given once, and counted.
-  std::string describe_repeats(text::LineRange gap) {
-    constexpr size_t kMostCauses = 3;
-    std::vector<std::pair<const DiagnosticBlock*, size_t>> causes;
-    for (; !blocks_.empty() && blocks_[0].telling < gap.end; blocks_ = blocks_.subspan(1)) {
-      if (blocks_[0].severity == Severity::kWarning || causes_.insert(blocks_[0].cause).second ||
-          blocks_[0].telling < gap.begin)
-        continue;
-      const auto known = std::ranges::find(causes, blocks_[0].cause,
-                                           [](const auto& entry) { return entry.first->cause; });
-      if (known != causes.end()) {
-        ++known->second;
-      } else if (causes.size() < kMostCauses) {
-        causes.emplace_back(blocks_.data(), 1);
-      }
-    }
-    std::string note;
-    for (const auto& [block, count] : causes) {
-      text::append(note, note.empty() ? "" : "; ", count, " like \"",
-                   quotation(text::trim(message_of(log_[block->telling]))), '"');
-    }
-    return note;
   }
 
   std::string describe(text::LineRange gap) {
@@ -145,8 +194,9 @@ class GapWriter {
     std::map<std::string_view, size_t> statuses;
     for (size_t line = gap.begin; line < gap.end; ++line) {
       frames += log_.kind(line) == LineKind::kFrame ? 1 : 0;
+      if (is_repeated_[line]) continue;
       outliers += selection_.is_outlier(line) ? 1 : 0;
-      if (log_.severity(line) == Severity::kNone) continue;
+      if (log_.severity(line) == Severity::kNone || is_repeated_[line]) continue;
       const std::string_view status = failed_request_status(log_[line]);
       ++(!status.empty()                             ? statuses[status]
          : log_.severity(line) == Severity::kWarning ? warnings
@@ -154,16 +204,21 @@ class GapWriter {
                                                      : errors);
     }
     if (frames == gap.size()) return text::counted(frames, "stack frame");
-    std::string note = describe_repeats(gap);
-    if (note.empty()) note = describe_likeness(gap);
+    size_t repeated_errors = 0;
+    size_t repeated_others = 0;
+    for (; passed_ < repeats_.size() && repeats_[passed_]->headline < gap.end; ++passed_)
+      ++(repeats_[passed_]->severity == Severity::kError ? repeated_errors : repeated_others);
+    std::string note = describe_likeness(gap);
     const auto add = [&](size_t count, const auto&... what) {
-      if (count > 0) text::append(note, note.empty() ? "" : "; ", count, " with ", what...);
+      if (count > 0) text::append(note, note.empty() ? "" : "; ", count, what...);
     };
-    for (const auto& [status, count] : statuses) add(count, "status ", status);
-    add(outliers, "unusual numbers");
-    add(warnings, "warnings");
-    add(located, "a place in a file");
-    add(errors, "error words");
+    add(repeated_errors, " repeated error", repeated_errors > 1 ? "s" : "");
+    add(repeated_others, " repeated message", repeated_others > 1 ? "s" : "");
+    for (const auto& [status, count] : statuses) add(count, " with status ", status);
+    add(outliers, " with unusual numbers");
+    add(warnings, " with warnings");
+    add(located, " with a place in a file");
+    add(errors, " with error words");
     if (const size_t headings = count_headings(gap); headings > 0)
       text::append(note, "; under ", text::counted(headings, "more heading"));
     return note;
@@ -171,16 +226,19 @@ class GapWriter {
 
   const LineSelection& selection_;
   const TemplatedLog& log_;
-  std::span<const DiagnosticBlock> blocks_;     // those that no gap has passed yet
-  std::vector<uint32_t> group_sizes_;           // zero between gaps
-  boost::unordered_flat_set<uint64_t> causes_;  // of those that one has
+  std::vector<const DiagnosticBlock*> repeats_;  // those that are hidden and counted
+  size_t passed_ = 0;                            // how many of them lie in the gaps so far
+  std::vector<bool> is_repeated_;                // by line
+  std::map<size_t, std::string> notes_;          // by the line that they follow
+  std::vector<uint32_t> group_sizes_;            // zero between gaps
   std::string_view label_;
   Draft draft_;
 };
 
 }  // namespace
 
-Draft draft_of(const LineSelection& selection, std::span<const DiagnosticBlock> blocks) {
+Draft draft_of(LineSelection& selection, std::span<const DiagnosticBlock> blocks) {
+  selection.close_short_gaps();
   return GapWriter(selection, blocks).write();
 }
 

@@ -11,14 +11,6 @@ namespace {
 // A step's own report is among its last lines. An earlier one may be about a process within it.
 constexpr size_t kMostLinesAfterReport = 6;
 
-ExitReport report_at(const TemplatedLog& log, size_t line) {
-  // The report may quote a command that is longer than what a template is judged by.
-  constexpr size_t kLongLine = 400;
-  if (log.kind(line) == LineKind::kScript) return ExitReport::kNone;
-  if (log.document()[line].size() > kLongLine) return exit_report_of(log[line]);
-  return log.traits(line).exit;
-}
-
 constexpr size_t kMostHeadings = 7;
 constexpr size_t kMostOpenLines = 24;
 constexpr size_t kReachOfProgress = 12;  // lines
@@ -27,10 +19,7 @@ constexpr size_t kWidestHeading = 400;
 // How the lines of a group are spread over the log.
 struct Rhythm {
   uint32_t last = 0;
-  uint32_t longest_interval = 0;
   uint32_t after_itself = 0;  // lines that follow one of the same group
-  uint32_t follower = 0;      // the group of the line after the last
-  uint32_t same_follower = 0;
   bool seen = false;
   bool varies = false;
 };
@@ -41,14 +30,9 @@ std::vector<Rhythm> find_rhythms(const TemplatedLog& log) {
   for (uint32_t line = 0; line < log.size(); ++line) {
     if (log.is_blank(line)) continue;
     Rhythm& rhythm = rhythms[log.group_of(line)];
-    if (Rhythm& before = rhythms[log.group_of(previous)]; before.seen) {
-      before.same_follower += before.follower == log.group_of(line) ? 1 : 0;
-      before.follower = log.group_of(line);
-    }
     if (rhythm.seen) {
       rhythm.after_itself += rhythm.last == previous ? 1 : 0;
-      rhythm.longest_interval = std::max(rhythm.longest_interval, line - rhythm.last);
-      rhythm.varies = rhythm.varies || message_of(log[line]) != message_of(log[rhythm.last]);
+      rhythm.varies = rhythm.varies || log.message(line) != log.message(rhythm.last);
     }
     rhythm.seen = true;
     previous = rhythm.last = line;
@@ -78,14 +62,14 @@ class OutlineReader {
   explicit OutlineReader(const TemplatedLog& log) : log_(log), rhythms_(find_rhythms(log)) {}
 
   // Takes each line in turn, and returns its parent or the line itself.
-  size_t read(size_t line, bool starts_step) {
+  size_t read(size_t line, bool starts_step, bool is_in_block) {
     if (starts_step) open_.clear();
     if (log_.is_blank(line)) {
       std::erase_if(open_, [](const Open& open) { return open.style == kParagraph; });
       return line;
     }
     Open entry{.line = line, .indent = log_.indent(line)};
-    if (!starts_step) set_style(entry);
+    if (!starts_step) set_style(entry, is_in_block);
     // A total is about all the tests above it, and not about the last.
     if (log_.kind(line) == LineKind::kTotal)
       std::erase_if(open_,
@@ -145,16 +129,15 @@ class OutlineReader {
     return std::min(line, log_.size() - 1);
   }
 
-  // What follows such lines is alike, or else they stand out by never coming in runs.
+  // Such lines stand out by a blank line, or by hardly ever coming in runs.
   bool recurs(size_t line, bool stands_apart) const {
     const Rhythm& rhythm = rhythms_[log_.group_of(line)];
     const size_t lines = log_.group_size(line);
     if (lines < 2 || !rhythm.varies || 2 * rhythm.after_itself >= lines) return false;
-    return stands_apart || 2 * rhythm.same_follower >= lines ||
-           (lines >= 4 && rhythm.after_itself == 0);
+    return stands_apart || (lines >= 4 && 16 * rhythm.after_itself < lines);
   }
 
-  void set_style(Open& entry) const {
+  void set_style(Open& entry, bool is_in_block) const {
     const size_t line = entry.line;
     const LineKind kind = log_.kind(line);
     if (kind == LineKind::kFrame || kind == LineKind::kDetail || kind == LineKind::kScript ||
@@ -168,31 +151,27 @@ class OutlineReader {
                           log_.traits(line).machine_made &&
                           log_.group_size(line) > kMostOpenLines && !recurs(line, false);
     if (is_entry) return;
-    const std::string_view text = text::trim(message_of(log_[line]));
+    const std::string_view text = log_.message(line);
     if (text.size() > kWidestHeading || is_bare_rule(text) || text.starts_with("##[")) return;
     const bool reports = log_.severity(line) != Severity::kNone || kind == LineKind::kTotal ||
                          kind == LineKind::kPass;
     // A test's verdict follows its output, and only the line that starts it heads any.
     const char decoration = kind == LineKind::kPass && text[0] == '-' ? 0 : decoration_of(text);
-    if (!reports && recurs(line, stands_apart)) {
-      const Rhythm& rhythm = rhythms_[log_.group_of(line)];
+    if (!reports && !is_in_block && recurs(line, stands_apart)) {
       entry.style = kFirstGroup + log_.group_of(line);
-      // The last of its kind heads about as much as the others did.
-      if (line == rhythm.last && decoration == 0)
-        entry.expiry = line + 4 * size_t{rhythm.longest_interval} + kMostOpenLines;
       // Some runners align a title to the right of what it heads.
       if (stands_apart && next > line + 1) entry.indent = std::min(entry.indent, log_.indent(next));
     } else if (decoration != 0) {
       entry.style = static_cast<unsigned char>(decoration);
-    } else if (log_.kind(line + 1) != LineKind::kDetail &&
-               is_bare_rule(text::trim(message_of(log_[line + 1]))) && !reports) {
+    } else if (log_.kind(line + 1) != LineKind::kDetail && is_bare_rule(log_.message(line + 1)) &&
+               !reports) {
       entry.style = kUnderlined;
       entry.indent = std::min(entry.indent, log_.indent(line + 1));
     } else if (kind == LineKind::kProgress) {
       entry.style = kProgress;
       entry.expiry = line + kReachOfProgress;
       entry.indent = std::min(entry.indent, log_.indent(next));
-    } else if (stands_apart && !log_.is_routine(line)) {
+    } else if (stands_apart && !is_in_block && !log_.is_routine(line)) {
       entry.style = kParagraph;
     }
   }
@@ -204,12 +183,17 @@ class OutlineReader {
 
 }  // namespace
 
-Headings::Headings(const TemplatedLog& log) : parents_(log.size()) {
+Headings::Headings(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks)
+    : parents_(log.size()) {
   OutlineReader reader(log);
   for (uint32_t line = 0; line < log.size(); ++line) {
     const bool step = starts_step(log, line);
     if (step) steps_.push_back(line);
-    parents_[line] = static_cast<uint32_t>(reader.read(line, step));
+    if (!blocks.empty() && blocks[0].lines.end <= line) blocks = blocks.subspan(1);
+    const bool is_in_block = !blocks.empty() && blocks[0].headline < line && !log.is_blank(line);
+    size_t above = reader.read(line, step, is_in_block);
+    if (is_in_block && (above == line || above < blocks[0].headline)) above = blocks[0].headline;
+    parents_[line] = static_cast<uint32_t>(above);
   }
 }
 
@@ -256,7 +240,7 @@ std::vector<text::LineRange> find_failed_steps(const TemplatedLog& log) {
     if (line > 0 && starts_step(log, line)) end_step(line);
     if (log.severity(line) == Severity::kError && log[line].starts_with("##[error]"))
       flagged_end = line + 1;
-    if (const ExitReport report = report_at(log, line); report != ExitReport::kNone) {
+    if (const ExitReport report = log.traits(line).exit; report != ExitReport::kNone) {
       reported_end = report == ExitReport::kFailure ? line + 1 : 0;
       failures += report == ExitReport::kFailure ? 1 : 0;
     }

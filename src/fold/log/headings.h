@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "fold/log/blocks.h"
 #include "fold/log/templates.h"
 #include "text/lines.h"
 
@@ -16,12 +18,12 @@ namespace ctxfold::fold {
 //   - a title that is decorated or underlined, as in "=== tests ===",
 //   - a line whose like keep coming back, one at a time, between other lines,
 //   - the last line of progress, such as "Compiling x", shortly before it,
-//   - the line that opens its paragraph, and
+//   - the line that opens its paragraph or its diagnostic, and
 //   - the start of its CI step.
 // Where that is in doubt a line counts as a heading, since one too many costs only a line.
 class Headings {
  public:
-  explicit Headings(const TemplatedLog& log);
+  Headings(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks);
 
   // The line directly above this one in the outline.
   std::optional<size_t> parent(size_t line) const {

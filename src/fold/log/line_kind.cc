@@ -110,10 +110,16 @@ std::string_view message_of(std::string_view line) {
   return line;
 }
 
+bool is_sentence(std::string_view line) {
+  const auto is_plain_word = [](std::string_view word) {
+    return word.size() > 1 && std::ranges::all_of(word, text::is_letter);
+  };
+  return std::ranges::count_if(text::split(line.substr(0, kBytesJudged), ' '), is_plain_word) >= 2;
+}
+
 ExitReport exit_report_of(std::string_view line) {
-  const size_t at = line.rfind("xit");
-  if (at == std::string_view::npos || at == 0 || text::to_lower(line[at - 1]) != 'e')
-    return ExitReport::kNone;
+  const size_t at = contains(line, "xit") ? line.rfind("xit") : 0;  // rfind is the slower
+  if (at == 0 || text::to_lower(line[at - 1]) != 'e') return ExitReport::kNone;
   std::string_view rest = line.substr(at + 3);
   // A bare "exit 1" is a line of a script.
   for (bool worded = false;; worded = true) {
@@ -130,7 +136,7 @@ ExitReport exit_report_of(std::string_view line) {
 
 std::string_view failed_request_status(std::string_view line) {
   constexpr size_t kLongestVersion = 10;
-  const size_t version = line.find(" HTTP/");
+  const size_t version = line.find("HTTP/");
   const size_t quote = line.find("\" ", version);
   if (quote == std::string_view::npos || quote - version > kLongestVersion) return {};
   const std::string_view status = line.substr(quote + 2, 3);
@@ -162,21 +168,15 @@ LineTraits classify_line(std::string_view line) {
     traits.is_only_located =
         located && traits.kind == LineKind::kOther && traits.severity == Severity::kNone;
     if (traits.is_only_located) traits.severity = Severity::kTrouble;
-    if (text.ends_with("..Failed") || text.starts_with("E  ") || contains(text, ": *** "))
+    if (text.ends_with("..Failed") || text.starts_with("E  ") ||
+        (contains(text, "*** ") && contains(text, ": *** ")))
       traits.severity = Severity::kError;
     // The words of an address report nothing.
     if (const std::string_view status = failed_request_status(line); !status.empty())
       traits.severity = status[0] == '5' ? Severity::kError : Severity::kWarning;
     traits.exit = exit_report_of(line);
-    if (traits.exit == ExitReport::kFailure)
-      traits.severity = std::max(traits.severity, Severity::kTrouble);
-  }
-  // A level outranks the words after it.
-  const std::string_view labels = line.substr(0, line.size() - message.size());
-  if (traits.severity == Severity::kTrouble &&
-      (contains(labels, "WARN") || contains(text.substr(0, 24), " WARN") ||
-       contains(text, "warning: "))) {
-    traits.severity = Severity::kWarning;
+    if (traits.exit == ExitReport::kFailure && traits.severity == Severity::kNone)
+      traits.severity = Severity::kTrouble;
   }
   if (traits.kind == LineKind::kProgress && traits.severity != Severity::kNone)
     traits.kind = LineKind::kOther;

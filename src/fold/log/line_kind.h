@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "fold/signals.h"
+#include "text/phrases.h"
 
 namespace ctxfold::fold {
 
@@ -47,10 +48,15 @@ std::string_view failed_request_status(std::string_view line);
 // The line after its timestamps, levels and task labels. Its indentation stays.
 std::string_view message_of(std::string_view line);
 
+// Whether a line has words of its own around its numbers, ids and paths.
+bool is_sentence(std::string_view line);
+
 LineKind kind_of(std::string_view text);
 
 // "a.c:3:5: ", "a.py:3: ", "a.ts(3,5): ", "a.ts:3:5 - " or "A.java:[3,5] ".
 bool starts_with_location(std::string_view text);
+// Whether the text opens with a line's number and one of the `bars`, as in "> 12 | x".
+bool has_gutter(std::string_view text, text::Phrases bars);
 bool is_progress(std::string_view text);
 bool is_frame(std::string_view text);
 

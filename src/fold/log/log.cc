@@ -41,7 +41,8 @@ LogSurvey survey_log(const Document& document) {
   const size_t stride = (document.size() / kLinesBetween) | 1;
   for (size_t line = 0; line < document.size();) {
     const size_t skip = prefix.length_in(document[line]);
-    const std::string_view text = document[line].substr(skip);
+    std::string_view text = document[line].substr(skip);
+    text.remove_prefix(prefix.task_in(text).size());
     if (const LineTraits traits = classify_line(text); traits.kind != LineKind::kBlank) {
       ++found.lines;
       found.machine_made += traits.machine_made || skip > prefix.literal().size() ? 1 : 0;

@@ -40,6 +40,7 @@ TEST(Signals, NamesAndZeroCountsAreNotErrors) {
   }
   EXPECT_EQ(severity_of("ld: cannot find -lz"), Severity::kTrouble);
   EXPECT_EQ(severity_of("DeprecationWarning: use other"), Severity::kWarning);
+  EXPECT_EQ(severity_of("  1:1  warning  Unexpected var  no-var"), Severity::kWarning);
 }
 
 TEST(LogLines, APassingTestMayHaveFailInItsName) {

@@ -1,7 +1,9 @@
 #include "fold/log/prefix.h"
 
 #include <algorithm>
+#include <map>
 
+#include "fold/log/line_kind.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -10,6 +12,7 @@ namespace {
 
 constexpr size_t kShortestLiteral = 8;
 constexpr size_t kLongestLiteral = 200;
+constexpr size_t kSamples = 64;
 
 // An RFC 3339 time with a fraction, in UTC: what GitHub, Azure, Docker and Kubernetes prepend.
 // Programs' own timestamps come in other forms and stay on their lines.
@@ -42,6 +45,16 @@ std::string_view common_label(const Document& document) {
   return common.size() >= kShortestLiteral && !text::is_blank(common) ? common : std::string_view();
 }
 
+// Up to the first colon or bar that a space follows.
+std::string_view possible_task(std::string_view text) {
+  constexpr size_t kLongestTask = 64;
+  for (size_t at = 1; at < std::min(text.size(), kLongestTask); ++at) {
+    if ((text[at] == ':' || text[at] == '|') && (at + 1 == text.size() || text[at + 1] == ' '))
+      return text.substr(0, at + 1);
+  }
+  return {};
+}
+
 }  // namespace
 
 // `gh run view --log` names the job and the step before each timestamp, with a tab after each.
@@ -58,7 +71,11 @@ std::string_view LogPrefix::stamp_in(std::string_view line) const {
 }
 
 LogPrefix::LogPrefix(const Document& document) : literal_(common_label(document)) {
-  constexpr size_t kSamples = 64;
+  find_stamps(document);
+  find_tasks(document);
+}
+
+void LogPrefix::find_stamps(const Document& document) {
   size_t stamped = 0;
   for (size_t i = 0; i < kSamples; ++i)
     stamped += stamp_in(document[i * document.size() / kSamples]).empty() ? 0 : 1;
@@ -66,6 +83,30 @@ LogPrefix::LogPrefix(const Document& document) : literal_(common_label(document)
   for (size_t i = 0; first_stamp_.empty(); ++i) first_stamp_ = stamp_in(document[i]);
   for (size_t i = document.size(); last_stamp_.empty(); --i)
     last_stamp_ = stamp_in(document[i - 1]);
+}
+
+// Any message may open with some words and a colon, but no other has many passing tests behind it.
+void LogPrefix::find_tasks(const Document& document) {
+  constexpr size_t kFewestTests = 8;
+  const auto task_of_test = [&](size_t line) {
+    const std::string_view text = document[line].substr(length_in(document[line]));
+    const std::string_view task = possible_task(text);
+    const bool passes = !task.empty() && !starts_with_location(text::trim_left(text)) &&
+                        kind_of(text::trim(text.substr(task.size()))) == LineKind::kPass;
+    return passes && severity_of(task) == Severity::kNone ? task : std::string_view();
+  };
+  size_t sample = 0;
+  while (sample < kSamples && task_of_test(sample * document.size() / kSamples).empty()) ++sample;
+  std::map<std::string_view, size_t> tests;
+  for (size_t line = 0; sample < kSamples && line < document.size(); ++line) {
+    const std::string_view task = task_of_test(line);
+    if (!task.empty() && ++tests[task] == kFewestTests) tasks_.insert(task);
+  }
+}
+
+std::string_view LogPrefix::task_in(std::string_view text) const {
+  const std::string_view task = tasks_.empty() ? "" : possible_task(text);
+  return tasks_.contains(task) ? text.substr(0, task.size() + 1) : "";
 }
 
 std::string_view LogPrefix::label_in(std::string_view line) const {

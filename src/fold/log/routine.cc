@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <utility>
 
 #include "fold/gate.h"
-#include "fold/log/rarity.h"
+#include "fold/log/headings.h"
 #include "text/digest.h"
 #include "text/phrases.h"
 #include "text/strings.h"
@@ -17,24 +18,19 @@ using calls::Purpose;
 
 constexpr size_t kMany = 8;
 constexpr size_t kVeryMany = 200;
-// Of failures with one cause, this many keep their name, and this many their place. Short ones
-// stay whole a few times, since a gap would save little.
-constexpr size_t kMostNamed = 10;
-constexpr size_t kMostPlaced = 40;
-constexpr size_t kMostCopies = 3;
-constexpr size_t kShortBlock = 10;
-// Stands for the number of earlier blocks where those are only of the same kind.
-constexpr size_t kOfAKind = SIZE_MAX;
 
 class RoutineFinder {
  public:
-  RoutineFinder(const LineSelection& selection, const Request& request, RunOutcome run)
+  RoutineFinder(const LineSelection& selection, std::span<DiagnosticBlock> blocks,
+                const RunOutcome& run, Purpose purpose)
       : selection_(selection),
         log_(selection.log()),
+        blocks_(blocks),
         run_(run),
-        purpose_(request.purpose),
+        purpose_(purpose),
         is_for_look_(purpose_ == Purpose::kLog || log_.prefix().has_timestamps() || run.has_steps),
-        found_{.lines = std::vector<bool>(log_.size()), .copies = std::vector<bool>(log_.size())},
+        found_{.lines = std::vector<bool>(log_.size()),
+               .adds_nothing = find_framework_frames(log_, blocks)},
         group_uses_(log_.template_count()) {
     for (size_t line = 0; line < log_.size() && steps_ < kMany; ++line) {
       steps_ += log_.is_routine(line) ? 1 : 0;
@@ -43,71 +39,95 @@ class RoutineFinder {
     }
   }
 
-  void read(text::LineRange lines, std::span<const DiagnosticBlock> blocks,
-            const std::vector<bool>& framework_frames) {
-    auto block = std::ranges::upper_bound(blocks, lines.begin, {},
-                                          [](const DiagnosticBlock& one) { return one.lines.end; });
-    for (size_t line = lines.begin; line < lines.end;) {
-      if (block == blocks.end() || line < block->lines.begin) {
-        found_.lines[line] = framework_frames[line] || is_usual(line);
-        found_.copies[line] = found_.copies[line] && found_.lines[line];
-        ++line;
-        continue;
-      }
-      // Half a block gives no cause.
-      const bool is_whole = lines.begin <= block->lines.begin && block->lines.end <= lines.end;
-      const size_t earlier = is_whole ? count_earlier(*block) : 0;
-      for (; line < std::min(block->lines.end, lines.end); ++line) {
-        found_.copies[line] = !framework_frames[line] && adds_nothing(*block, line, earlier);
-        found_.lines[line] = framework_frames[line] || found_.copies[line];
-      }
-      if (block->severity == Severity::kError && earlier == 0) report_end_ = line + kShortBlock / 2;
-      ++block;
+  // The host's lines go first, since a cause is given there if it can be.
+  Routine find(std::span<const text::LineRange> host_lines) && {
+    for (const DiagnosticBlock& block : blocks_) {
+      if (overlaps(host_lines, block.lines) && was_given(block))
+        cause_of(block).repeated_bytes += log_.document().lines().slice(block.lines).size();
     }
+    for (auto& entry : causes_) entry.second.is_given = false;
+    for (const text::LineRange lines : host_lines) {
+      size_t line = lines.begin;
+      for (DiagnosticBlock& block : blocks_) {
+        if (block.lines.end <= lines.begin || block.lines.begin >= lines.end) continue;
+        for (; line < block.lines.begin; ++line) read_plain_line(line);
+        read_block(block, {line, std::min(block.lines.end, lines.end)});
+        line = block.lines.end;
+      }
+      for (; line < lines.end; ++line) read_plain_line(line);
+    }
+    for (DiagnosticBlock& block : blocks_) {
+      if (overlaps(host_lines, block.lines) || !was_given(block)) continue;
+      block.is_repeat = !is_common_warning(block);
+      for (size_t line = block.lines.begin; line < block.lines.end; ++line)
+        found_.adds_nothing[line] = true;
+    }
+    return std::move(found_);
   }
-
-  Routine finish() && { return std::move(found_); }
 
  private:
-  bool was_said(size_t line) {
-    const uint64_t message = text::quick_hash(text::trim(message_of(log_[line])));
-    return found_.copies[line] = !said_.insert(message).second;
+  bool was_said(size_t line) { return !said_.insert(text::quick_hash(log_.message(line))).second; }
+
+  struct Cause {
+    size_t repeated_bytes = 0;  // among the host's lines
+    bool is_given = false;
+  };
+
+  // A step that failed does not leave its cause to one that did not.
+  Cause& cause_of(const DiagnosticBlock& block) {
+    return causes_[block.cause + (run_.is_in_focus(block.headline) ? 1 : 0)];
+  }
+  bool was_given(const DiagnosticBlock& block) {
+    return std::exchange(cause_of(block).is_given, true);
   }
 
-  // Warnings are alike by their kind. So are the errors of a service, whose numbers are ids.
-  size_t count_earlier(const DiagnosticBlock& block) {
-    const size_t line = block.headline;
-    // A run that reports little else, as a linter's does, is made for its warnings.
+  // A run that reports little else, as a linter's does, is made for its warnings.
+  bool is_common_warning(const DiagnosticBlock& block) const {
+    const size_t alike = log_.group_size(block.headline);
     const bool are_findings =
-        run_.warnings_fail || (purpose_ == Purpose::kRun && !run_.has_errors && steps_ < kMany &&
-                               log_.group_size(line) < kVeryMany);
-    const bool is_warning = block.severity == Severity::kWarning && !are_findings;
-    if (is_warning && log_.group_size(line) >= kMany)
-      return group_uses_[log_.group_of(line)]++ > 0 ? kOfAKind : 0;
-    const bool is_entry = block.lines.size() == 1 && log_.traits(line).is_entry && !run_.failed &&
-                          purpose_ != Purpose::kRun;
-    return causes_[is_entry ? log_.template_of(line) : block.cause]++;
+        run_.warnings_fail ||
+        (purpose_ == Purpose::kRun && !run_.has_errors && steps_ < kMany && alike < kVeryMany);
+    return block.severity == Severity::kWarning && !are_findings && alike >= kMany;
   }
 
-  bool adds_nothing(const DiagnosticBlock& block, size_t line, size_t earlier) {
-    if (log_.is_blank(line) || (!run_.is_in_focus(line) && block.severity != Severity::kError))
-      return true;
-    const BlockRole role = role_in(log_, block, line);
-    // What is merely indented under a warning may be anything.
-    if (earlier == kOfAKind && role == BlockRole::kCause && line != block.headline &&
-        log_.kind(line) != LineKind::kDetail)
-      return is_usual(line);
-    const bool has_name = role_in(log_, block, block.headline) == BlockRole::kName;
-    if (earlier >= (has_name ? kMostNamed : kMostPlaced)) return true;
-    const bool is_repeat = earlier >= (block.lines.size() > kShortBlock ? 1 : kMostCopies);
-    if (line == block.headline) return was_said(line) && is_repeat;
-    // With the cause the same, a line that is new gives a place.
-    if (is_repeat && (role == BlockRole::kSurroundings || placed_ == block.headline)) return true;
-    if (is_repeat && !was_said(line)) {
-      placed_ = block.headline;
-      return false;
+  // Whether earlier blocks stand for this one. Warnings are alike by their kind. So are the errors
+  // of a service, whose numbers are ids, once many have been shown.
+  bool is_copy(DiagnosticBlock& block) {
+    constexpr size_t kMostEntries = 40;
+    uint32_t& of_its_kind = group_uses_[log_.group_of(block.headline)];
+    if (is_common_warning(block)) return of_its_kind++ > 0;
+    // A few repeats read better as they are, and their source may tell what their message does
+    // not. Of a failure elsewhere, the agent may not find that source at the places listed.
+    const size_t few_bytes = run_.failed && purpose_ != Purpose::kRun ? 16'000 : 200;
+    block.is_repeat = was_given(block) && cause_of(block).repeated_bytes > few_bytes;
+    found_.repeats += block.is_repeat ? 1 : 0;
+    const bool is_entry = block.lines.size() == 1 && log_.traits(block.headline).is_entry &&
+                          !run_.failed && purpose_ != Purpose::kRun;
+    return block.is_repeat ||
+           (is_entry && ++entries_[log_.template_of(block.headline)] > kMostEntries);
+  }
+
+  void read_block(DiagnosticBlock& block, text::LineRange shown) {
+    const bool matters = run_.matters(block);
+    // Half a block gives no cause.
+    const bool is_copied = matters && shown == block.lines && is_copy(block);
+    const size_t place = matters && !is_copied ? place_of(log_, block).line : block.headline;
+    const auto adds_nothing = [&](size_t line) {
+      if (!matters || block.is_repeat || log_.is_blank(line)) return true;
+      const bool tells = role_in(log_, block, line) == BlockRole::kCause;
+      if (!is_copied) return !tells && line != block.headline && was_said(line) && line != place;
+      // What is merely indented under a warning may be anything.
+      return !tells || line == block.headline || log_.kind(line) == LineKind::kDetail ||
+             is_usual(line);
+    };
+    for (size_t line = shown.begin; line < shown.end; ++line) {
+      found_.lines[line] = found_.adds_nothing[line] || adds_nothing(line);
+      found_.adds_nothing[line] = found_.lines[line];
     }
-    return is_repeat || (role != BlockRole::kCause && was_said(line));
+  }
+
+  void read_plain_line(size_t line) {
+    found_.lines[line] = found_.adds_nothing[line] || is_usual(line);
   }
 
   // Where many lines have unusual numbers, a gap counts the less unusual.
@@ -121,14 +141,15 @@ class RoutineFinder {
   bool is_usual(size_t line) {
     const LineKind kind = log_.kind(line);
     if (kind == LineKind::kBlank || kind == LineKind::kScript) return true;
-    if (!run_.is_in_focus(line) && line >= report_end_) return true;
+    if (!run_.is_in_focus(line)) return true;
     if (kind == LineKind::kResult || is_among_the_oddest(line)) return false;
     const bool is_common = log_.group_size(line) >= kMany;
     if (kind == LineKind::kPass && !is_common &&
         text::contains_any(text::lowercase(log_[line]), {"skip", "ignored", "xfail", "○", "↓"}))
       return false;
     if (log_.is_routine(line)) return steps_ >= kMany;
-    if (was_said(line) && is_common) return true;
+    found_.adds_nothing[line] = is_common && was_said(line);
+    if (found_.adds_nothing[line]) return true;
     return is_common && kind != LineKind::kTotal && tells_of_routine(line) &&
            group_uses_[log_.group_of(line)]++ > 0;
   }
@@ -152,28 +173,49 @@ class RoutineFinder {
 
   const LineSelection& selection_;
   const TemplatedLog& log_;
-  RunOutcome run_;
+  std::span<DiagnosticBlock> blocks_;
+  const RunOutcome& run_;
   Purpose purpose_;
   bool is_for_look_;  // a log that was kept, which is read for what stands out
   size_t steps_ = 0;  // passing tests and lines of progress, counted until they are many
   bool has_tests_ = false;
-  size_t placed_ = SIZE_MAX;  // the headline of the last repeat that has shown its place
-  size_t report_end_ = 0;     // an error may go on for some lines that have no form
   Routine found_;
   std::vector<uint32_t> group_uses_;
-  boost::unordered_flat_map<uint64_t, size_t> causes_;
+  boost::unordered_flat_map<uint64_t, Cause> causes_;
+  boost::unordered_flat_map<uint32_t, size_t> entries_;  // by template
   boost::unordered_flat_set<uint64_t> said_;
 };
 
 }  // namespace
 
-Routine find_routine(const LineSelection& selection, std::span<const DiagnosticBlock> blocks,
-                     const std::vector<bool>& framework_frames, const Request& request,
-                     RunOutcome run) {
-  RoutineFinder finder(selection, request, run);
-  for (const text::LineRange lines : host_lines_in(selection.log().document(), request))
-    finder.read(lines, blocks, framework_frames);
-  return std::move(finder).finish();
+RunOutcome::RunOutcome(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks,
+                       const Request& request)
+    : focus(find_failed_steps(log)),
+      has_steps(!focus.empty()),
+      failed(request.failed || has_steps) {
+  constexpr size_t kClosingLines = 6;
+  if (!has_steps) focus.push_back({0, log.size()});
+  // A pipe or a wrapper may have hidden the exit status.
+  for (size_t line = 0; line < log.size() && !failed; ++line)
+    failed = log.kind(line) == LineKind::kTotal && log.severity(line) >= Severity::kTrouble;
+  // A run that fails without an error was told to fail on warnings.
+  warnings_fail = failed && !has_steps;
+  for (const DiagnosticBlock& block : blocks) {
+    has_errors = has_errors || block.severity == Severity::kError;
+    if (block.severity >= Severity::kTrouble && block.headline + kClosingLines < log.size())
+      warnings_fail = false;
+  }
+}
+
+bool RunOutcome::is_in_focus(size_t line) const {
+  const auto step = std::ranges::upper_bound(focus, line, {}, &text::LineRange::end);
+  return step != focus.end() && step->begin <= line;
+}
+
+Routine find_routine(const LineSelection& selection, std::span<DiagnosticBlock> blocks,
+                     const RunOutcome& run, const Request& request) {
+  return RoutineFinder(selection, blocks, run, request.purpose)
+      .find(host_lines_in(selection.log().document(), request));
 }
 
 }  // namespace ctxfold::fold

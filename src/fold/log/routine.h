@@ -1,7 +1,6 @@
 // Which lines of a log may go although the host would show them.
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -13,16 +12,19 @@ namespace ctxfold::fold {
 
 // What is known of the run that wrote a log.
 struct RunOutcome {
-  bool failed = false;
-  bool warnings_fail = false;
-  bool has_steps = false;
-  bool has_errors = false;
-  std::span<const text::LineRange> focus;  // the steps that failed, or else the whole log
+  RunOutcome(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks,
+             const Request& request);
 
-  bool is_in_focus(size_t line) const {
-    const auto step = std::ranges::upper_bound(focus, line, {}, &text::LineRange::end);
-    return step != focus.end() && step->begin <= line;
+  bool is_in_focus(size_t line) const;
+  bool matters(const DiagnosticBlock& block) const {
+    return block.severity == Severity::kError || is_in_focus(block.headline);
   }
+
+  std::vector<text::LineRange> focus;  // the steps that failed, or else the whole log
+  bool has_steps;
+  bool failed;
+  bool has_errors = false;
+  bool warnings_fail = false;
 };
 
 struct Routine {
@@ -30,11 +32,13 @@ struct Routine {
   // nothing that matters. Those are passing tests, progress, a service's entries, warnings of one
   // kind, framework frames, and what was said before. A value that was printed never is.
   std::vector<bool> lines;
-  std::vector<bool> copies;  // those of them that only say something again
+  // By line, among all: whether it is a framework's frame or only says something again.
+  std::vector<bool> adds_nothing;
+  size_t repeats = 0;  // the routine blocks whose places a view will list
 };
 
-Routine find_routine(const LineSelection& selection, std::span<const DiagnosticBlock> blocks,
-                     const std::vector<bool>& framework_frames, const Request& request,
-                     RunOutcome run);
+// It marks the repeats among the blocks.
+Routine find_routine(const LineSelection& selection, std::span<DiagnosticBlock> blocks,
+                     const RunOutcome& run, const Request& request);
 
 }  // namespace ctxfold::fold

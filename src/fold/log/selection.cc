@@ -99,10 +99,11 @@ std::vector<uint32_t> find_outlying_lines(const TemplatedLog& log) {
 
 }  // namespace
 
-LineSelection::LineSelection(const TemplatedLog& log, const Request& request)
+LineSelection::LineSelection(const TemplatedLog& log, const Request& request,
+                             std::span<const DiagnosticBlock> blocks)
     : log_(log),
       request_(request),
-      headings_(log),
+      headings_(log, blocks),
       outliers_(find_outlying_lines(log)),
       is_outlier_(log.size()),
       shown_(log.size()),
@@ -112,13 +113,13 @@ LineSelection::LineSelection(const TemplatedLog& log, const Request& request)
   for (const size_t line : find_host_remarks(log.document()).lines) protect(line);
 }
 
-void LineSelection::require_all_but(std::vector<bool> routine) {
+void LineSelection::require_all_but(std::vector<bool> routine, size_t reserved) {
   routine_ = std::move(routine);
-  size_t bytes = 0;
+  size_t bytes = reserved;
   const auto require = [&](size_t line) {
     if (is_required_[line]) return;
     is_required_[line] = true;
-    bytes += log_[line].size() + 1 + (line > 0 && is_required_[line - 1] ? 0 : kMarkCost);
+    bytes += log_.as_shown(line).size() + 1 + (line > 0 && is_required_[line - 1] ? 0 : kMarkCost);
   };
   for (const text::LineRange lines : host_lines_in(log_.document(), request_)) {
     for (size_t line = lines.begin; line < lines.end; ++line) {
@@ -134,7 +135,7 @@ void LineSelection::require_all_but(std::vector<bool> routine) {
 
 void LineSelection::add_cost(size_t line, Shown how, Cost& cost) const {
   constexpr size_t kMarkTokens = 12;
-  const std::string_view text = log_[line].substr(0, widest_line(how));
+  const std::string_view text = log_.as_shown(line).substr(0, widest_line(how));
   const bool joins = (line > 0 && has(line - 1)) || (line + 1 < log_.size() && has(line + 1));
   if (has(line) && text.size() <= widest_line(shown_[line])) return;
   cost.tokens += text::estimate_tokens(text) + 1 + (joins ? 0 : kMarkTokens);
@@ -170,12 +171,13 @@ void LineSelection::take(text::LineRange lines, Shown how) {
 
 void LineSelection::protect(size_t line) { take(line, Shown::kAsEvidence, true); }
 
-void LineSelection::take_matches(const text::Query& query, size_t most) {
+void LineSelection::take_matches(size_t most) {
+  const text::Query& query = request_.query;
   if (query.empty()) return;
   // A term that one line holds says more than one that twenty hold, so the rarest go first.
   std::array<std::vector<uint32_t>, text::Query::kMostTerms> lines_by_term;
   for (uint32_t line = 0; line < log_.size(); ++line) {
-    for (uint64_t terms = query.hits(log_[line]); terms != 0; terms &= terms - 1) {
+    for (uint64_t terms = query.hits(log_.as_shown(line)); terms != 0; terms &= terms - 1) {
       std::vector<uint32_t>& lines = lines_by_term[std::countr_zero(terms)];
       if (lines.size() <= most) lines.push_back(line);
     }
@@ -184,6 +186,38 @@ void LineSelection::take_matches(const text::Query& query, size_t most) {
   for (const std::vector<uint32_t>& lines : lines_by_term) {
     if (lines.size() > most) return;
     for (const uint32_t line : lines) take(line, Shown::kAsSample);
+  }
+}
+
+void LineSelection::take_rare_lines(const std::function<bool(size_t line)>& wanted) {
+  constexpr size_t kMostCandidates = 20'000;
+  constexpr size_t kFewestAlike = 4;
+  std::vector<bool> seen(log_.template_count());
+  for (size_t line = 0; line < log_.size(); ++line) {
+    if (has(line)) seen[log_.group_of(line)] = true;
+  }
+  std::vector<size_t> lines;
+  for (size_t line = log_.size(); line-- > 0 && lines.size() < kMostCandidates;) {
+    if (has(line) || (seen[log_.group_of(line)] && log_.group_size(line) >= kFewestAlike)) continue;
+    const LineKind kind = log_.kind(line);
+    if (kind == LineKind::kBlank || kind == LineKind::kFrame || kind == LineKind::kDetail ||
+        !wanted(line))
+      continue;
+    seen[log_.group_of(line)] = true;
+    lines.push_back(line);
+  }
+  std::ranges::stable_sort(lines, {}, [&](size_t line) { return log_.group_size(line); });
+  lines.resize(std::min(lines.size(), request_.settings.max_log_lines.value_or(SIZE_MAX)));
+  for (const size_t line : lines) take(line, Shown::kAsSample);
+}
+
+// A short gap follows a line that is shown, so its lines have their headings.
+void LineSelection::close_short_gaps() {
+  for (size_t begin = 0, end = 0; begin < log_.size(); begin = ++end) {
+    size_t bytes = 0;
+    for (; end < log_.size() && shown(end) == Shown::kNo; ++end)
+      bytes += bytes <= kShortestGap ? log_.as_shown(end).size() + 1 : 0;
+    for (; bytes <= kShortestGap && begin < end; ++begin) shown_[begin] = Shown::kAsSample;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,9 @@ namespace ctxfold::fold {
 
 enum class Shown : uint8_t { kNo, kAsSample, kAsEvidence, kWhole };
 
+// A gap saves more bytes than this. Its mark costs half as many, and breaks the text.
+constexpr size_t kShortestGap = 160;
+
 // Longer lines are clipped.
 constexpr size_t widest_line(Shown shown) {
   return shown == Shown::kWhole ? UINT32_MAX : shown == Shown::kAsEvidence ? 1600 : 320;
@@ -25,7 +29,8 @@ constexpr size_t widest_line(Shown shown) {
 class LineSelection {
  public:
   // Whatever is allowed, the lines stay within the room that the request leaves for a view.
-  LineSelection(const TemplatedLog& log, const Request& request);
+  LineSelection(const TemplatedLog& log, const Request& request,
+                std::span<const DiagnosticBlock> blocks = {});
 
   const TemplatedLog& log() const { return log_; }
   const Headings& headings() const { return headings_; }
@@ -37,13 +42,13 @@ class LineSelection {
 
   // Shows every line that the host would, but for the `routine` ones, which may be none. It comes
   // first. Taking such a line later is charged as usual, so that allowances reach no further.
-  void require_all_but(std::vector<bool> routine);
+  // `reserved` bytes are kept back for notes.
+  void require_all_but(std::vector<bool> routine, size_t reserved = 0);
   const std::vector<bool>& routine() const { return routine_; }
   size_t bytes_left() const { return bytes_left_; }
 
   // Sets what the next lines may cost together, with their headings and the marks around them.
   void allow(size_t tokens) { tokens_left_ = tokens; }
-  size_t tokens_left() const { return tokens_left_; }
 
   // False if the line and its headings do not fit.
   bool take(size_t line, Shown how);
@@ -52,7 +57,12 @@ class LineSelection {
   // Takes a line whatever is allowed.
   void protect(size_t line);
   // Takes the lines that hold a term of the query which at most `most` lines hold.
-  void take_matches(const text::Query& query, size_t most);
+  void take_matches(size_t most);
+  // Takes, of the lines that are `wanted`, those that have few like them and one of each other
+  // group. The rarest go first.
+  void take_rare_lines(const std::function<bool(size_t line)>& wanted);
+  // Shows the lines for which a gap's mark would save too little. It comes last.
+  void close_short_gaps();
 
  private:
   struct Cost {
@@ -76,7 +86,7 @@ class LineSelection {
 
 // The chosen lines without the log's prefix, and between them gaps that say what they hold: how
 // many of their lines are alike, and how many report errors or warnings or have unusual numbers.
-// Of the `blocks` that repeat an earlier one, they give the cause.
-Draft draft_of(const LineSelection& selection, std::span<const DiagnosticBlock> blocks = {});
+// A block that is shown is followed by the number and the places of its hidden repeats.
+Draft draft_of(LineSelection& selection, std::span<const DiagnosticBlock> blocks = {});
 
 }  // namespace ctxfold::fold

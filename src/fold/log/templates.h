@@ -7,6 +7,7 @@
 #include "fold/document.h"
 #include "fold/log/line_kind.h"
 #include "fold/log/prefix.h"
+#include "text/strings.h"
 
 namespace ctxfold::fold {
 
@@ -29,10 +30,15 @@ class TemplatedLog {
   // Templates and groups are numbered below this.
   size_t template_count() const { return templates_.size(); }
 
-  // A line without the log's prefix.
-  std::string_view operator[](size_t line) const {
+  // A line as a view shows it, without the log's prefix.
+  std::string_view as_shown(size_t line) const {
     const std::string_view whole = document_[line];
     return whole.substr(prefix_.length_in(whole));
+  }
+  // The same without the name of its task.
+  std::string_view operator[](size_t line) const {
+    const std::string_view text = as_shown(line);
+    return text.substr(prefix_.task_in(text).size());
   }
   uint32_t template_of(size_t line) const { return template_of_[line]; }
   const LineTraits& traits(size_t line) const { return templates_[template_of_[line]].traits; }
@@ -43,7 +49,10 @@ class TemplatedLog {
   bool is_routine(size_t line) const {
     return kind(line) == LineKind::kPass || kind(line) == LineKind::kProgress;
   }
-  // Of the line's message, which follows its timestamps and levels.
+  // What follows a line's timestamps and levels, trimmed, and how far that was indented.
+  std::string_view message(size_t line) const {
+    return text::trim(has_labels(line) ? message_of((*this)[line]) : (*this)[line]);
+  }
   size_t indent(size_t line) const;
 
   // Whether a CI service has marked the steps of a job.
