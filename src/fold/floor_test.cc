@@ -137,6 +137,19 @@ struct Gap {
   std::string note;
 };
 
+// Each place that a note lists has the message of the line before the note.
+void check_repeats(const Trial& trial, const std::string& shown, const std::string& note) {
+  static const std::regex place(R"(src/\w+\.c:\d+:3)");
+  const std::string message = shown.substr(shown.find(": "));
+  const auto count_ending_in = [&](const std::string& end) {
+    return static_cast<size_t>(std::ranges::count_if(
+        trial.lines, [&](const OutputLine& line) { return line.text.ends_with(end); }));
+  };
+  EXPECT_LT(std::stoul(note.substr(1)), count_ending_in(message));
+  for (std::sregex_iterator at(note.begin(), note.end(), place), end; at != end; ++at)
+    EXPECT_EQ(count_ending_in(at->str() + message), 1U);
+}
+
 // Reads a view from its top, and expects each line that is no gap to be the next of the output.
 std::vector<Gap> read_gaps(const Trial& trial) {
   static const std::regex form(R"(\[… lines? (\d+)(?:-(\d+))?(?:: (.*))?\]$)");
@@ -145,6 +158,10 @@ std::vector<Gap> read_gaps(const Trial& trial) {
   size_t next = 0;
   for (std::string line; std::getline(view, line) && !line.starts_with("[ctxfold");) {
     std::smatch gap;
+    if (line.starts_with('[') && line.find(" more with the same message") != std::string::npos) {
+      check_repeats(trial, trial.lines.at(next - 1).text, line);
+      continue;
+    }
     if (line.find("[… ") == std::string::npos || !std::regex_search(line, gap, form)) {
       EXPECT_EQ(line, trial.lines.at(next++).text);
       continue;
@@ -173,7 +190,8 @@ TEST(TheFloor, NoLineThatMattersAndThatTheHostWouldShowIsHidden) {
 }
 
 TEST(TheFloor, AGapSaysOnlyWhatIsTrueOfItsLines) {
-  static const std::regex claim(R"re((\d+) (?:with (error words|warnings)|like "([^…"]*)))re");
+  static const std::regex claim(
+      R"re((\d+) (?:(with error words|with warnings|repeated message)|like "([^…"]*)))re");
   size_t claims = 0;
   for (uint64_t seed = 0; seed < kTrials; ++seed) {
     const Trial trial = try_run(seed);
@@ -190,8 +208,8 @@ TEST(TheFloor, AGapSaysOnlyWhatIsTrueOfItsLines) {
         const size_t claimed = std::stoul(at->str(1));
         ++claims;
         if ((*at)[2].matched) {
-          ASSERT_EQ(claimed,
-                    count(at->str(2) == "warnings" ? &OutputLine::warns : &OutputLine::reports));
+          ASSERT_EQ(claimed, count(at->str(2) == "with error words" ? &OutputLine::reports
+                                                                    : &OutputLine::warns));
           continue;
         }
         ASSERT_LE(claimed, gap.end - gap.begin);

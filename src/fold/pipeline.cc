@@ -187,6 +187,7 @@ std::span<const Strategy> strategies() {
       Strategy{"diff", recognise_diff},
       Strategy{"code", recognise_code, false},
       Strategy{"table", recognise_table},
+      Strategy{"log", recognise_log_of_tasks},  // whose names would pass for the paths of matches
       Strategy{"search", recognise_search},
       Strategy{"mixed", recognise_mixed},
       Strategy{"log", recognise_log},

@@ -41,8 +41,8 @@ class Content {
 // Each gives null for other content and for doubtful content, and turns a document down quickly.
 using Recogniser = std::unique_ptr<Content>(const Document& document, const Request& request);
 Recogniser recognise_json, recognise_ndjson, recognise_html, recognise_diff, recognise_code,
-    recognise_table, recognise_search, recognise_mixed, recognise_log, recognise_prose,
-    recognise_listing;
+    recognise_table, recognise_log_of_tasks, recognise_search, recognise_mixed, recognise_log,
+    recognise_prose, recognise_listing;
 
 // Whether a JSON array or object, or a page, could start here, judging by a few bytes.
 bool starts_like_json(std::string_view text);

@@ -1,7 +1,6 @@
 #include "fold/log/evidence.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 #include <vector>
 
@@ -108,7 +107,8 @@ class EvidenceSelector {
     allow(kEachEndTokens);
     for (size_t line = log_.size(), taken = 0; line-- > 0 && taken < kLastWords;) {
       if (log_.is_blank(line)) continue;
-      taken++ == 0 ? selection_.protect(line) : void(selection_.take(line, Shown::kAsSample));
+      if (taken++ == 0) selection_.protect(line);
+      if (!routine_.adds_nothing[line]) selection_.take(line, Shown::kAsSample);
     }
   }
 
@@ -142,23 +142,26 @@ class EvidenceSelector {
     }
   }
 
-  // The first of each kind go before the others.
+  // The first of each kind go before the others, and of those the rarer kinds.
   std::vector<DiagnosticBlock> rank_blocks(Severity severity, bool focused) const {
-    constexpr size_t kMostOfEither = 400;
-    std::vector<DiagnosticBlock> firsts;
-    std::vector<DiagnosticBlock> others;
+    constexpr size_t kMostRanked = 800;
+    std::vector<std::pair<size_t, const DiagnosticBlock*>> ranks;
     std::vector<bool> seen(log_.template_count());
     for (const DiagnosticBlock& block : blocks_) {
-      if (block.severity != severity || run_.is_in_focus(block.headline) != focused ||
-          routine_.adds_nothing[block.headline])
+      const size_t line = block.headline;
+      if (block.severity != severity || run_.is_in_focus(line) != focused ||
+          routine_.adds_nothing[line])
         continue;
-      auto& list = seen[log_.group_of(block.headline)] ? others : firsts;
-      seen[log_.group_of(block.headline)] = true;
-      if (list.size() < kMostOfEither) list.push_back(block);
+      const bool is_first = !seen[log_.group_of(line)];
+      seen[log_.group_of(line)] = true;
+      if (is_first || severity != Severity::kWarning || run_.warnings_fail)
+        ranks.emplace_back(is_first ? 0 : log_.group_size(line), &block);
     }
-    if (severity != Severity::kWarning || run_.warnings_fail)
-      firsts.insert(firsts.end(), others.begin(), others.end());
-    return firsts;
+    std::ranges::sort(ranks);
+    std::vector<DiagnosticBlock> ranked;
+    for (size_t i = 0; i < std::min(ranks.size(), kMostRanked); ++i)
+      ranked.push_back(*ranks[i].second);
+    return ranked;
   }
 
   // Each distinct failure gets its name, place and compared values before any gets its

@@ -121,7 +121,12 @@ TEST(Evidence, PassingTestsGoBehindTheNameOfTheirTask) {
   for (const std::string_view ending : {" test: ", ":test: ", "-1  | "}) {
     const auto task = [&](const std::string& name, const std::string& last) {
       const std::string label = concat(name, ending);
-      return lines(90, [&](size_t i) { return concat(label, "(pass) ", word(i), " [2.00ms]"); }) +
+      return lines(90,
+                   [&](size_t i) {
+                     const std::string file =
+                         concat(label, '\n', label, "test/", word(i), ".ts:\n");
+                     return concat(i % 9 == 0 ? file : "", label, "(pass) ", word(i), " [2.00ms]");
+                   }) +
              concat(label, last, '\n');
     };
     const std::string view =
@@ -129,6 +134,8 @@ TEST(Evidence, PassingTestsGoBehindTheNameOfTheirTask) {
                           task("packages/web", "(fail) rounds up"), task("cli", "90 passed")),
                    {.purpose = calls::Purpose::kUnknownTool});
     EXPECT_THAT(view, Not(HasSubstr(concat(ending, "(pass) ", word(45)))));
+    EXPECT_THAT(view, Not(HasSubstr(concat("test/", word(18)))));
+    EXPECT_THAT(view, HasSubstr(concat("\npackages/web", ending, "test/", word(81), ".ts:\n")));
     EXPECT_THAT(view, HasSubstr(concat("\n@shop/core", ending, "it weighs 1200 g\n")));
     EXPECT_THAT(view, HasSubstr(concat("\npackages/web", ending, "(fail) rounds up\n")));
   }

@@ -72,8 +72,10 @@ class OutlineReader {
     if (!starts_step) set_style(entry, is_in_block);
     // A total is about all the tests above it, and not about the last.
     if (log_.kind(line) == LineKind::kTotal)
-      std::erase_if(open_,
-                    [&](const Open& open) { return log_.kind(open.line) == LineKind::kPass; });
+      std::erase_if(open_, [&](const Open& open) {
+        return log_.kind(open.line) == LineKind::kPass ||
+               log_.kind(open.line) == LineKind::kSection;
+      });
     while (!open_.empty() && ends(open_.back(), entry)) open_.pop_back();
     if (entry.style != kPlain) close_section(entry);
     // Progress tells what a diagnostic is about, and nothing about other lines.
@@ -184,7 +186,7 @@ class OutlineReader {
 }  // namespace
 
 Headings::Headings(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks)
-    : parents_(log.size()) {
+    : log_(log), parents_(log.size()) {
   OutlineReader reader(log);
   for (uint32_t line = 0; line < log.size(); ++line) {
     const bool step = starts_step(log, line);
@@ -199,8 +201,15 @@ Headings::Headings(const TemplatedLog& log, std::span<const DiagnosticBlock> blo
 
 std::vector<size_t> Headings::of(size_t line) const {
   std::vector<size_t> found;
-  for (auto above = parent(line); above && found.size() < kMostHeadings; above = parent(*above))
+  for (auto above = parent(line); above && found.size() < kMostHeadings; above = parent(*above)) {
+    // Two kinds of heading that take turns seem to head each other, all the way up.
+    const auto is_sibling = [&](size_t other) {
+      return log_.group_of(other) == log_.group_of(*above) &&
+             log_.indent(other) == log_.indent(*above);
+    };
+    if (is_sibling(line) || std::ranges::any_of(found, is_sibling)) break;
     found.push_back(*above);
+  }
   const auto later_step = std::ranges::upper_bound(steps_, line);
   if (later_step != steps_.begin() && later_step[-1] < (found.empty() ? line : found.back()))
     found.push_back(later_step[-1]);

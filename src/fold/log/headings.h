@@ -33,6 +33,7 @@ class Headings {
   std::vector<size_t> of(size_t line) const;
 
  private:
+  const TemplatedLog& log_;
   std::vector<uint32_t> parents_;  // a line without one names itself
   std::vector<uint32_t> steps_;
 };

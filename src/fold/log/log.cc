@@ -111,4 +111,8 @@ std::unique_ptr<Content> recognise_log(const Document& document, const Request& 
   return found.machine_made_reaches(35) || (repetitive && !is_cut_answer) ? log() : nullptr;
 }
 
+std::unique_ptr<Content> recognise_log_of_tasks(const Document& document, const Request& request) {
+  return LogPrefix(document).has_tasks() ? recognise_log(document, request) : nullptr;
+}
+
 }  // namespace ctxfold::fold

@@ -23,6 +23,7 @@ class LogPrefix {
   size_t length_in(std::string_view line) const;
   // Of a line without its prefix. Only a task that lists passing tests is known.
   std::string_view task_in(std::string_view text) const;
+  bool has_tasks() const { return !tasks_.empty(); }
   bool has_timestamps() const { return !first_stamp_.empty(); }
   // States the fixed text and timestamps that were taken off the lines; empty if none were.
   std::string note(bool with_timestamps) const;

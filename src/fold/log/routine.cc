@@ -148,10 +148,17 @@ class RoutineFinder {
         text::contains_any(text::lowercase(log_[line]), {"skip", "ignored", "xfail", "○", "↓"}))
       return false;
     if (log_.is_routine(line)) return steps_ >= kMany;
+    if (is_common && steps_ >= kMany && names_file_of_tests(line)) return true;
     found_.adds_nothing[line] = is_common && was_said(line);
     if (found_.adds_nothing[line]) return true;
     return is_common && kind != LineKind::kTotal && tells_of_routine(line) &&
            group_uses_[log_.group_of(line)]++ > 0;
+  }
+
+  // A view still shows it above any line of that file.
+  bool names_file_of_tests(size_t line) const {
+    return line + 1 < log_.size() && log_.kind(line + 1) == LineKind::kPass &&
+           log_.message(line).ends_with(':') && !text::contains(log_.message(line), " ");
   }
 
   // Of a line that has many like it.

@@ -191,14 +191,15 @@ void LineSelection::take_matches(size_t most) {
 
 void LineSelection::take_rare_lines(const std::function<bool(size_t line)>& wanted) {
   constexpr size_t kMostCandidates = 20'000;
-  constexpr size_t kFewestAlike = 4;
+  // A group is rare beside the lines that it interrupts.
+  const size_t most_alike = std::clamp<size_t>(log_.size() / 100, 3, 24);
   std::vector<bool> seen(log_.template_count());
   for (size_t line = 0; line < log_.size(); ++line) {
     if (has(line)) seen[log_.group_of(line)] = true;
   }
   std::vector<size_t> lines;
   for (size_t line = log_.size(); line-- > 0 && lines.size() < kMostCandidates;) {
-    if (has(line) || (seen[log_.group_of(line)] && log_.group_size(line) >= kFewestAlike)) continue;
+    if (has(line) || (seen[log_.group_of(line)] && log_.group_size(line) > most_alike)) continue;
     const LineKind kind = log_.kind(line);
     if (kind == LineKind::kBlank || kind == LineKind::kFrame || kind == LineKind::kDetail ||
         !wanted(line))
@@ -206,7 +207,10 @@ void LineSelection::take_rare_lines(const std::function<bool(size_t line)>& want
     seen[log_.group_of(line)] = true;
     lines.push_back(line);
   }
-  std::ranges::stable_sort(lines, {}, [&](size_t line) { return log_.group_size(line); });
+  // What follows a blank line is more likely a heading, which tells little alone.
+  std::ranges::stable_sort(lines, {}, [&](size_t line) {
+    return std::pair(line > 0 && log_.is_blank(line - 1), log_.group_size(line));
+  });
   lines.resize(std::min(lines.size(), request_.settings.max_log_lines.value_or(SIZE_MAX)));
   for (const size_t line : lines) take(line, Shown::kAsSample);
 }
