@@ -107,8 +107,7 @@ void check(std::string_view input) {
   const std::string original = renumber_tracers(input);
 
   const fold::Outcome outcome = testing::fold_text(original, request, gate);
-  // The HTML parser is stopped by an exception when a page costs too much.
-  require(outcome.is_stable() || outcome.strategy == "html", "a strategy does not throw");
+  require(outcome.is_stable(), "a strategy does not throw");
   if (!outcome.folded()) return;
 
   const std::string view = outcome.view(testing::kHash);

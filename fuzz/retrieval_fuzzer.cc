@@ -6,7 +6,7 @@
 #include "store/packing.h"
 #include "store/retrieval.h"
 #include "testing/samples.h"
-#include "text/json_lines.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

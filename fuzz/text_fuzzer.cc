@@ -3,9 +3,8 @@
 
 #include "fuzzer.h"
 #include "testing/samples.h"
-#include "text/json_lines.h"
+#include "text/json_tree.h"
 #include "text/lines.h"
-#include "text/scan.h"
 #include "text/strings.h"
 #include "text/terminal.h"
 #include "text/tokens.h"
@@ -50,17 +49,11 @@ void check_json_lines(std::string_view input) {
 }
 
 void check_scans(std::string_view input) {
-  text::for_each_block(input, [](const char* block, size_t /*offset*/, uint64_t /*valid*/) {
-    const text::Scanner& best = text::best_scanner();
-    const text::Scanner& portable = text::portable_scanner();
-    require(best.newlines(block) == portable.newlines(block) &&
-                best.terminal_controls(block) == portable.terminal_controls(block) &&
-                best.classes(block) == portable.classes(block),
-            "vector instructions change no result");
-    return true;
-  });
   const text::Lines lines(input);
   require(lines.size() == text::count_lines(input), "lines are counted one way");
+  require(
+      lines.size() == text::split(input, '\n').size() - (input.empty() || input.ends_with('\n')),
+      "vector instructions find every line");
   require(lines.slice({0, lines.size()}) == input, "the lines hold every byte");
   require(text::estimate_tokens(input) <= 3 * input.size() + 1, "the estimate is bounded");
 

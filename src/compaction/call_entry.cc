@@ -8,7 +8,6 @@
 #include "text/instructions.h"
 #include "text/json.h"
 #include "text/lines.h"
-#include "text/phrases.h"
 #include "text/strings.h"
 #include "text/terminal.h"
 #include "text/utf8.h"

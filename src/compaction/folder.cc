@@ -7,7 +7,6 @@
 #include "text/digest.h"
 #include "text/instructions.h"
 #include "text/lines.h"
-#include "text/phrases.h"
 #include "text/sections.h"
 #include "text/strings.h"
 #include "text/utf8.h"

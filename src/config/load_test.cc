@@ -31,12 +31,12 @@ class Load : public ::testing::Test {
     std::filesystem::create_directories(project_);
   }
   ~Load() override {
-    for (const auto& [name, value] : before_) platform::set_environment(name.c_str(), value);
+    for (const auto& [name, value] : before_) testing::set_environment(name.c_str(), value);
   }
 
   void set(const char* name, const std::string& value) {
     before_.try_emplace(name, platform::environment(name));
-    platform::set_environment(name, value);
+    testing::set_environment(name, value);
   }
   void user_file(std::string_view text) {
     scratch_.write("home/.config/ctxfold/config.json", text);

@@ -53,14 +53,14 @@ constexpr std::array kTunings{
 class AnyProjectFile : public ::testing::TestWithParam<unsigned> {
  protected:
   AnyProjectFile() {
-    platform::set_environment("XDG_CONFIG_HOME", scratch_.path().string());
+    testing::set_environment("XDG_CONFIG_HOME", scratch_.path().string());
     boost::json::object user{{"storage", {{"kind", "memory"}}}};
     add(user, kTunings, GetParam() % 3);
     add(user, kVetoes, GetParam() % 4 == 3 ? 1 : 0);
     scratch_.write("ctxfold/config.json", serialize(user));
     add(project_, kTunings, 6);
   }
-  ~AnyProjectFile() override { platform::set_environment("XDG_CONFIG_HOME", config_home_); }
+  ~AnyProjectFile() override { testing::set_environment("XDG_CONFIG_HOME", config_home_); }
 
   void add(boost::json::object& options, std::span<const char* const> choices, size_t count) {
     while (count-- > 0) {

@@ -1,6 +1,6 @@
 #include "fold/document.h"
 
-#include "text/json_lines.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/terminal.h"
 #include "text/utf8.h"

@@ -49,6 +49,10 @@ struct RatedRecords {
 RatedRecords rate_records(size_t count,
                           const std::function<void(size_t record, const FieldVisitor&)>& fields);
 
+// Whether a field reports a failure, by its words or by its name: "status": 503, "ok": false.
+// Both come without quotes.
+bool reports_failure(std::string_view name, std::string_view value);
+
 // The required rows and up to `ceiling` others, with a run of records at each end, which shows
 // their order, and with all outliers where they are few: within half the ceiling, or rare and
 // within `most_outliers`. If they are too many for that, those with a status may still be few
@@ -56,11 +60,13 @@ RatedRecords rate_records(size_t count,
 // something rare sets apart.
 Selection select_records(std::span<Row> rows, size_t ceiling, size_t most_outliers = 0);
 
-// Beyond these numbers, outliers, failures and query matches no longer set records apart, and a
-// sample of them says as much as all.
-constexpr size_t most_rare_records(size_t records) { return records / 10; }
-constexpr size_t most_telling_failures(size_t records) { return records / 4; }
-constexpr size_t most_telling_matches(size_t records) { return records / 2; }
+inline constexpr size_t kMostMatchesOfARareTerm = 12;
+
+// Requires the rows that fail, then those that match the query, given their hits(). Where they are
+// more than `room`, or too common to set rows apart, a `sample` of their kinds says as much as all.
+// Returns the room that is left.
+size_t require_evidence(std::span<Row> rows, const std::vector<uint64_t>& hits, size_t room,
+                        size_t sample);
 
 // Equal for texts that differ only in their digits.
 uint64_t shape_of_text(std::string_view text);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "text/phrases.h"
+#include "text/strings.h"
 #include "text/word_table.h"
 
 namespace ctxfold::fold {

@@ -2,26 +2,28 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/date_time/c_time.hpp>
 #include <chrono>
+#include <ctime>
 #include <iomanip>
 #include <sstream>
-
-#include "platform/system.h"
 
 namespace ctxfold::platform {
 namespace {
 
-std::string format_calendar(const std::tm& parts, const char* format) {
+using Calendar = boost::date_time::c_time;
+
+std::string format_time(int64_t unix_ms, decltype(&Calendar::gmtime) convert, const char* format) {
+  const std::time_t time = unix_ms / 1000;
+  std::tm parts{};
   std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+  return {text.data(), std::strftime(text.data(), text.size(), format, convert(&time, &parts))};
 }
 
 }  // namespace
 
 int64_t system_time() {
-  return std::chrono::duration_cast<std::chrono::milliseconds>(
-             std::chrono::system_clock::now().time_since_epoch())
-      .count();
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
 int64_t days_ago(size_t days) {
@@ -31,11 +33,11 @@ int64_t days_ago(size_t days) {
 }
 
 std::string local_time(int64_t unix_ms, const char* format) {
-  return format_calendar(local_calendar(unix_ms / 1000), format);
+  return format_time(unix_ms, Calendar::localtime, format);
 }
 
 std::string utc_time(int64_t unix_ms, const char* format) {
-  return format_calendar(utc_calendar(unix_ms / 1000), format);
+  return format_time(unix_ms, Calendar::gmtime, format);
 }
 
 std::optional<int64_t> parse_utc_time(const std::string& text) {

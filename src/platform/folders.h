@@ -10,8 +10,6 @@ namespace ctxfold::platform {
 
 // Empty for a variable that is unset or blank.
 std::optional<std::string> environment(const char* name);
-// No value removes the variable. Not safe while other threads run.
-void set_environment(const char* name, const std::optional<std::string>& value);
 
 std::filesystem::path home_folder();
 std::filesystem::path config_folder();  // XDG_CONFIG_HOME, or ~/.config

@@ -1,7 +1,6 @@
 // What the portable files of this folder need from posix/ and windows/.
 #pragma once
 
-#include <ctime>
 #include <filesystem>
 #include <string>
 #include <system_error>
@@ -15,8 +14,5 @@ std::string read_environment(const char* name);
 bool is_same_name(const std::filesystem::path& one, const std::filesystem::path& other);
 
 std::error_code make_private_folder(const std::filesystem::path& folder);
-
-std::tm local_calendar(std::time_t time);
-std::tm utc_calendar(std::time_t time);
 
 }  // namespace ctxfold::platform

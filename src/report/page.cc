@@ -11,7 +11,7 @@
 #include "platform/files.h"
 #include "report/report.h"
 #include "report/side_by_side.h"
-#include "text/json_lines.h"
+#include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -3,7 +3,7 @@
 
 #include "store/retrieval.h"
 #include "text/instructions.h"
-#include "text/json_lines.h"
+#include "text/json_tree.h"
 #include "text/lines.h"
 #include "text/sections.h"
 #include "text/strings.h"

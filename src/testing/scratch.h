@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <random>
 #include <sstream>
 #include <string>
@@ -53,5 +55,15 @@ class Scratch {
  private:
   std::filesystem::path path_;
 };
+
+// No value removes the variable. Not safe while other threads run.
+inline void set_environment(const char* name, const std::optional<std::string>& value) {
+#ifdef _WIN32
+  _wputenv_s(std::filesystem::path(name).c_str(),
+             std::filesystem::path(value.value_or("")).c_str());
+#else
+  value ? setenv(name, value->c_str(), 1) : unsetenv(name);
+#endif
+}
 
 }  // namespace ctxfold::testing

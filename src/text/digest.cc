@@ -7,51 +7,35 @@
 #include <array>
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
-#include <iterator>
 
 #include "text/strings.h"
 
 namespace ctxfold::text {
 namespace {
 
-class Blake2b {
- public:
-  Blake2b() { blake2b_init(&state_, kSumBytes); }
-
-  void add(std::string_view bytes) {
-    blake2b_update(&state_, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+// Of the parts, one after the other.
+std::string digest_of_parts(std::initializer_list<std::string_view> parts, bool with_sizes) {
+  constexpr size_t kSumBytes = 16;  // an input of the hash, so stored digests depend on it
+  blake2b_state state{};
+  blake2b_init(&state, kSumBytes);
+  const auto add = [&](std::string_view bytes) {
+    blake2b_update(&state, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+  };
+  for (const std::string_view part : parts) {
+    if (with_sizes) add(concat(part.size(), ':'));
+    add(part);
   }
-
-  std::string hex() {
-    std::array<uint8_t, kSumBytes> sum{};
-    blake2b_final(&state_, sum.data(), sum.size());
-    std::string digits;
-    boost::algorithm::hex_lower(sum.begin(), sum.begin() + kDigestLength / 2,
-                                std::back_inserter(digits));
-    return digits;
-  }
-
- private:
-  static constexpr size_t kSumBytes = 16;  // an input of the hash, so stored digests depend on it
-
-  blake2b_state state_{};
-};
+  std::array<uint8_t, kSumBytes> sum{};
+  blake2b_final(&state, sum.data(), sum.size());
+  return boost::algorithm::hex_lower(std::string(sum.begin(), sum.begin() + kDigestLength / 2));
+}
 
 }  // namespace
 
-std::string digest(std::string_view content) {
-  Blake2b sum;
-  sum.add(content);
-  return sum.hex();
-}
+std::string digest(std::string_view content) { return digest_of_parts({content}, false); }
 
 std::string digest_of_fields(std::initializer_list<std::string_view> fields) {
-  Blake2b sum;
-  for (const std::string_view field : fields) {
-    sum.add(concat(field.size(), ':'));
-    sum.add(field);
-  }
-  return sum.hex();
+  return digest_of_parts(fields, true);
 }
 
 bool is_digest(std::string_view text) {

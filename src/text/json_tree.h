@@ -1,8 +1,9 @@
-// Parsed JSON whose values are ranges of the source, so that nothing is ever respelled.
+// JSON read as ranges of its source, so that nothing is ever respelled.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,10 +71,15 @@ constexpr std::string_view without_quotes(std::string_view raw) {
   return raw.starts_with('"') ? raw.substr(1, raw.size() - 2) : raw;
 }
 
-// The length of the valid JSON string that `text` starts with, quotes included.
+// The length of the JSON string that `text` starts with, quotes included; all if it has no end.
 size_t json_string_length(std::string_view text);
 
 // The first offset from `offset` on that is in neither white space nor a comment.
 size_t skip_json_filler(std::string_view json, size_t offset);
+
+// The line view of a long JSON value written on one line: the same bytes, with line breaks between
+// the members of each large array or object. Gaps and retrieval both count these lines, so stored
+// views depend on this layout and it must not change. Empty for any other text.
+std::optional<std::string> json_line_view(std::string_view text);
 
 }  // namespace ctxfold::text

@@ -10,13 +10,10 @@ namespace ctxfold::text {
 Lines::Lines(std::string_view text) : text_(text) {
   constexpr size_t kUsualLineBytes = 48;
   starts_.reserve(text.size() / kUsualLineBytes + 2);
-  const Scanner& scanner = best_scanner();
-  for_each_block(text, [&](const char* block, size_t offset, uint64_t) {
-    for (uint64_t ends = scanner.newlines(block); ends != 0; ends &= ends - 1) {
+  for (size_t offset = 0; offset < text.size(); offset += Block::kBytes) {
+    for (uint64_t ends = Block(text.substr(offset)).any_of('\n'); ends != 0; ends &= ends - 1)
       starts_.push_back(static_cast<uint32_t>(offset + std::countr_zero(ends) + 1));
-    }
-    return true;
-  });
+  }
   if (!text.empty() && text.back() != '\n')
     starts_.push_back(static_cast<uint32_t>(text.size() + 1));
 }
@@ -34,11 +31,8 @@ size_t Lines::line_at(size_t offset) const {
 
 size_t count_lines(std::string_view text) {
   size_t count = !text.empty() && text.back() != '\n' ? 1 : 0;
-  const Scanner& scanner = best_scanner();
-  for_each_block(text, [&](const char* block, size_t, uint64_t) {
-    count += std::popcount(scanner.newlines(block));
-    return true;
-  });
+  for (size_t offset = 0; offset < text.size(); offset += Block::kBytes)
+    count += std::popcount(Block(text.substr(offset)).any_of('\n'));
   return count;
 }
 

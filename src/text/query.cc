@@ -36,11 +36,6 @@ bool starts_word(std::string_view text, size_t at) {
   return !is_letter(before) || (is_lower(before) && is_upper(text[at]));
 }
 
-bool starts_with_term(std::string_view text, std::string_view term) {
-  return text.size() >= term.size() && std::equal(term.begin(), term.end(), text.begin(),
-                                                  [](char a, char b) { return a == to_lower(b); });
-}
-
 }  // namespace
 
 Query::Query(std::string_view request) {
@@ -93,7 +88,7 @@ uint64_t Query::hits(std::string_view text) const {
     if (candidates == 0 || !starts_word(text, at)) continue;
     for (; candidates != 0; candidates &= candidates - 1) {
       const int term = std::countr_zero(candidates);
-      if (starts_with_term(text.substr(at), terms_[term])) found |= uint64_t{1} << term;
+      if (starts_without_case(text.substr(at), terms_[term])) found |= uint64_t{1} << term;
     }
   }
   return found;

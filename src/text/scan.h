@@ -1,52 +1,87 @@
-// Byte scans that work on 64 bytes at a time, with vector instructions where the processor has
-// them.
+// Byte scans that work on 64 bytes at a time, with the vector instructions that every processor of
+// its kind has.
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 namespace ctxfold::text {
 
-inline constexpr size_t kBlockBytes = 64;
+// Bit i of each mask that it gives describes byte i.
+class Block {
+ public:
+  static constexpr size_t kBytes = 64;
 
-// Bit i of each mask describes byte i of a block.
-struct ByteClasses {
-  uint64_t lower, upper, vowel, digit, space, newline;
-  uint64_t quote;     // ASCII marks that close-set data is full of: " ' , :
-  uint64_t ascii;     // everything below 0x80
-  uint64_t control;   // below 0x20, apart from tabs and line ends
-  uint64_t repeated;  // equal to the byte before it in the block
-  uint64_t lead_two;  // starts a two-byte character
-  uint64_t lead_cjk;  // starts a character from U+3000 to U+DFFF
-  uint64_t lead_any;  // starts any character beyond ASCII
-  bool operator==(const ByteClasses&) const = default;
-};
-
-// Each function reads exactly kBlockBytes bytes.
-struct Scanner {
-  uint64_t (*newlines)(const char* block);
-  uint64_t (*terminal_controls)(const char* block);  // escape, carriage return and backspace
-  ByteClasses (*classes)(const char* block);
-};
-
-const Scanner& portable_scanner();
-// The fastest scanner that this processor can run. Its results equal the portable one's.
-const Scanner& best_scanner();
-
-// Calls visit(block, offset, valid) until it returns false. A short last block is padded with
-// zeros, and `valid` masks the real bytes.
-template <typename Visit>
-void for_each_block(std::string_view text, Visit visit) {
-  size_t offset = 0;
-  for (; offset + kBlockBytes <= text.size(); offset += kBlockBytes) {
-    if (!visit(text.data() + offset, offset, ~uint64_t{0})) return;
+  // The start of `text`, padded with zeros.
+  explicit Block(std::string_view text) {
+    std::array<char, kBytes> padded;
+    const char* bytes = text.data();
+    if (text.size() < kBytes) [[unlikely]] {
+      padded = {};
+      text.copy(padded.data(), kBytes);
+      bytes = padded.data();
+    }
+    parts_ = {part_at(bytes), part_at(bytes + 16), part_at(bytes + 32), part_at(bytes + 48)};
   }
-  if (offset == text.size()) return;
-  std::array<char, kBlockBytes> last{};
-  std::memcpy(last.data(), text.data() + offset, text.size() - offset);
-  visit(last.data(), offset, (uint64_t{1} << (text.size() - offset)) - 1);
-}
+
+  template <typename... Bytes>
+  uint64_t any_of(Bytes... bytes) const {
+    return where([&](size_t i) { return ((parts_[i] == static_cast<uint8_t>(bytes)) | ...); });
+  }
+
+  // `letters` are in lower case.
+  template <typename... Letters>
+  uint64_t any_letter_of(Letters... letters) const {
+    return where(
+        [&](size_t i) { return (((parts_[i] | 0x20) == static_cast<uint8_t>(letters)) | ...); });
+  }
+
+  uint64_t between(uint8_t first, uint8_t last) const {
+    return where([&](size_t i) { return parts_[i] - first <= static_cast<uint8_t>(last - first); });
+  }
+
+  uint64_t same_as(const Block& other) const {
+    return where([&](size_t i) { return parts_[i] == other.parts_[i]; });
+  }
+
+ private:
+  using Part = uint8_t __attribute__((vector_size(16)));
+
+  static Part part_at(const char* bytes) {
+    Part part;
+    std::memcpy(&part, bytes, sizeof part);
+    return part;
+  }
+
+  template <typename Test>
+  static uint64_t where(Test test) {
+    return bits_of(test(0)) | bits_of(test(1)) << 16 | bits_of(test(2)) << 32 |
+           bits_of(test(3)) << 48;
+  }
+
+  // A comparison sets all bits of a byte, or none.
+  template <typename Comparison>
+  static uint64_t bits_of(Comparison bytes) {
+#if defined(__SSE2__)
+    return static_cast<uint64_t>(_mm_movemask_epi8(std::bit_cast<__m128i>(bytes)));
+#else
+    // Each byte keeps the bit of its place, and the product adds them up in its top byte.
+    const auto gather = [](uint64_t half) {
+      return (half & 0x8040201008040201) * 0x0101010101010101 >> 56;
+    };
+    const auto [low, high] = std::bit_cast<std::array<uint64_t, 2> >(bytes);
+    return gather(low) | gather(high) << 8;
+#endif
+  }
+
+  std::array<Part, kBytes / sizeof(Part)> parts_{};
+};
 
 }  // namespace ctxfold::text

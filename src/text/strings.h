@@ -1,7 +1,9 @@
 // Small helpers for ASCII text, shared by every parser here.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,11 +36,34 @@ constexpr bool contains(std::string_view s, std::string_view part) {
   return s.find(part) != std::string_view::npos;
 }
 
+// Whether `s` starts with `start`, which is in lower case, in any case.
+constexpr bool starts_without_case(std::string_view s, std::string_view start) {
+  return std::ranges::equal(s.substr(0, start.size()), start, {}, to_lower);
+}
+
 // Removes `prefix` from the front of `s` if it is there.
 constexpr bool consume(std::string_view& s, std::string_view prefix) {
   if (!s.starts_with(prefix)) return false;
   s.remove_prefix(prefix.size());
   return true;
+}
+
+using Phrases = std::initializer_list<std::string_view>;
+
+inline bool starts_with_any(std::string_view text, Phrases phrases) {
+  return !text.empty() && std::ranges::any_of(phrases, [&](std::string_view phrase) {
+    return phrase[0] == text[0] && text.starts_with(phrase);  // the first test spares a call
+  });
+}
+
+inline bool contains_any(std::string_view text, Phrases phrases) {
+  return std::ranges::any_of(phrases,
+                             [&](std::string_view phrase) { return contains(text, phrase); });
+}
+
+// The letters that `text` starts with.
+inline std::string_view leading_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, is_letter)};
 }
 
 // Removes the decimal number at the front of `s`, if there is one and it fits.

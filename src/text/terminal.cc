@@ -10,14 +10,11 @@ namespace ctxfold::text {
 namespace {
 
 size_t find_control(std::string_view text) {
-  size_t found = text.size();
-  const Scanner& scanner = best_scanner();
-  for_each_block(text, [&](const char* block, size_t offset, uint64_t) {
-    const uint64_t controls = scanner.terminal_controls(block);
-    if (controls != 0) found = offset + std::countr_zero(controls);
-    return controls == 0;
-  });
-  return found;
+  for (size_t offset = 0; offset < text.size(); offset += Block::kBytes) {
+    const uint64_t controls = Block(text.substr(offset)).any_of('\x1b', '\r', '\b');
+    if (controls != 0) return offset + std::countr_zero(controls);
+  }
+  return text.size();
 }
 
 // The length of the ECMA-48 sequence that starts `text`; 1 if it is cut short or unknown.
@@ -42,21 +39,17 @@ size_t escape_length(std::string_view text) {
 }
 
 std::string_view first_word(std::string_view frame) {
-  const auto begin = std::ranges::find_if(frame, is_letter);
-  return {begin, std::find_if_not(begin, frame.end(), is_letter)};
+  return leading_word({std::ranges::find_if(frame, is_letter), frame.end()});
 }
 
 // A line of JSON, markup or delimited values, which may well hold slashes and percentages.
 bool is_record(std::string_view frame) {
   frame = trim_left(frame);
-  if (frame.starts_with("{\"") || frame.starts_with("</") ||
-      (frame.size() > 1 && frame[0] == '<' && is_letter(frame[1]))) {
-    return true;
-  }
+  const bool opens_tag = frame.size() > 1 && frame[0] == '<' && is_letter(frame[1]);
+  if (opens_tag || starts_with_any(frame, {"{\"", "</"})) return true;
   const auto separators =
       std::ranges::count_if(frame, [](char c) { return c == ',' || c == ';' || c == '\t'; });
-  return separators >= 2 && !contains(frame, "  ") && !contains(frame, "%, ") &&
-         !contains(frame, "), ");
+  return separators >= 2 && !contains_any(frame, {"  ", "%, ", "), "});
 }
 
 // Two rows of delimited values, such as "7,45%" and "8,50%", have as many separators.
@@ -79,10 +72,7 @@ bool is_progress(std::string_view frame, std::string_view next, bool erased) {
   if (erased) return true;
   if (is_record(frame) || are_rows(frame, next.substr(0, kLongestRow))) return false;
   if (word.empty()) return std::ranges::count(frame, ',') < 2;
-  if (contains(frame, "%") || contains(frame, "B/s") || contains(frame, " kB") ||
-      contains(frame, " MB")) {
-    return true;
-  }
+  if (contains_any(frame, {"%", "B/s", " kB", " MB"})) return true;
   const bool counts = contains(frame, "/") || contains(frame, "...");
   return counts && word == first_word(next.substr(0, kLookAhead));
 }

@@ -4,7 +4,7 @@
 
 #include "text/digest.h"
 #include "text/instructions.h"
-#include "text/json_lines.h"
+#include "text/json_tree.h"
 #include "text/lines.h"
 #include "text/query.h"
 #include "text/scan.h"
@@ -27,16 +27,23 @@ std::string resolved(std::string_view text) {
   return resolve_terminal(text).value_or(std::string(text));
 }
 
-TEST(Scanner, TheBestEqualsThePortableOne) {
-  const auto expect_equal = [](const std::string& block) {
-    const char* bytes = block.data();
-    ASSERT_EQ(best_scanner().newlines(bytes), portable_scanner().newlines(bytes));
-    ASSERT_EQ(best_scanner().terminal_controls(bytes), portable_scanner().terminal_controls(bytes));
-    ASSERT_TRUE(best_scanner().classes(bytes) == portable_scanner().classes(bytes));
+TEST(Block, AgreesWithATestOfEachByte) {
+  const auto expect_equal = [](const std::string& bytes) {
+    const Block block(bytes);
+    const Block next(std::string_view(bytes).substr(1));
+    for (size_t i = 0; i < Block::kBytes; ++i) {
+      const auto byte = static_cast<unsigned char>(i < bytes.size() ? bytes[i] : 0);
+      ASSERT_EQ(block.any_of('\n', '\xE4') >> i & 1, byte == '\n' || byte == 0xE4);
+      ASSERT_EQ(block.between(0x61, 0xC0) >> i & 1, byte >= 0x61 && byte <= 0xC0);
+      ASSERT_EQ(block.any_letter_of('e') >> i & 1, byte == 'e' || byte == 'E');
+      if (i + 1 >= bytes.size()) continue;
+      ASSERT_EQ(block.same_as(next) >> i & 1, bytes[i] == bytes[i + 1]);
+    }
   };
-  std::string block(kBlockBytes, '\0');
+  expect_equal("short\n");
+  std::string block(Block::kBytes, '\0');
   for (size_t first = 0; first < 256; ++first) {  // every byte at every place
-    for (size_t i = 0; i < kBlockBytes; ++i) block[i] = static_cast<char>(first + i);
+    for (size_t i = 0; i < block.size(); ++i) block[i] = static_cast<char>(first + i);
     expect_equal(block);
   }
   std::mt19937_64 random(1);

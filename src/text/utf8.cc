@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kMostContinuations = 3;
 
+constexpr bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
+
 const utf8proc_uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
@@ -19,18 +21,21 @@ const utf8proc_uint8_t* bytes_of(std::string_view text) {
 }  // namespace
 
 char32_t consume_character(std::string_view& text) {
-  utf8proc_int32_t character = 0;
-  const auto length = utf8proc_iterate(bytes_of(text), std::ssize(text), &character);
+  utf8proc_int32_t character = static_cast<unsigned char>(text[0]);
+  const auto length =
+      is_ascii(text[0]) ? 1 : utf8proc_iterate(bytes_of(text), std::ssize(text), &character);
   text.remove_prefix(length > 0 ? length : 1);
   return length > 0 ? static_cast<char32_t>(character) : U'\uFFFD';
 }
 
 bool is_valid_utf8(std::string_view text) {
-  while (!text.empty()) {
+  while (true) {
+    text = {std::ranges::find_if_not(text, is_ascii), text.end()};
+    if (text.empty()) return true;
     const size_t before = text.size();
-    if (consume_character(text) == U'\uFFFD' && before - text.size() == 1) return false;
+    consume_character(text);
+    if (before - text.size() == 1) return false;
   }
-  return true;
 }
 
 std::string to_valid_utf8(std::string_view text) {
@@ -45,13 +50,7 @@ std::string to_valid_utf8(std::string_view text) {
 
 size_t count_characters(std::string_view text) {
   size_t count = 0;
-  for (; !text.empty(); ++count) {
-    if (is_ascii(text[0])) {
-      text.remove_prefix(1);
-    } else {
-      consume_character(text);
-    }
-  }
+  for (; !text.empty(); ++count) consume_character(text);
   return count;
 }
 

@@ -6,8 +6,6 @@
 
 namespace ctxfold::text {
 
-constexpr bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
-
 bool is_valid_utf8(std::string_view text);
 // With U+FFFD for each invalid byte, for formats that cannot carry those.
 std::string to_valid_utf8(std::string_view text);

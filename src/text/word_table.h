@@ -31,9 +31,8 @@ class WordTable {
     if (word.empty()) return nullptr;
     for (size_t next = first_[bucket(word)]; next != 0; next = entries_[next - 1].next) {
       const Entry& entry = entries_[next - 1];
-      bool same = entry.word.size() == word.size();
-      for (size_t i = 0; same && i < word.size(); ++i) same = entry.word[i] == to_lower(word[i]);
-      if (same) return &entry.meaning;
+      if (entry.word.size() == word.size() && starts_without_case(word, entry.word))
+        return &entry.meaning;
     }
     return nullptr;
   }

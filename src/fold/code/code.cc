@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "fold/code/language.h"
 #include "fold/code/syntax.h"
 #include "fold/document.h"
 #include "fold/signals.h"
 #include "fold/strategy.h"
 #include "text/strings.h"
+#include "text/word_table.h"
 
 namespace ctxfold::fold {
 namespace {
@@ -23,6 +23,13 @@ struct Body {
 
 // A longer lambda, such as a test suite or a module's wrapper, holds functions of its own.
 constexpr size_t kLongestRoutineLambda = 60;
+
+size_t first_line(TSNode node) { return ts_node_start_point(node).row; }
+
+size_t last_line(TSNode node) {
+  const TSPoint end = ts_node_end_point(node);
+  return end.row - (end.column == 0 && end.row > first_line(node) ? 1 : 0);
+}
 
 bool is_type(TSNode node, std::string_view type) {
   return !ts_node_is_null(node) && ts_node_type(node) == type;
@@ -69,20 +76,29 @@ std::optional<Body> indented_body(const Document& document, TSNode block) {
   return body;
 }
 
+bool is_python(const SyntaxTree& tree) { return is_type(tree.root(), "module"); }
+
 // The bodies of the outermost functions, in order. Signatures, braces and the summary of a Python
 // docstring are not part of them.
-std::vector<Body> find_bodies(const Document& document, const SyntaxTree& tree, Language language) {
+std::vector<Body> find_bodies(const Document& document, const SyntaxTree& tree) {
+  static const text::WordTable<size_t> most_lines{
+      {SIZE_MAX,
+       "function_definition function_declaration generator_function_declaration method_definition "
+       "method_declaration constructor_declaration function_item"},
+      {kLongestRoutineLambda,
+       "arrow_function function_expression generator_function func_literal closure_expression "
+       "lambda_expression"}};
   std::vector<Body> bodies;
   tree.walk([&](TSNode node) {
     const text::LineRange lines{first_line(node), last_line(node) + 1};
     if (lines.size() == 1) return false;
-    const NodeRole role = role_of(node);
-    const bool routine = role == NodeRole::kFunction ||
-                         (role == NodeRole::kLambda && lines.size() <= kLongestRoutineLambda);
-    const TSNode block = routine ? field(node, "body") : TSNode{};
+    const size_t* most = most_lines.find(ts_node_type(node));
+    if (most == nullptr || lines.size() > *most) return true;
+    constexpr std::string_view kField = "body";
+    const TSNode block = ts_node_child_by_field_name(node, kField.data(), kField.size());
     if (ts_node_is_null(block)) return true;
-    std::optional<Body> body = language == Language::kPython ? indented_body(document, block)
-                                                             : braced_body(document, block);
+    std::optional<Body> body =
+        is_python(tree) ? indented_body(document, block) : braced_body(document, block);
     if (!body) return true;
     body->function = lines;
     bodies.push_back(std::move(*body));
@@ -93,17 +109,18 @@ std::vector<Body> find_bodies(const Document& document, const SyntaxTree& tree, 
 
 // Folding less code would save too little to be worth a parse.
 constexpr size_t kSmallestSource = 600;
+constexpr size_t kLargestSource = 1 << 20;
 constexpr size_t kLongestKeptBody = 5;  // lines that are not empty
 // A view with a smaller share of the lines no longer shows what the code is.
 constexpr size_t kLeastPercentKept = 5;
 
 class Code final : public Content {
  public:
-  Code(const Document& document, const Request& request, Language language, SyntaxTree tree)
-      : document_(document), request_(request), language_(language), tree_(std::move(tree)) {}
+  Code(const Document& document, const Request& request, SyntaxTree tree)
+      : document_(document), request_(request), tree_(std::move(tree)) {}
 
   std::optional<Draft> lossy() override {
-    const std::vector<Body> bodies = find_bodies(document_, tree_, language_);
+    const std::vector<Body> bodies = find_bodies(document_, tree_);
     std::vector<uint64_t> hits;
     hits.reserve(bodies.size());
     for (const Body& body : bodies)
@@ -124,12 +141,12 @@ class Code final : public Content {
     draft.keep(document_.size());
     if (hidden == 0 || 100 * (document_.size() - hidden) < kLeastPercentKept * document_.size())
       return std::nullopt;
-    draft.marker_comment = language_ == Language::kPython ? "# " : "// ";
+    draft.marker_comment = is_python(tree_) ? "# " : "// ";
     return draft;
   }
 
   bool well_formed(std::string_view view) override {
-    return SyntaxTree(language_, view, SyntaxTree::OnError::kStop).is_clean();
+    return SyntaxTree(ts_node_language(tree_.root()), view).is_clean();
   }
 
   bool is_data() const override { return false; }
@@ -145,7 +162,6 @@ class Code final : public Content {
 
   const Document& document_;
   const Request& request_;
-  Language language_;
   SyntaxTree tree_;
 };
 
@@ -158,10 +174,9 @@ std::unique_ptr<Content> recognise_code(const Document& document, const Request&
   if (request.failed) return nullptr;
   // Source is an answer, so the parse is spared where no view of it would be sent.
   if (!request.folds_answers()) return nullptr;
-  for (const Language language : guess_languages(document)) {
-    SyntaxTree tree(language, document.text(), SyntaxTree::OnError::kStop);
-    if (tree.is_clean())
-      return std::make_unique<Code>(document, request, language, std::move(tree));
+  for (const TSLanguage* grammar : guess_grammars(document)) {
+    SyntaxTree tree(grammar, document.text());
+    if (tree.is_clean()) return std::make_unique<Code>(document, request, std::move(tree));
   }
   return nullptr;
 }

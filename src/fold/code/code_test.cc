@@ -85,7 +85,7 @@ TEST(Code, GivesUpEarlyOnUnbalancedSourceAndAtTheSamePlaceOnAnyThread) {
   const std::string source = lines(
       20'000, [](size_t i) { return concat("int f", i, "(a<b<c<d, (x) {\n  return a < b ? (c;"); });
   const auto parse = [&] {
-    return SyntaxTree(Language::kCpp, source, SyntaxTree::OnError::kRecover).bytes_parsed();
+    return SyntaxTree(guess_grammars(Document(source)).at(0), source).bytes_parsed();
   };
   auto beside = std::async(std::launch::async, parse);
   const size_t reached = parse();
@@ -97,7 +97,7 @@ TEST(Code, ParsesDenseSoundSourceToItsEnd) {
   const std::string source = lines(2'000, [](size_t i) {
     return concat("int f", i, "(int a) { return g(a, 1) * h<int>(a + 2, b[3]); }");
   });
-  EXPECT_TRUE(SyntaxTree(Language::kCpp, source, SyntaxTree::OnError::kStop).is_clean());
+  EXPECT_TRUE(SyntaxTree(guess_grammars(Document(source)).at(0), source).is_clean());
 }
 
 }  // namespace

@@ -1,167 +1,203 @@
 #include "fold/code/outline.h"
 
 #include <algorithm>
-#include <string>
+#include <optional>
 
-#include "fold/code/language.h"
-#include "fold/code/syntax.h"
 #include "text/lines.h"
 #include "text/strings.h"
 #include "text/utf8.h"
+#include "text/word_table.h"
 
 namespace ctxfold::fold {
 namespace {
 
-constexpr size_t kMostBytes = 256 * 1024;
+constexpr size_t kMostBytes = size_t{256} << 10;
+constexpr size_t kLongestSignature = 2'000;
 
-// The node that names a declaration; null if `node` declares nothing.
-TSNode name_of(TSNode node, NodeRole role) {
-  if (role == NodeRole::kOther || role == NodeRole::kLambda) return {};
-  if (role == NodeRole::kBinding) {
-    const TSNode value = field(node, "value");
-    return !ts_node_is_null(value) && role_of(value) == NodeRole::kLambda ? node : TSNode{};
-  }
-  // In C, "struct point" without a body only mentions the type.
-  if (role == NodeRole::kContainer && ts_node_is_null(field(node, "body"))) return {};
-  if (const TSNode name = field(node, "name"); !ts_node_is_null(name)) return name;
-  if (const TSNode name = field(node, "declarator"); !ts_node_is_null(name)) return name;
-  return field(node, "type");
+enum class Family { kPython, kScript, kGo, kRust, kJava, kC };
+
+const Family* family_of(std::string_view path) {
+  static const text::WordTable<Family> extensions{
+      {Family::kPython, "py pyi pyw"},
+      {Family::kScript, "js jsx mjs cjs ts mts cts tsx"},
+      {Family::kGo, "go"},
+      {Family::kRust, "rs"},
+      {Family::kJava, "java"},
+      {Family::kC, "c cc cpp cxx c++ h hh hpp hxx"}};
+  return text::contains(path, ".") ? extensions.find(path.substr(path.rfind('.') + 1)) : nullptr;
 }
 
-std::vector<Declaration> declarations_in(const SyntaxTree& tree) {
-  std::vector<Declaration> found;
-  tree.walk([&](TSNode node) {
-    const NodeRole role = role_of(node);
-    const TSNode name = name_of(node, role);
-    if (!ts_node_is_null(name)) found.push_back({first_line(name), last_line(node), 0});
-    if (first_line(node) == last_line(node) && !ts_node_is_null(name)) return false;
-    return ts_node_is_null(name) || role == NodeRole::kContainer;
-  });
-  return found;
-}
-
-// What closes the brackets that are open where a fragment breaks off.
-std::string missing_closers(const SyntaxTree& tree) {
-  constexpr std::string_view kOpeners = "([{";
-  constexpr std::string_view kClosers = ")]}";
-  std::string closers;
-  tree.walk([&](TSNode node) {
-    const std::string_view type = ts_node_type(node);
-    if (type.size() != 1 || ts_node_is_missing(node)) return ts_node_has_error(node);
-    if (const size_t kind = kOpeners.find(type); kind != std::string_view::npos)
-      closers += kClosers[kind];
-    if (closers.ends_with(type)) closers.pop_back();
-    return false;
-  });
-  std::ranges::reverse(closers);
-  return closers;
-}
-
-struct Attempt {
-  std::vector<Declaration> declarations;
-  bool clean;
+struct SourceLine {
+  std::string_view code;     // empty for a comment
+  size_t indent = SIZE_MAX;  // which also stands for none that counts, as within a string
 };
 
-Attempt attempt(Language language, const std::string& source) {
-  const SyntaxTree tree(language, source, SyntaxTree::OnError::kRecover);
-  Attempt first{declarations_in(tree), tree.is_clean()};
-  const std::string closers = first.clean ? "" : missing_closers(tree);
-  if (closers.empty()) return first;
-  const SyntaxTree closed(language, text::concat(source, '\n', closers, '\n'),
-                          SyntaxTree::OnError::kRecover);
-  Attempt second{declarations_in(closed), closed.is_clean()};
-  return second.declarations.size() >= first.declarations.size() ? second : first;
+std::string_view first_name(std::string_view code) {
+  return {code.begin(), std::ranges::find_if_not(code, text::is_word)};
 }
 
-bool opens_statement(std::string_view line) {
-  line = text::trim_left(line);
-  const auto word_end = std::ranges::find_if_not(line, text::is_word);
-  return text::is_one_of({line.begin(), word_end},
-                         "if for while switch catch return else try do const let var function");
+bool has_odd_quotes(std::string_view code, std::string_view quote) {
+  bool odd = false;
+  for (size_t at = code.find(quote); at < code.size(); at = code.find(quote, at + quote.size()))
+    odd = !odd;
+  return odd;
 }
 
-// Indented lines may be the members of a class whose head was not read.
-std::vector<Declaration> outline_block(Language language, const text::Lines& lines,
-                                       text::LineRange block) {
-  const std::string source(lines.slice(block));
-  const bool needs_class = language == Language::kJava || language == Language::kJavaScript ||
-                           language == Language::kTypeScript || language == Language::kTsx;
-  if (!needs_class || text::indent_of(lines[block.begin]) == 0)
-    return attempt(language, source).declarations;
-  const Attempt members = attempt(language, text::concat("class _ {", source, "\n}"));
-  std::vector<Declaration> found;
-  bool statements = false;
-  for (size_t i = 1; i < members.declarations.size(); ++i) {
-    const Declaration& member = members.declarations[i];
-    if (member.line >= block.size()) continue;
-    // "if (x) {" is a fine method.
-    statements = statements || opens_statement(lines[block.begin + member.line]);
-    found.push_back(member);
-  }
-  return statements || found.empty() ? attempt(language, source).declarations : found;
+// Whether a line leaves a string open. A fragment may start within one, so the quote has to stand
+// where a value can start.
+bool opens_string(std::string_view code, std::string_view previous, std::string_view quote) {
+  if (!has_odd_quotes(code, quote)) return false;
+  const size_t at = code.rfind(quote);
+  if (at == 0 && code.size() > quote.size())
+    return !text::contains(".,;)", code.substr(quote.size(), 1));
+  const std::string_view before = at == 0 ? previous : text::trim_right(code.substr(0, at));
+  return before.empty() || text::contains(":=(,[{+>?", before.substr(before.size() - 1)) ||
+         (at > 0 && text::is_letter(before.back()));
 }
 
-// Where code starts, in a fragment of Python that may start inside a docstring.
-size_t skip_open_docstring(const text::Lines& lines) {
-  constexpr std::string_view kQuotes = R"(""")";
-  std::string_view previous = ":";
+std::vector<SourceLine> read_source(const text::Lines& source, Family family) {
+  const std::string_view quote =
+      family == Family::kScript || family == Family::kGo ? "`" : R"(""")";
+  std::vector<SourceLine> lines(source.size());
+  std::string_view awaited;  // what closes the string or comment that is open
+  std::string_view previous;
   for (size_t i = 0; i < lines.size(); ++i) {
-    const std::string_view line = text::trim(lines[i]);
-    if (const size_t at = line.find(kQuotes); at != std::string_view::npos) {
-      if (at + kQuotes.size() != line.size()) return 0;
-      const bool opens =
-          at == 0 ? previous.ends_with(':') || previous.starts_with('#') : line[at - 1] != '.';
-      return opens ? 0 : i + 1;
+    const std::string_view code = text::trim(source[i]);
+    const bool is_label = family != Family::kPython && code.substr(first_name(code).size()) == ":";
+    if (awaited == quote) {
+      lines[i].code = code;
+      if (has_odd_quotes(code, quote)) awaited = {};
+    } else if (!awaited.empty()) {
+      if (text::contains(code, awaited)) awaited = {};
+    } else if (text::starts_with_any(code, {"/*", "//", "* "}) || is_label ||
+               (code.starts_with('#') && family != Family::kScript)) {
+      if (code.starts_with("/*") && !text::contains(code, "*/")) awaited = "*/";
+    } else if (!code.empty()) {
+      lines[i] = {code, text::indent_of(source[i])};
+      if (family != Family::kC && opens_string(code, previous, quote)) awaited = quote;
+      previous = code;
     }
-    if (!line.empty()) previous = line;
   }
-  return 0;
+  return lines;
 }
 
-// A fragment climbs out of the blocks that it starts in. Each step outwards starts a run of lines
-// that parses without the others.
-std::vector<text::LineRange> split_blocks(const text::Lines& lines, size_t begin) {
-  std::vector<text::LineRange> blocks;
-  size_t least_indent = SIZE_MAX;
-  bool open = false;
-  for (size_t i = begin; i < lines.size() && least_indent > 0; ++i) {
-    const std::string_view line = text::trim_left(lines[i]);
-    const size_t indent = text::indent_of(lines[i]);
-    if (line.empty() || line[0] == '*' || (open && indent >= least_indent)) continue;
-    if (open) blocks.back().end = i;
-    open = !text::contains(")]}", line.substr(0, 1));
-    if (!open) continue;
-    least_indent = indent;
-    blocks.push_back({i, lines.size()});
+bool goes_on(std::string_view code) {
+  return text::contains("{)]}>", code.substr(0, 1)) || code == "where";
+}
+
+// A statement has the deeper lines below it, and those that go on from them.
+size_t last_line_of(const std::vector<SourceLine>& lines, size_t first) {
+  const auto ends_statement = [](std::string_view code) {
+    return code.ends_with(';') || code.ends_with('}');
+  };
+  if (ends_statement(lines[first].code)) return first;
+  size_t last = first;
+  for (size_t i = first + 1; i < lines.size() && lines[i].indent >= lines[first].indent; ++i) {
+    const auto& [code, indent] = lines[i];
+    if (code.empty()) continue;
+    if (indent == lines[first].indent && !goes_on(code)) break;
+    last = i;
+    if (indent == lines[first].indent && ends_statement(code)) break;
   }
-  return blocks;
+  return last;
+}
+
+enum class Keyword { kModifier, kFunction, kContainer, kAlias, kStatement };
+
+// The first word that is no modifier, which is removed from `code` with them.
+std::optional<Keyword> consume_keyword(std::string_view& code) {
+  static const text::WordTable<Keyword> keywords{
+      {Keyword::kModifier,
+       "export default declare pub async static public private protected abstract final sealed "
+       "unsafe extern inline const synchronized"},
+      {Keyword::kFunction, "def func fn function macro_rules"},
+      {Keyword::kContainer,
+       "class interface enum struct union record trait impl mod namespace module"},
+      {Keyword::kAlias, "type typedef"},
+      {Keyword::kStatement, "if else for while do switch case try catch return await new throw"}};
+  while (true) {
+    const std::string_view word = first_name(code);
+    const Keyword* keyword =
+        word.empty() || text::is_upper(word[0]) ? nullptr : keywords.find(word);
+    if (keyword == nullptr) return std::nullopt;
+    const std::string_view rest = text::trim_left(code.substr(word.size()));
+    if (*keyword == Keyword::kStatement) return *keyword;
+    // The others can be names too.
+    const bool is_called = word != "pub" && code.substr(word.size()).starts_with('(');
+    if (is_called || text::starts_with_any(rest, {":", "=", ".", ",", "?", ";", "["}))
+      return std::nullopt;
+    if (*keyword != Keyword::kModifier) return *keyword;
+    code = word == "pub" && rest.starts_with('(') ? text::trim_left(rest.substr(rest.find(')') + 1))
+                                                  : rest;
+  }
+}
+
+// Whether a statement is a name, parameters and a body: a method, a function in C, or a named arrow
+// function. A call has no body after its brackets, whatever it has within them.
+bool has_parameters_and_body(std::string_view statement, std::string_view first_line,
+                             Family family) {
+  const size_t open = first_line.find('(');
+  const std::string_view head = first_line.substr(0, open);
+  if (family == Family::kScript && text::contains(head, " = ") && text::contains(head, " =>"))
+    return true;
+  // A property without a block is more likely to give a type.
+  if (head.ends_with(": ") && !text::contains(statement, "=> {")) return false;
+  if (open == 0 || open == std::string_view::npos) return false;
+  size_t close = open;
+  for (size_t depth = 1; depth > 0 && ++close < statement.size();)
+    depth += statement[close] == '(' ? 1 : statement[close] == ')' ? -1 : 0;
+  const std::string_view after =
+      text::trim_left(statement.substr(std::min(close + 1, statement.size())));
+  if (text::starts_with_any(after, {"{", "=>"})) return true;
+  // A type, "const", "throws" or initialisers may come first.
+  const bool is_qualified = text::starts_with_any(after, {":", "->"}) || !first_name(after).empty();
+  if (is_qualified && std::min(after.find('{'), after.find("=>")) < after.find(';')) return true;
+  // An interface's methods are what there is to know about it.
+  return family == Family::kJava && text::contains(head, " ") &&
+         !text::contains_any(head, {"=", "."});
+}
+
+// What a statement declares, if anything.
+std::optional<Keyword> declaration_of(std::string_view statement, std::string_view code,
+                                      Family family) {
+  const std::optional<Keyword> keyword = consume_keyword(code);
+  // "struct point" may only be the type of a variable or of a result.
+  const bool mentions_type =
+      family == Family::kC && keyword == Keyword::kContainer &&
+      (text::contains_any(code, {"(", "="}) || !text::contains(statement, "{"));
+  const bool is_listed = keyword == Keyword::kAlias && code.ends_with(',');
+  if (keyword == Keyword::kStatement || is_listed) return std::nullopt;
+  if (keyword && !mentions_type) return keyword;
+  if (family == Family::kPython || family == Family::kGo || family == Family::kRust)
+    return std::nullopt;
+  statement =
+      statement.substr(static_cast<size_t>(code.data() - statement.data()), kLongestSignature);
+  return has_parameters_and_body(statement, code, family) ? std::optional(Keyword::kFunction)
+                                                          : std::nullopt;
 }
 
 }  // namespace
 
 std::vector<Declaration> outline(std::string_view path, std::string_view source) {
-  const std::optional<Language> language = language_of_path(path);
-  if (!language) return {};
+  const Family* family = family_of(path);
+  if (family == nullptr) return {};
   const text::Lines whole(text::first_bytes(text::without_bom(source), kMostBytes));
-  const size_t begin = *language == Language::kPython ? skip_open_docstring(whole) : 0;
-  const std::string signatures = without_bodies(whole, *language);
-  const text::Lines lines(signatures);
-  std::vector<Declaration> all;
-  for (const text::LineRange block : split_blocks(lines, begin)) {
-    for (const Declaration& found : outline_block(*language, lines, block)) {
-      const size_t line = block.begin + found.line;
-      if (line >= block.end || (!all.empty() && line <= all.back().line)) continue;
-      all.push_back({line, std::min(block.begin + found.last_line, block.end - 1), 0});
-    }
-  }
+  const std::vector<SourceLine> lines = read_source(whole, *family);
+  std::vector<Declaration> found;
   std::vector<size_t> enclosing_ends;
-  for (Declaration& declaration : all) {
-    while (!enclosing_ends.empty() && enclosing_ends.back() < declaration.line)
-      enclosing_ends.pop_back();
-    declaration.depth = enclosing_ends.size();
-    enclosing_ends.push_back(declaration.last_line);
+  for (size_t line = 0; line < lines.size(); ++line) {
+    const auto& [code, indent] = lines[line];
+    if (indent == SIZE_MAX || goes_on(code) || text::contains("(.?<", code.substr(0, 1))) continue;
+    const size_t last = last_line_of(lines, line);
+    const std::optional<Keyword> kind =
+        declaration_of(whole.slice({line, last + 1}), code, *family);
+    if (!kind) continue;
+    while (!enclosing_ends.empty() && enclosing_ends.back() < line) enclosing_ends.pop_back();
+    found.push_back({line, last, enclosing_ends.size()});
+    enclosing_ends.push_back(last);
+    if (kind != Keyword::kContainer) line = last;
   }
-  return all;
+  return found;
 }
 
 }  // namespace ctxfold::fold

@@ -15,9 +15,9 @@ struct Declaration {
 };
 
 // The declarations of a file or of some of its lines, in order and at most one a line. The path's
-// extension gives the language; an unknown one has no outline. Syntax errors cost the declarations
-// near them. What a function declares inside itself is left out, and so is all past the first
-// 256 KiB. Time is linear in the source.
+// extension gives the language; an unknown one has no outline. It goes by keywords and indentation,
+// so a fragment or a syntax error does no harm. What a function declares inside itself is left
+// out, and so is all past the first 256 KiB.
 std::vector<Declaration> outline(std::string_view path, std::string_view source);
 
 }  // namespace ctxfold::fold

@@ -71,6 +71,18 @@ TEST(Outline, IsNotMisledByStringsCallbacksOrContainersWithBrackets) {
               ElementsAre(Declaration{0, 3, 0}));
 }
 
+TEST(Outline, IsNotMisledByLabelsCommentsOrCalls) {
+  EXPECT_THAT(outline("a.go", "func a() {\n\tx := \"`\"\nagain:\n\tb()\n}\n/*\nfunc no() {\n*/\n"),
+              ElementsAre(Declaration{0, 4, 0}));
+  EXPECT_THAT(
+      named_lines("a.js", "fn(a)\nget(a).then((b) => {\n});\ntype = 1;\nconst f = a => a;\n"),
+      ElementsAre(4));
+  EXPECT_THAT(outline("a.cc", "namespace n {\nint f() { return 1; }\n}\n").at(1),
+              (Declaration{1, 1, 0}));
+  EXPECT_THAT(named_lines("A.java", "interface A {\n  int size(int a);\n  int N = f(1);\n}\n"),
+              ElementsAre(0, 1));
+}
+
 TEST(Outline, SurvivesSyntaxErrors) {
   EXPECT_THAT(named_lines("a.go", "func a() {\n\tx := := 1\n}\n\nfunc b() {\n}\n"),
               ElementsAre(0, 4));

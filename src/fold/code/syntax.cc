@@ -1,11 +1,11 @@
 #include "fold/code/syntax.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <iterator>
 #include <mutex>
 
-#include "text/word_table.h"
+#include "text/strings.h"
 
 extern "C" {
 const TSLanguage* tree_sitter_c();
@@ -22,12 +22,56 @@ const TSLanguage* tree_sitter_typescript();
 namespace ctxfold::fold {
 namespace {
 
-const TSLanguage* grammar_of(Language language) {
-  static constexpr std::array kGrammars{
-      tree_sitter_python, tree_sitter_javascript, tree_sitter_typescript,
-      tree_sitter_tsx,    tree_sitter_go,         tree_sitter_rust,
-      tree_sitter_java,   tree_sitter_c,          tree_sitter_cpp};
-  return kGrammars.at(static_cast<size_t>(language))();
+// Languages whose lines start alike.
+struct Dialects {
+  bool (*is_sign)(std::string_view line);
+  std::vector<const TSLanguage*> grammars;
+};
+
+std::vector<Dialects> all_dialects() {
+  using text::starts_with_any;
+  return {{[](std::string_view line) {
+             return starts_with_any(
+                        line, {"def ", "async def ", "from ", "self.", R"(""")", R"(r""")"}) ||
+                    (starts_with_any(line, {"class ", "if "}) && line.ends_with(':'));
+           },
+           {tree_sitter_python()}},
+          {[](std::string_view line) {
+             return starts_with_any(line, {"export ", "function ", "async function ", "const ",
+                                           "import {", "interface ", "module.exports", "this."}) ||
+                    (line.starts_with("var ") && line.ends_with(';')) ||
+                    (line.starts_with("import ") && text::contains(line, " from "));
+           },
+           {tree_sitter_typescript(), tree_sitter_tsx(), tree_sitter_javascript()}},
+          {[](std::string_view line) {
+             return starts_with_any(line, {"func ", "import (", "if err "}) ||
+                    line.ends_with(" struct {");
+           },
+           {tree_sitter_go()}},
+          {[](std::string_view line) {
+             return starts_with_any(line, {"fn ", "pub ", "impl", "use ", "#[", "let mut "});
+           },
+           {tree_sitter_rust()}},
+          {[](std::string_view line) {
+             return starts_with_any(
+                        line, {"import java", "import org.", "public ", "private ", "@Override"}) ||
+                    (line.starts_with("package ") && line.ends_with(';'));
+           },
+           {tree_sitter_java()}},
+          {[](std::string_view line) {
+             return starts_with_any(line, {"#include", "#define ", "#if", "namespace ", "static ",
+                                           "template", "typedef ", "int ", "void ", "std::"});
+           },
+           {tree_sitter_cpp(), tree_sitter_c()}}};
+}
+
+bool may_open_a_file(std::string_view line) {
+  if (line.empty() || text::contains("#/@\"'(;", line.substr(0, 1))) return true;
+  return text::is_one_of(
+      {line.begin(), std::ranges::find_if_not(line, text::is_word)},
+      "import from def class async export function const let var type interface "
+      "enum declare package func use pub fn mod impl struct extern trait public "
+      "namespace using static template typedef int void module r __all__ try if");
 }
 
 // The bytes that tree-sitter has asked for on this thread, freed or not.
@@ -41,14 +85,10 @@ void* counted(void* block, size_t bytes) {
 }
 
 void count_allocations() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    ts_set_allocator(
-        [](size_t size) { return counted(std::malloc(size), size); },
-        [](size_t count, size_t size) { return counted(std::calloc(count, size), count * size); },
-        [](void* block, size_t size) { return counted(std::realloc(block, size), size); },
-        std::free);
-  });
+  ts_set_allocator(
+      [](size_t size) { return counted(std::malloc(size), size); },
+      [](size_t count, size_t size) { return counted(std::calloc(count, size), count * size); },
+      [](void* block, size_t size) { return counted(std::realloc(block, size), size); }, std::free);
 }
 
 // Limits a parse by its work and not by the clock, so that one source always gives one result.
@@ -62,7 +102,6 @@ struct Allowance {
   static constexpr size_t kMostAllocation = size_t{48} << 20;
 
   std::string_view source;
-  bool stop_on_error;
   size_t checks_left = 20 + source.size() / 40;  // the parser checks in every 100 steps
   size_t reads_left = 400 + source.size() / 4;
   size_t allocated_before = allocated_bytes;
@@ -88,19 +127,42 @@ struct Allowance {
     self.bytes_parsed = std::max<size_t>(self.bytes_parsed, state->current_byte_offset);
     if (self.is_spent()) return true;
     --self.checks_left;
-    return self.stop_on_error && state->has_error;
+    return state->has_error;
   }
 };
 
 }  // namespace
 
-SyntaxTree::SyntaxTree(Language language, std::string_view source, OnError on_error)
+std::vector<const TSLanguage*> guess_grammars(const Document& document) {
+  constexpr size_t kSampledLines = 120;
+  constexpr size_t kFewestSigns = 2;
+  constexpr size_t kMostTried = 2;
+  if (!may_open_a_file(document[0])) return {};
+  const std::vector<Dialects> dialects = all_dialects();
+  std::vector<size_t> signs(dialects.size());
+  const size_t stride = 1 + document.size() / kSampledLines;
+  for (size_t line = 0; line < document.size(); line += line < kSampledLines ? 1 : stride) {
+    if (document[line].starts_with("```")) return {};
+    for (size_t i = 0; i < signs.size(); ++i)
+      signs[i] += dialects[i].is_sign(text::trim(document[line])) ? 1 : 0;
+  }
+  std::vector<const TSLanguage*> grammars;
+  const size_t fewest = std::max(kFewestSigns, std::ranges::max(signs) / 2);
+  for (size_t tried = 0; tried < kMostTried && std::ranges::max(signs) >= fewest; ++tried) {
+    const auto best = std::ranges::max_element(signs);
+    std::ranges::copy(dialects[best - signs.begin()].grammars, std::back_inserter(grammars));
+    *best = 0;
+  }
+  return grammars;
+}
+
+SyntaxTree::SyntaxTree(const TSLanguage* grammar, std::string_view source)
     : tree_(nullptr, ts_tree_delete) {
-  if (source.size() > kLargestSource) return;
-  count_allocations();
+  static std::once_flag once;
+  std::call_once(once, count_allocations);
   const std::unique_ptr<TSParser, void (*)(TSParser*)> parser(ts_parser_new(), ts_parser_delete);
-  ts_parser_set_language(parser.get(), grammar_of(language));
-  Allowance allowance{source, on_error == OnError::kStop};
+  ts_parser_set_language(parser.get(), grammar);
+  Allowance allowance{source};
   tree_.reset(ts_parser_parse_with_options(
       parser.get(), nullptr, {&allowance, Allowance::read, TSInputEncodingUTF8, nullptr},
       {&allowance, Allowance::should_stop}));
@@ -108,13 +170,8 @@ SyntaxTree::SyntaxTree(Language language, std::string_view source, OnError on_er
   bytes_parsed_ = tree_ ? source.size() : allowance.bytes_parsed;
 }
 
-bool SyntaxTree::is_clean() const {
-  return tree_ && !ts_node_has_error(ts_tree_root_node(tree_.get()));
-}
-
 void SyntaxTree::walk(const std::function<bool(TSNode)>& visit) const {
-  if (!tree_) return;
-  TSTreeCursor cursor = ts_tree_cursor_new(ts_tree_root_node(tree_.get()));
+  TSTreeCursor cursor = ts_tree_cursor_new(root());
   const std::unique_ptr<TSTreeCursor, void (*)(TSTreeCursor*)> owner(&cursor,
                                                                      ts_tree_cursor_delete);
   while (true) {
@@ -124,37 +181,6 @@ void SyntaxTree::walk(const std::function<bool(TSNode)>& visit) const {
       if (!ts_tree_cursor_goto_parent(&cursor)) return;
     }
   }
-}
-
-NodeRole role_of(TSNode node) {
-  static const text::WordTable<NodeRole> roles{
-      {NodeRole::kFunction,
-       "function_definition function_declaration generator_function_declaration method_definition "
-       "method_declaration constructor_declaration function_item function_signature_item "
-       "function_signature abstract_method_signature"},
-      {NodeRole::kLambda,
-       "arrow_function function_expression generator_function func_literal closure_expression "
-       "lambda_expression"},
-      {NodeRole::kContainer,
-       "class_definition class_declaration abstract_class_declaration interface_declaration "
-       "enum_declaration record_declaration annotation_type_declaration internal_module impl_item "
-       "trait_item mod_item class_specifier struct_specifier union_specifier enum_specifier "
-       "namespace_definition"},
-      {NodeRole::kType,
-       "type_alias_declaration type_spec type_alias struct_item enum_item union_item type_item "
-       "macro_definition type_definition alias_declaration"},
-      {NodeRole::kBinding, "variable_declarator public_field_definition field_definition pair"}};
-  const NodeRole* role = ts_node_is_named(node) ? roles.find(ts_node_type(node)) : nullptr;
-  return role != nullptr ? *role : NodeRole::kOther;
-}
-
-TSNode field(TSNode node, std::string_view name) {
-  return ts_node_child_by_field_name(node, name.data(), static_cast<uint32_t>(name.size()));
-}
-
-size_t last_line(TSNode node) {
-  const TSPoint end = ts_node_end_point(node);
-  return end.row - (end.column == 0 && end.row > first_line(node) ? 1 : 0);
 }
 
 }  // namespace ctxfold::fold

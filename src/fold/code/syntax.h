@@ -1,4 +1,4 @@
-// Tree-sitter's syntax trees, and what their nodes mean in any of the languages.
+// Tree-sitter's syntax trees.
 #pragma once
 
 #include <tree_sitter/api.h>
@@ -6,23 +6,24 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <vector>
 
-#include "fold/code/language.h"
+#include "fold/document.h"
 
 namespace ctxfold::fold {
 
-// Larger sources are not parsed.
-inline constexpr size_t kLargestSource = 1 << 20;
+// The grammars that a document may be written in, likeliest first, by how some of its lines start.
+// None for most other text. Only a parse can tell for sure.
+std::vector<const TSLanguage*> guess_grammars(const Document& document);
 
 class SyntaxTree {
  public:
-  enum class OnError { kRecover, kStop };
+  // The parse ends at a syntax error, or where its work is out of proportion to the source.
+  SyntaxTree(const TSLanguage* grammar, std::string_view source);
 
-  // The work is limited in proportion to the source. A parse that passes the limit has no nodes.
-  SyntaxTree(Language language, std::string_view source, OnError on_error);
-
-  // Whether the source was parsed to its end and has no syntax error.
-  bool is_clean() const;
+  // Whether the source was parsed to its end and has no syntax error. Only then has it nodes.
+  bool is_clean() const { return tree_ && !ts_node_has_error(root()); }
+  TSNode root() const { return ts_tree_root_node(tree_.get()); }
 
   // How far the parse came before it ended or was stopped.
   size_t bytes_parsed() const { return bytes_parsed_; }
@@ -34,22 +35,5 @@ class SyntaxTree {
   std::unique_ptr<TSTree, void (*)(TSTree*)> tree_;
   size_t bytes_parsed_ = 0;
 };
-
-enum class NodeRole {
-  kOther,
-  kFunction,  // has a name
-  kLambda,
-  kContainer,  // a class or the like, whose members are declarations
-  kType,
-  kBinding,  // gives a name to a value, which may be a lambda
-};
-
-NodeRole role_of(TSNode node);
-
-// A null node if there is no such field.
-TSNode field(TSNode node, std::string_view name);
-
-inline size_t first_line(TSNode node) { return ts_node_start_point(node).row; }
-size_t last_line(TSNode node);
 
 }  // namespace ctxfold::fold

@@ -1,12 +1,15 @@
 #include "fold/diff/patch.h"
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "text/strings.h"
 
 namespace ctxfold::fold {
 namespace {
+
+bool is_hunk_header(std::string_view line) {
+  return line.starts_with("@@ -") || line.starts_with("@@@ -");
+}
 
 bool is_metadata(std::string_view line) {
   const std::string_view word = line.substr(0, line.find(' '));
@@ -43,10 +46,6 @@ Hunk read_hunk(const Document& document, size_t line) {
 
 }  // namespace
 
-bool is_hunk_header(std::string_view line) {
-  return line.starts_with("@@ -") || line.starts_with("@@@ -");
-}
-
 bool starts_file_patch(const Document& document, size_t line) {
   if (document[line].starts_with("diff -")) return true;
   return document[line].starts_with("--- ") && line + 2 < document.size() &&
@@ -70,17 +69,41 @@ FilePatch read_file_patch(const Document& document, size_t line) {
   return file;
 }
 
+std::vector<FilePatch> read_diff(const Document& document, bool failed) {
+  constexpr size_t kLatestFirstHunk = 300;
+  const std::string_view top =
+      document.lines().slice({0, std::min(document.size(), kLatestFirstHunk)});
+  if (!is_hunk_header(top) && !text::contains_any(top, {"\n@@ -", "\n@@@ -"})) return {};
+
+  std::vector<FilePatch> files;
+  size_t patch_lines = 0;
+  size_t other_lines = 0;
+  for (size_t line = 0; line < document.size();) {
+    if (starts_file_patch(document, line) || is_hunk_header(document[line])) {
+      files.push_back(read_file_patch(document, line));
+      patch_lines += files.back().lines.size();
+      line = files.back().lines.end;
+      continue;
+    }
+    // Messages, statistics and the rest of a hunk whose start was cut off belong to a diff too.
+    const std::string_view other = document[line++];
+    other_lines += other.empty() || text::contains(" +-", other.substr(0, 1)) ? 0 : 1;
+  }
+  // Test runners print diffs as well, among their other lines.
+  const size_t most_others = std::max<size_t>(12, document.size() / (failed ? 20 : 5));
+  if (other_lines > most_others || 4 * patch_lines < document.size()) return {};
+  return files;
+}
+
 bool is_generated(const Document& document, const FilePatch& file) {
   if (file.hunks.empty()) return false;
-  const std::string_view name = file.path.substr(file.path.rfind('/') + 1);
-  const std::initializer_list<std::string_view> endings{
+  const text::Phrases endings{
       ".lock",  ".lockfile", "-lock.json", ".lock.json", "-lock.yaml", "shrinkwrap.json",
       "go.sum", ".min.js",   ".min.css",   ".js.map",    ".css.map",   ".snap",
       ".pb.go", ".pb.cc",    ".pb.h",      "_pb2.py",    ".g.dart",    "Package.resolved"};
-  if (std::ranges::any_of(endings, [&](std::string_view end) { return name.ends_with(end); }) ||
-      text::contains(file.path, "/node_modules/")) {
+  const auto ends_path = [&](std::string_view ending) { return file.path.ends_with(ending); };
+  if (std::ranges::any_of(endings, ends_path) || text::contains(file.path, "/node_modules/"))
     return true;
-  }
   const text::LineRange first = file.hunks[0].lines;
   if (!text::contains(document[first.begin], " +1,")) return false;
   const std::string_view top =

@@ -1,12 +1,10 @@
 // The files and hunks of a unified diff.
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include "fold/document.h"
-#include "fold/request.h"
 
 namespace ctxfold::fold {
 
@@ -25,23 +23,17 @@ struct FilePatch {
   std::vector<Hunk> hunks;
 };
 
-bool is_hunk_header(std::string_view line);
 bool starts_file_patch(const Document& document, size_t line);
 
 // The patch of one file, from a line that starts one or that is a hunk's header. A hunk that was
 // cut short ends at the first line that cannot be part of it.
 FilePatch read_file_patch(const Document& document, size_t line);
 
+// The patches of a document that is a diff; none for any other. One that a `failed` command
+// printed is more likely to be part of a test's report.
+std::vector<FilePatch> read_diff(const Document& document, bool failed);
+
 // Lockfiles, minified bundles, snapshots and whatever says that a tool wrote it.
 bool is_generated(const Document& document, const FilePatch& file);
-
-// Longer lines are clipped in a very large diff.
-inline constexpr size_t kWidestDiffLine = 1'000;
-
-// Every change stays, but for those in generated files. A very large diff is cut to 20 files and
-// 10 hunks of each, taking first what touches errors or security, then what matches the query,
-// then what changes most. Lines outside the files' patches always stay.
-std::vector<bool> choose_diff_lines(const Document& document, const Request& request,
-                                    std::span<const FilePatch> files);
 
 }  // namespace ctxfold::fold

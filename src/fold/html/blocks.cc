@@ -13,8 +13,8 @@ using Kind = PageBlock::Kind;
 // Extends `lines` over an image, or over the text below a node.
 void cover(const HtmlNode& top, text::LineRange& lines) {
   for_each_node(top, [&](const HtmlNode& node) {
-    const bool image = &node == &top && is_element(node) && tag_of(node) == LXB_TAG_IMG;
-    if (!image && (!is_text(node) || text::is_blank(characters_of(node)))) return true;
+    const bool image = &node == &top && is_image(node);
+    if (!image && (!is_text(node) || text::is_blank(characters_of(node)))) return !is_image(node);
     const size_t first = first_line_of(node);
     const std::string_view source = image ? "" : text::trim_right(characters_of(node));
     const size_t end = first + 1 + static_cast<size_t>(std::ranges::count(source, '\n'));

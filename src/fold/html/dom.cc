@@ -2,9 +2,12 @@
 
 #include <lexbor/dom/interfaces/character_data.h>
 #include <lexbor/html/parser.h>
+#include <lexbor/html/tree/open_elements.h>
 
 #include <algorithm>
-#include <stdexcept>
+#include <array>
+#include <bit>
+#include <new>
 
 namespace ctxfold::fold {
 namespace {
@@ -44,16 +47,23 @@ size_t text_size(const HtmlNode* node) {
   return node != nullptr && is_text(*node) ? characters_of(*node).size() : 0;
 }
 
+// The parser compares each attribute of a tag with those before it.
+bool has_few_attributes(const lxb_html_token_t& token) {
+  constexpr size_t kMostAttributes = 200;
+  size_t count = 0;
+  for (const lxb_html_token_attr_t* one = token.attr_first; one != nullptr; one = one->next)
+    ++count;
+  return count <= kMostAttributes;
+}
+
 // Stands between the tokenizer and the tree builder, which keeps no positions and has no limits.
 class ParseWatch {
  public:
-  ParseWatch(lxb_html_parser_t& parser, lxb_dom_document_t& document, std::string_view page,
-             std::deque<size_t>& lines)
+  ParseWatch(lxb_html_parser_t& parser, lxb_dom_document_t& document, std::string_view page)
       : tree_(*parser.tree),
         build_(parser.tkz->callback_token_done),
         counted_to_(as_lexbor(page)),
-        most_cost_(kLeastParseCost + kParseCostPerByte * page.size()),
-        lines_(lines) {
+        most_cost_(kLeastParseCost + kParseCostPerByte * page.size()) {
     static constexpr lxb_dom_document_mutation_cb_t kCallbacks{.inserted = [](HtmlNode* node) {
       static_cast<ParseWatch*>(node->owner_document->user)->note(*node);
       return lxb_status_t{LXB_STATUS_OK};
@@ -68,6 +78,7 @@ class ParseWatch {
 
  private:
   lxb_html_token_t* take(lxb_html_tokenizer_t* tokenizer, lxb_html_token_t* token) {
+    if (!has_few_attributes(*token)) return nullptr;
     token_ = token;
     if (token->tag_id == LXB_TAG__TEXT) {
       text_line_ = line_of_token();
@@ -75,7 +86,8 @@ class ParseWatch {
       if (const HtmlNode* parent = lxb_html_tree_current_node(&tree_))
         cost_ += text_size(parent->last_child);
     }
-    const HtmlNode* table = innermost_table();
+    const HtmlNode* table =
+        lxb_html_tree_open_elements_find_reverse(&tree_, LXB_TAG_TABLE, LXB_NS_HTML, nullptr);
     const size_t size_before_table = table == nullptr ? 0 : text_size(table->prev);
     token = build_(tokenizer, token, &tree_);
     // What is out of place in a table is put in front of it, with no callback.
@@ -85,14 +97,6 @@ class ParseWatch {
     }
     cost_ += tree_.open_elements->length + tree_.active_formatting->length;
     return cost_ <= most_cost_ ? token : nullptr;
-  }
-
-  const HtmlNode* innermost_table() const {
-    for (size_t i = tree_.open_elements->length; i-- > 0;) {
-      const auto* open = static_cast<const HtmlNode*>(tree_.open_elements->list[i]);
-      if (tag_of(*open) == LXB_TAG_TABLE) return open;
-    }
-    return nullptr;
   }
 
   size_t line_of_token() {
@@ -110,7 +114,8 @@ class ParseWatch {
     if (node.user != nullptr) return;
     // A text in a table waits for the next tag.
     const bool waited = is_text(node) && token_->tag_id != LXB_TAG__TEXT;
-    node.user = &lines_.emplace_back(waited ? text_line_ : line_of_token());
+    // The only room in a node is a pointer, which is null until it is set.
+    node.user = std::bit_cast<void*>(1 + (waited ? text_line_ : line_of_token()));
   }
 
   lxb_html_tree_t& tree_;
@@ -121,27 +126,41 @@ class ParseWatch {
   size_t text_line_ = 0;
   size_t cost_ = 0;
   size_t most_cost_;
-  std::deque<size_t>& lines_;
 };
 
 }  // namespace
 
-Dom::Dom(std::string_view page) {
+std::shared_ptr<const HtmlNode> parse_html(std::string_view page) {
   const std::unique_ptr<lxb_html_parser_t, decltype(&lxb_html_parser_destroy)> parser(
       lxb_html_parser_create(), lxb_html_parser_destroy);
   if (lxb_html_parser_init(parser.get()) != LXB_STATUS_OK) throw std::bad_alloc();
+  lxb_html_parser_scripting_set(parser.get(), true);  // or <noscript> could end the head
   const std::shared_ptr<lxb_html_document_t> html(lxb_html_parse_chunk_begin(parser.get()),
                                                   lxb_html_document_destroy);
   if (html == nullptr) throw std::bad_alloc();
-  document_ = {html, &html->dom_document};
 
-  ParseWatch watch(*parser, *document_, page, lines_);
-  if (lxb_html_parse_chunk_process(parser.get(), as_lexbor(page), page.size()) != LXB_STATUS_OK ||
-      lxb_html_parse_chunk_end(parser.get()) != LXB_STATUS_OK)
-    throw std::runtime_error("the page is too costly to parse");
+  // The parser would count a bare CR as a line.
+  std::string source(page);
+  std::ranges::replace(source, '\r', ' ');
+  ParseWatch watch(*parser, html->dom_document, source);
+  // The watch sees only finished tokens, so one without an end is looked at between chunks.
+  constexpr size_t kChunkBytes = 1 << 16;
+  for (size_t at = 0; at < source.size(); at += kChunkBytes) {
+    const std::string_view chunk = std::string_view(source).substr(at, kChunkBytes);
+    if (lxb_html_parse_chunk_process(parser.get(), as_lexbor(chunk), chunk.size()) !=
+            LXB_STATUS_OK ||
+        !has_few_attributes(*parser->tkz->token))
+      return nullptr;
+  }
+  if (lxb_html_parse_chunk_end(parser.get()) != LXB_STATUS_OK) return nullptr;
+  return {html, &html->dom_document.element->node};
 }
 
-const HtmlNode& Dom::root() const { return document_->element->node; }
+bool is_unread(const HtmlNode& node) {
+  constexpr std::array kTags{LXB_TAG_SCRIPT,   LXB_TAG_STYLE,  LXB_TAG_SELECT,
+                             LXB_TAG_NOSCRIPT, LXB_TAG_IFRAME, LXB_TAG_TEXTAREA};
+  return std::ranges::count(kTags, tag_of(node)) > 0;
+}
 
 std::string_view tag_name(const HtmlNode& element) {
   size_t size = 0;
@@ -157,10 +176,8 @@ std::string_view characters_of(const HtmlNode& text) {
 size_t first_line_of(const HtmlNode& node) {
   const HtmlNode* known = &node;
   while (known != nullptr && known->user == nullptr) known = known->parent;
-  return known == nullptr ? 0 : *static_cast<const size_t*>(known->user);
+  return known == nullptr ? 0 : std::bit_cast<size_t>(known->user) - 1;
 }
-
-bool has_attributes(const HtmlNode& element) { return first_attribute(element) != nullptr; }
 
 bool has_attribute(const HtmlNode& element, std::string_view name) {
   return find_attribute(element, name) != nullptr;
@@ -182,7 +199,7 @@ std::string text_of(const HtmlNode& node) {
     const bool starts_line =
         tag == LXB_TAG_DIV || (tag == LXB_TAG_CODE && before != nullptr && tag_of(*before) == tag);
     if (tag == LXB_TAG_BR || (starts_line && !text.empty() && text.back() != '\n')) text += '\n';
-    return tag != LXB_TAG_BUTTON;
+    return tag != LXB_TAG_BUTTON && tag != LXB_TAG_SVG;
   });
   return text;
 }

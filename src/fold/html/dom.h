@@ -4,7 +4,6 @@
 #include <lexbor/dom/interfaces/node.h>
 #include <lexbor/tag/const.h>
 
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,22 +12,19 @@ namespace ctxfold::fold {
 
 using HtmlNode = lxb_dom_node_t;
 
-class Dom {
- public:
-  // Throws if the parser needs far more work or memory than a page of this size should, which
-  // broken markup can make it do in spite of screen_html().
-  explicit Dom(std::string_view page);
-
-  const HtmlNode& root() const;
-
- private:
-  std::deque<size_t> lines_;  // the nodes point into it
-  std::shared_ptr<lxb_dom_document_t> document_;
-};
+// The root, which owns the tree. Null if the parser was stopped: broken markup can make it need far
+// more work or memory than a page of this size should.
+std::shared_ptr<const HtmlNode> parse_html(std::string_view page);
 
 inline bool is_element(const HtmlNode& node) { return node.type == LXB_DOM_NODE_TYPE_ELEMENT; }
 inline bool is_text(const HtmlNode& node) { return node.type == LXB_DOM_NODE_TYPE_TEXT; }
 inline lxb_tag_id_t tag_of(const HtmlNode& node) { return node.local_name; }
+inline bool is_image(const HtmlNode& node) {
+  return tag_of(node) == LXB_TAG_IMG || tag_of(node) == LXB_TAG_SVG;
+}
+
+// Scripts, styles, menus of options and the like, of which a reader sees no text.
+bool is_unread(const HtmlNode& node);
 
 // In lower case.
 std::string_view tag_name(const HtmlNode& element);
@@ -36,16 +32,15 @@ std::string_view characters_of(const HtmlNode& text);
 // From 0, for a text or an element.
 size_t first_line_of(const HtmlNode& node);
 
-bool has_attributes(const HtmlNode& element);
 bool has_attribute(const HtmlNode& element, std::string_view name);
 // Empty if it is absent.
 std::string_view attribute(const HtmlNode& element, std::string_view name);
 
-// Visits a node and all below it in order, without recursion. `visit` returns whether to enter.
+// Visits a node and all that is read below it, without recursion. `visit` returns whether to enter.
 template <typename Visit>
 void for_each_node(const HtmlNode& top, Visit visit) {
   for (const HtmlNode* node = &top;;) {
-    if (visit(*node) && node->first_child != nullptr) {
+    if (!is_unread(*node) && visit(*node) && node->first_child != nullptr) {
       node = node->first_child;
       continue;
     }

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <map>
-#include <stdexcept>
 
 #include "text/strings.h"
 
@@ -12,9 +11,9 @@ namespace {
 
 // The line on which each text starts, and each image by its alt text.
 std::map<std::string, size_t> starting_lines(std::string_view html) {
-  const Dom dom(html);
+  const auto root = parse_html(html);
   std::map<std::string, size_t> lines;
-  for_each_node(dom.root(), [&](const HtmlNode& node) {
+  for_each_node(*root, [&](const HtmlNode& node) {
     const std::string_view name = is_text(node) ? characters_of(node) : attribute(node, "alt");
     if (!text::is_blank(name)) lines.emplace(text::trim(name), first_line_of(node));
     return true;
@@ -30,6 +29,13 @@ TEST(Dom, KnowsTheLinesOfWhatTheParserMoves) {
             expected);
 }
 
+TEST(Dom, KnowsTheLinesOfALongPage) {
+  std::string page;
+  for (size_t i = 0; i < 9'000; ++i) text::append(page, "<p class=a>line ", i, "\r</p>\n");
+  const std::map<std::string, size_t> lines = starting_lines(page);
+  for (size_t i = 0; i < 9'000; ++i) ASSERT_EQ(lines.at(text::concat("line ", i)), i);
+}
+
 TEST(Dom, RefusesMarkupThatMultipliesItself) {
   std::string reopened = "<p><b title='" + std::string(5'000, 'x') + "'>";
   std::string joined;
@@ -37,8 +43,8 @@ TEST(Dom, RefusesMarkupThatMultipliesItself) {
     reopened += "<p>a";
     joined += "text</x>";
   }
-  EXPECT_THROW(Dom{reopened}, std::runtime_error);
-  EXPECT_THROW(Dom{joined}, std::runtime_error);
+  EXPECT_EQ(parse_html(reopened), nullptr);
+  EXPECT_EQ(parse_html(joined), nullptr);
 }
 
 }  // namespace

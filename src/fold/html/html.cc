@@ -4,7 +4,6 @@
 #include "fold/budget.h"
 #include "fold/gate.h"
 #include "fold/html/blocks.h"
-#include "fold/html/screen.h"
 #include "fold/render.h"
 #include "fold/strategy.h"
 #include "text/strings.h"
@@ -15,7 +14,6 @@ namespace {
 
 using Kind = PageBlock::Kind;
 
-// Of markup, once scripts and styles are out.
 constexpr size_t kLargestPage = 4 << 20;
 constexpr size_t kContentBytes = 28'000;
 constexpr size_t kLargestContent = 36'000;
@@ -74,16 +72,27 @@ std::vector<bool> choose_blocks(const std::vector<PageBlock>& blocks, const text
   return kept;
 }
 
+// Outside scripts, whose own syntax is much the same.
+bool has_template_syntax(std::string_view page) {
+  while (!page.empty()) {
+    const std::string_view markup = page.substr(0, page.find("<script"));
+    if (text::contains_any(markup, {"{{", "{%", "<?php", "<?=", "<%", " th:"})) return true;
+    page.remove_prefix(std::min(page.find("</script", markup.size()), page.size()));
+  }
+  return false;
+}
+
 class Html final : public Content {
  public:
   Html(const Document& document, const Request& request) : document_(document), request_(request) {}
 
   std::optional<Draft> lossy() override {
-    std::optional<std::string> page = screen_html(document_.text());
+    const std::string_view page = document_.text();
     // The parser would replace the letters of another encoding.
-    if (!page || page->size() > kLargestPage || !text::is_valid_utf8(*page)) return std::nullopt;
-    const Dom dom(std::move(*page));
-    const std::vector<PageBlock> blocks = page_blocks(dom.root());
+    if (page.size() > kLargestPage || !text::is_valid_utf8(page)) return std::nullopt;
+    const std::shared_ptr<const HtmlNode> root = parse_html(page);
+    if (root == nullptr) return std::nullopt;
+    const std::vector<PageBlock> blocks = page_blocks(*root);
     size_t bytes = 0;
     for (const PageBlock& block : blocks) bytes += block.text.size();
     if (bytes < kLeastContent) return std::nullopt;
@@ -102,13 +111,9 @@ class Html final : public Content {
   }
 
   bool is_data() const override {
-    if (document_.text().size() < kSmallestDataFile) return false;
     // Pages that show template code escape it or put it in <code>, after the head.
     const std::string_view top = document_.text().substr(0, kSmallestDataFile);
-    const std::optional<std::string> markup = screen_html(top);
-    const std::initializer_list<std::string_view> signs{"{{", "{%", "<?php", "<?=", "<%", " th:"};
-    return markup &&
-           std::ranges::none_of(signs, [&](auto sign) { return text::contains(*markup, sign); });
+    return top.size() == kSmallestDataFile && !has_template_syntax(top);
   }
 
   // The markup is, around text that is kept.
@@ -164,7 +169,8 @@ bool starts_like_html(std::string_view text) {
     if (end == std::string_view::npos) return false;
     text = text::trim_left(text.substr(end + closer.size()));
   }
-  return starts_without_case(text, "<!doctype html") || starts_without_case(text, "<html");
+  return text::starts_without_case(text, "<!doctype html") ||
+         text::starts_without_case(text, "<html");
 }
 
 std::unique_ptr<Content> recognise_html(const Document& document, const Request& request) {

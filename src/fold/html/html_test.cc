@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "fold/html/screen.h"
 #include "testing/samples.h"
 #include "testing/views.h"
 #include "text/strings.h"
@@ -47,11 +46,13 @@ TEST(Html, MarksTheLinesAroundTheMainContent) {
               HasSubstr("Title: Guide\n[… lines 5-6: outside the main text]\n# Real\n"));
 }
 
-TEST(Html, OnlyAttributesThatNothingReadsAreEmptied) {
-  EXPECT_EQ(screen_html(R"(<a class="x" HREF="/a" style="b"><div class="toc" title="{{ c }}">)"),
-            R"(<a class="" HREF="/a" style=""><div class="toc" title="{{ c }}">)");
-  for (const char* tag : {R"(<img alt='a b="c"'>)", R"(<a href=/a?b="c">)", "<p title=\"a\nb\">"})
-    EXPECT_EQ(screen_html(tag), tag);
+TEST(Html, LeavesOutWhatNoReaderSees) {
+  EXPECT_THAT(
+      fold_text(page("<p>Pick<select><option>a</select><textarea>b</textarea> one<template>c"
+                     "</template><noscript><img alt=d></noscript><iframe>e</iframe>"
+                     "<pre>f<script>g</script><svg><text>h</text></svg></pre>"))
+          .body,
+      HasSubstr("Guide\nPick one\n```\nf\n```\n"));
 }
 
 TEST(Html, ALongPageKeepsItsHeadingsAndWhatMatches) {

@@ -5,7 +5,6 @@
 
 #include "fold/html/blocks.h"
 #include "fold/html/roles.h"
-#include "fold/html/row_spans.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -13,7 +12,6 @@ namespace ctxfold::fold {
 namespace {
 
 using Kind = PageBlock::Kind;
-using Role = ElementRole;
 
 // Below this, elements give their plain text, which bounds the recursion.
 constexpr size_t kDeepest = 200;
@@ -24,10 +22,54 @@ size_t number_in(const HtmlNode& element, const char* name) {
   return text::consume_number(value).value_or(1);
 }
 
+// Cells that reach down into later rows of a table. Markdown has none, so they are repeated.
+class RowSpans {
+ public:
+  void start_row() { column_ = 0; }
+  bool reach_this_row() const {
+    return std::ranges::any_of(spans_, [](const Span& span) { return span.rows_left > 0; });
+  }
+
+  // The cells from above that come next in this row, each with the bar that ends it. At the end
+  // of a row, that is all that are left.
+  std::string take_due(bool ends_row) {
+    std::string cells;
+    for (size_t empty = 0; column_ < spans_.size(); ++column_) {
+      Span& span = spans_[column_];
+      if (span.rows_left == 0 && !ends_row) break;
+      if (span.rows_left == 0) {
+        ++empty;
+        continue;
+      }
+      --span.rows_left;
+      cells += std::string(empty, '|') + span.text + '|';
+      empty = 0;
+    }
+    return cells;
+  }
+
+  // The row's own next cell.
+  void add(const std::string& text, size_t columns, size_t rows) {
+    if (rows > 1 && column_ + columns <= kMostColumns) {
+      spans_.resize(std::max(spans_.size(), column_ + columns));
+      for (size_t i = 0; i < columns; ++i) spans_[column_ + i] = {i == 0 ? text : "", rows - 1};
+    }
+    column_ += columns;
+  }
+
+ private:
+  static constexpr size_t kMostColumns = 64;
+  struct Span {
+    std::string text;
+    size_t rows_left = 0;
+  };
+  std::vector<Span> spans_;
+  size_t column_ = 0;
+};
+
 class Converter {
  public:
-  explicit Converter(const HtmlNode& root) : main_(find_main_content(root)) {
-    if (main_ == nullptr) main_ = &root;
+  explicit Converter(const HtmlNode& root) : main_(&find_main_content(root)) {
     for (const HtmlNode* node = main_; node != nullptr; node = node->parent)
       around_main_.insert(node);
     convert(root);
@@ -44,16 +86,17 @@ class Converter {
   }
 
   void convert(const HtmlNode& node) {
+    if (is_unread(node)) return;
     if (!is_wanted(node)) return out_.omit(node);
     if (is_text(node)) return out_.add_words(node, characters_of(node));
     if (!is_element(node) || redraws_formula(node)) return;
     if (const std::string sign = sign_of(node, entries_ > 0 && links_ == 0); !sign.empty())
       return out_.add_words(node, sign);
+    if (is_image(node)) return;
     if (depth_ == kDeepest) return out_.add_words(node, text_of(node));
     ++depth_;
     if (&node == main_) in_main_ = true;
-    const Role* role = role_of(node);
-    role != nullptr ? convert_as(*role, node) : convert_children(node);
+    convert_element(node);
     if (&node == main_) in_main_ = false;
     --depth_;
   }
@@ -63,57 +106,74 @@ class Converter {
       convert(*child);
   }
 
-  void convert_as(Role role, const HtmlNode& node) {
-    const BlockWriter::Position start = out_.position();
-    switch (role) {
-      case Role::kBlock:
-        return write_block(node, "");
-      case Role::kQuote:
+  void convert_element(const HtmlNode& node) {
+    const lxb_tag_id_t tag = tag_of(node);
+    if (tag >= LXB_TAG_H1 && tag <= LXB_TAG_H6)
+      return write_heading(node, std::string(tag - LXB_TAG_H1 + 1, '#') + ' ');
+    switch (tag) {
+      case LXB_TAG_TITLE:
+        return write_heading(node, "Title: ");
+      case LXB_TAG_BLOCKQUOTE:
         return write_block(node, "> ");
-      case Role::kHeading:
-        return write_line(node, Kind::kHeading,
-                          std::string(tag_of(node) - LXB_TAG_H1 + 1, '#') + ' ');
-      case Role::kTitle:
-        return write_line(node, Kind::kHeading, "Title: ");
-      case Role::kList:
+      case LXB_TAG_UL:
+      case LXB_TAG_OL:
         return write_list(node);
-      case Role::kItem:
-        ++entries_;
-        write_block(node, next_bullet());
-        --entries_;
-        return;
-      case Role::kRows:
+      case LXB_TAG_LI:
+        return write_entry(node, next_bullet());
+      case LXB_TAG_THEAD:
+      case LXB_TAG_TBODY:
+      case LXB_TAG_TFOOT:
         return write_rows(node);
-      case Role::kRow:
+      case LXB_TAG_TR:
         return write_row(node);
-      case Role::kCell:
+      case LXB_TAG_TD:
+      case LXB_TAG_TH:
         return write_cell(node);
-      case Role::kPre:
+      case LXB_TAG_PRE:
         return write_code(node);
-      case Role::kCode:
-        out_.add_words(node, text_of(node));
-        if (!out_.in_heading()) out_.enclose(start, "`", "`");
-        return;
-      case Role::kStruck:
-        convert_children(node);
-        return out_.enclose(start, "~~", "~~");
-      case Role::kRaised:
-        convert_children(node);
-        return out_.enclose(start, "^", "");
-      case Role::kLink:
+      case LXB_TAG_CODE:
+      case LXB_TAG_KBD:
+      case LXB_TAG_SAMP:
+      case LXB_TAG_TT:
+        return write_inline_code(node);
+      case LXB_TAG_DEL:
+      case LXB_TAG_S:
+      case LXB_TAG_STRIKE:
+        return write_between("~~", node, "~~");
+      case LXB_TAG_SUP:
+        return write_between("^", node, "");
+      case LXB_TAG_SUB:
+        return write_between("_", node, "");
+      case LXB_TAG_A:
         return write_link(node);
-      case Role::kLowered:
-        convert_children(node);
-        return out_.enclose(start, "_", "");
-      case Role::kFormula:
+      case LXB_TAG_MATH:
         return out_.add_words(node, formula_of(node));
-      case Role::kBreak:
-        return out_.end_block();
-      case Role::kControl:
+      case LXB_TAG_BUTTON:
         // An accordion puts its headings in buttons.
         if (out_.in_heading() && !out_.has_text()) convert_children(node);
         return;
+      default:
+        return is_block(node) ? write_block(node, "") : convert_children(node);
     }
+  }
+
+  void write_between(std::string_view opener, const HtmlNode& node, std::string_view closer) {
+    const BlockWriter::Position start = out_.position();
+    convert_children(node);
+    out_.enclose(start, opener, closer);
+  }
+
+  void write_inline_code(const HtmlNode& node) {
+    const BlockWriter::Position start = out_.position();
+    out_.add_words(node, text_of(node));
+    if (!out_.in_heading()) out_.enclose(start, "`", "`");
+  }
+
+  // A list's item or a table's cell.
+  void write_entry(const HtmlNode& node, const std::string& prefix) {
+    ++entries_;
+    write_block(node, prefix);
+    --entries_;
   }
 
   void write_block(const HtmlNode& node, const std::string& prefix) {
@@ -125,9 +185,9 @@ class Converter {
     if (has_prefix) out_.set_prefix("");
   }
 
-  void write_line(const HtmlNode& node, Kind kind, std::string prefix) {
+  void write_heading(const HtmlNode& node, std::string prefix) {
     if (out_.in_line()) return write_block(node, "");
-    out_.begin_line(kind, std::move(prefix));
+    out_.begin_line(Kind::kHeading, std::move(prefix));
     tag_of(node) == LXB_TAG_TITLE ? out_.add_words(node, text_of(node)) : convert_children(node);
     out_.end_line();
   }
@@ -154,9 +214,7 @@ class Converter {
     constexpr size_t kLongestRepeat = 80;
     if (!out_.in_line()) return write_block(node, "");
     out_.add_cells(spans_.take_due(false));
-    ++entries_;
-    write_block(node, "");
-    --entries_;
+    write_entry(node, "");
     const size_t columns = std::clamp<size_t>(number_in(node, "colspan"), 1, kWidestCell);
     // Zero stands for all the rows that are left.
     const size_t rows = number_in(node, "rowspan");

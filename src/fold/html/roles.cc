@@ -1,6 +1,7 @@
 #include "fold/html/roles.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "text/strings.h"
@@ -14,7 +15,7 @@ size_t content_bytes(const HtmlNode& top) {
   size_t bytes = 0;
   for_each_node(top, [&](const HtmlNode& node) {
     if (is_text(node)) bytes += text::trim(characters_of(node)).size();
-    return is_element(node) && !is_furniture(node);
+    return is_element(node) && !is_image(node) && !is_furniture(node);
   });
   return bytes;
 }
@@ -29,31 +30,82 @@ bool is_named_content(const HtmlNode& element) {
   return text::is_one_of(attribute(element, "id"), "content main main-content");
 }
 
+// What an image or an icon says that it shows.
+std::string label_of(const HtmlNode& image) {
+  for (const std::string_view name : {"alt", "aria-label", "title"}) {
+    if (const std::string_view label = text::trim(attribute(image, name)); !label.empty())
+      return std::string(label);
+  }
+  for (const HtmlNode* part = image.first_child; part != nullptr; part = part->next) {
+    if (tag_of(*part) == LXB_TAG_TITLE) return text_of(*part);
+  }
+  return "";
+}
+
+// Its file, the symbol that it draws, or its class.
+std::string_view name_of_icon(const HtmlNode& image) {
+  std::string_view source = attribute(image, "src");
+  for (const HtmlNode* part = image.first_child; part != nullptr; part = part->next) {
+    if (source.empty()) source = attribute(*part, "href");
+  }
+  source = source.starts_with("data:") ? "" : source.substr(source.find_last_of("/#") + 1);
+  const std::string_view style = attribute(image, "class");
+  const bool is_layout =
+      tag_of(image) == LXB_TAG_SPAN && !text::contains_any(style, {"icon", "fa-", "check"});
+  return source.empty() && !is_layout ? style : source;
+}
+
+constexpr size_t kDeepestFormula = 40;
+
+// What stands before the second and the third part of an element.
+struct Operators {
+  std::string_view element, second, third;
+};
+constexpr auto kOperators = std::to_array<Operators>({{"mfrac", "/", ""},
+                                                      {"msup", "^", ""},
+                                                      {"msub", "_", ""},
+                                                      {"msubsup", "_", "^"},
+                                                      {"mover", "^", ""},
+                                                      {"munder", "_", ""},
+                                                      {"munderover", "_", "^"}});
+
+std::string write_formula(const HtmlNode& node, size_t depth) {
+  if (is_text(node)) return std::string(text::trim(characters_of(node)));
+  if (!is_element(node)) return "";
+  const std::string_view name = tag_name(node);
+  if (name.starts_with("annotation") || name == "mphantom") return "";
+  if (depth == kDeepestFormula) return "…";
+  const auto* operators = std::ranges::find(kOperators, name, &Operators::element);
+  const bool is_list = text::is_one_of(name, "mtable mtr mroot mfenced mmultiscripts");
+  std::string out;
+  size_t parts = 0;
+  for (const HtmlNode* child = node.first_child; child != nullptr; child = child->next) {
+    const std::string part = write_formula(*child, depth + 1);
+    if (part.empty() && !is_element(*child)) continue;
+    if (operators != kOperators.end()) {
+      const bool is_one_token = text::is_one_of(tag_name(*child), "mi mn mo");
+      if (parts > 0) out += parts == 1 ? operators->second : operators->third;
+      out += is_one_token ? part : text::concat('(', part, ')');
+    } else {
+      text::append(out, is_list && parts > 0 ? ", " : "", part);
+    }
+    ++parts;
+  }
+  if (name == "msqrt" || name == "mroot") return text::concat(name.substr(1), '(', out, ')');
+  // Beside other terms, a fraction or a power would run into them.
+  if (is_list || (name == "mfrac" && (node.prev != nullptr || node.next != nullptr)))
+    return text::concat('(', out, ')');
+  return operators != kOperators.end() && node.next != nullptr ? out + ' ' : out;
+}
+
 }  // namespace
 
-const ElementRole* role_of(const HtmlNode& element) {
-  static const text::WordTable<ElementRole> roles{
-      {ElementRole::kBlock,
-       "p div section article main header aside dl dt dd caption figure figcaption details "
-       "summary form fieldset address center hr body"},
-      {ElementRole::kHeading, "h1 h2 h3 h4 h5 h6"},
-      {ElementRole::kList, "ul ol"},
-      {ElementRole::kItem, "li"},
-      {ElementRole::kRows, "table thead tbody tfoot"},
-      {ElementRole::kRow, "tr"},
-      {ElementRole::kCell, "td th"},
-      {ElementRole::kPre, "pre"},
-      {ElementRole::kCode, "code kbd samp tt"},
-      {ElementRole::kLink, "a"},
-      {ElementRole::kFormula, "math"},
-      {ElementRole::kBreak, "br"},
-      {ElementRole::kTitle, "title"},
-      {ElementRole::kQuote, "blockquote"},
-      {ElementRole::kStruck, "del s strike"},
-      {ElementRole::kRaised, "sup"},
-      {ElementRole::kLowered, "sub"},
-      {ElementRole::kControl, "button"}};
-  return roles.find(tag_name(element));
+bool is_block(const HtmlNode& element) {
+  static const text::WordTable<bool> blocks{
+      {true,
+       "p div section article main header aside dl dt dd table caption figure figcaption details "
+       "summary form fieldset address center hr br body"}};
+  return blocks.find(tag_name(element)) != nullptr;
 }
 
 bool is_layout_row(const HtmlNode& row, bool has_cells_from_above) {
@@ -78,14 +130,10 @@ std::string sign_of(const HtmlNode& element, bool is_entry) {
   }
   const bool is_empty_inline =
       element.first_child == nullptr && (tag == LXB_TAG_I || tag == LXB_TAG_SPAN);
-  if (tag != LXB_TAG_IMG && !is_empty_inline) return "";
-  for (const std::string_view label : {"alt", "aria-label", "title"}) {
-    if (const std::string_view words = text::trim(attribute(element, label)); !words.empty())
-      return text::concat("![", words, ']');
-  }
-  std::string_view name = attribute(element, "src");
-  name = name.starts_with("data:") ? "" : name.substr(name.rfind('/') + 1);
-  if (name.empty()) name = attribute(element, "class");
+  if (!is_image(element) && !is_empty_inline) return "";
+  if (const std::string label = label_of(element); !label.empty())
+    return text::concat("![", label, ']');
+  const std::string_view name = name_of_icon(element);
   if (!is_entry || (name.empty() && is_empty_inline)) return "";
   return text::concat("![icon", name.empty() ? "" : " ", text::abbreviate(name, kLongestName), ']');
 }
@@ -93,7 +141,7 @@ std::string sign_of(const HtmlNode& element, bool is_entry) {
 bool is_furniture(const HtmlNode& element) {
   const lxb_tag_id_t tag = tag_of(element);
   if (tag == LXB_TAG_NAV || tag == LXB_TAG_FOOTER) return true;
-  if (!has_attributes(element) || tag == LXB_TAG_BODY || tag == LXB_TAG_HTML) return false;
+  if (tag == LXB_TAG_BODY || tag == LXB_TAG_HTML) return false;
   const std::string_view role = attribute(element, "role");
   // The tabs that are not selected are content all the same.
   if (has_attribute(element, "hidden")) return role != "tabpanel";
@@ -109,7 +157,7 @@ bool is_furniture(const HtmlNode& element) {
          std::ranges::any_of(text::split(attribute(element, "class"), ' '), names_furniture);
 }
 
-const HtmlNode* find_main_content(const HtmlNode& root) {
+const HtmlNode& find_main_content(const HtmlNode& root) {
   const size_t all = content_bytes(root);
   // A weaker sign has to be borne out by more of the text.
   for (const auto& [is_marked, least_percent] :
@@ -121,9 +169,28 @@ const HtmlNode* find_main_content(const HtmlNode& root) {
       if (100 * content_bytes(node) > least * all) found = &node;
       return false;
     });
-    if (found != nullptr) return found;
+    if (found != nullptr) return *found;
   }
-  return nullptr;
+  return root;
+}
+
+std::string formula_of(const HtmlNode& math) {
+  std::string tex(attribute(math, "alttext"));
+  for_each_node(math, [&](const HtmlNode& node) {
+    if (tex.empty() && is_element(node) && attribute(node, "encoding") == "application/x-tex")
+      tex = text_of(node);
+    return tex.empty();
+  });
+  return tex.empty() ? write_formula(math, 0) : text::concat('$', text::trim(tex), '$');
+}
+
+bool redraws_formula(const HtmlNode& element) {
+  if (attribute(element, "aria-hidden") != "true") return false;
+  const HtmlNode* before = element.prev;
+  if (before != nullptr && is_text(*before)) before = before->prev;
+  const HtmlNode* inner = before != nullptr ? before->first_child : nullptr;
+  if (inner != nullptr && is_text(*inner)) inner = inner->next;
+  return inner != nullptr && is_element(*inner) && tag_of(*inner) == LXB_TAG_MATH;
 }
 
 }  // namespace ctxfold::fold

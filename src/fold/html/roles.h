@@ -7,29 +7,8 @@
 
 namespace ctxfold::fold {
 
-enum class ElementRole {
-  kBlock,
-  kHeading,
-  kList,
-  kItem,
-  kRows,  // a table, or a group of its rows
-  kRow,
-  kCell,
-  kPre,
-  kCode,
-  kLink,
-  kFormula,
-  kBreak,
-  kTitle,
-  kQuote,
-  kStruck,
-  kRaised,
-  kLowered,
-  kControl
-};
-
-// Null for an element that only passes its content on.
-const ElementRole* role_of(const HtmlNode& element);
+// Whether an element that has no markup of its own stands on lines of its own.
+bool is_block(const HtmlNode& element);
 
 // Older pages use tables to place their parts.
 bool is_layout_row(const HtmlNode& row, bool has_cells_from_above);
@@ -42,8 +21,8 @@ std::string sign_of(const HtmlNode& element, bool is_entry);
 // Navigation, banners, footers, controls and hidden parts.
 bool is_furniture(const HtmlNode& element);
 
-// The element that the page marks as its content, if that holds much of its text; else null.
-const HtmlNode* find_main_content(const HtmlNode& root);
+// The element that the page marks as its content, if that holds much of its text; else `root`.
+const HtmlNode& find_main_content(const HtmlNode& root);
 
 // A <math> element on one line: the TeX that it carries, or else its parts with their operators
 // written out, as in "1/2" and "x^(n+1)".

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "fold/budget.h"
+#include "fold/gate.h"
 #include "fold/json/notation.h"
 #include "fold/strategy.h"
 #include "text/json_tree.h"
@@ -46,6 +49,7 @@ constexpr size_t kMostEvidence = kLargestView / 8;
 constexpr size_t kMostOutliers = kLargestView / kMarkCost;
 // Where some evidence has to go anyway, the model will retrieve, and a smaller sample does.
 constexpr size_t kLargestSampledView = 24'000;
+constexpr size_t kSampledEvidence = 64;
 // A smaller file is likely to be configuration, which an agent edits by its exact lines.
 constexpr size_t kSmallestDataFile = 8'000;
 constexpr size_t kLargestLosslessInput = 4 << 20;
@@ -81,7 +85,7 @@ class Json final : public Content {
     if (whole_size_.value_or(tree_.compact_size(root_)) > request_.scaled(kLargestWholeView) ||
         request_.is_cut()) {
       limits.bytes = std::min(request_.room() / 2, request_.scaled(kFoldedBytes));
-    } else if (!settings.max_rows && !settings.max_cell_chars) {
+    } else if (!is_capped()) {
       return std::nullopt;
     }
     limits.is_data = is_noise();
@@ -105,29 +109,32 @@ class Json final : public Content {
   }
 
  private:
+  // Records that are no noise stay wherever the host would show them.
+  std::vector<std::string_view> find_floor() const {
+    std::vector<std::string_view> floor;
+    if (may_drop_lines(*this, request_)) return floor;
+    for (const text::LineRange lines : host_lines_in(document_, request_))
+      floor.push_back(document_.lines().slice(lines));
+    return floor;
+  }
+
   // Outliers give way first, then failures and matches.
   JsonView write_with_evidence(JsonLimits limits) const {
-    JsonEvidence evidence(tree_, request_.query);
-    const size_t largest =
-        request_.is_cut() ? request_.room() : std::min(kLargestView, request_.scaled(kLargestView));
-    JsonView view;
-    if (evidence.count() <= kMostEvidence) {
-      evidence.limit(evidence.count());
-      for (const size_t outliers : {kMostOutliers, size_t{0}}) {
-        limits.outliers = outliers;
-        view = write_notation(document_, tree_, root_, evidence, limits);
-        if (view.text.size() <= largest && text::count_lines(view.text) <= kMostViewLines) {
-          return view;
-        }
-      }
+    const JsonEvidence evidence(tree_, request_.query, find_floor());
+    size_t largest = std::min(kLargestView, request_.scaled(kLargestView));
+    if (request_.is_cut()) largest = limits.is_data ? request_.room() : request_.most_bytes();
+    limits.evidence = kMostEvidence;
+    limits.outliers = kMostOutliers;
+    while (true) {
+      JsonView view = write_notation(document_, tree_, root_, evidence, limits);
+      const bool fits =
+          view.text.size() <= largest && text::count_lines(view.text) <= kMostViewLines;
+      if (fits || limits.evidence == 0) return view;
+      if (std::exchange(limits.outliers, 0) > 0) continue;
+      limits.evidence = std::min(limits.evidence / 3, kSampledEvidence);
+      largest = std::min(largest, kLargestSampledView);
+      if (limits.bytes != kUnlimited) limits.bytes -= limits.bytes / 4;
     }
-    for (size_t most = JsonEvidence::kSample; most > 0; most /= 3) {
-      evidence.limit(most);
-      view = write_notation(document_, tree_, root_, evidence, limits);
-      if (view.text.size() <= std::min(largest, kLargestSampledView)) break;
-      if (limits.bytes != kUnlimited) limits.bytes -= limits.bytes / 3;
-    }
-    return view;
   }
 
   Draft to_draft(JsonView view) const {

@@ -8,6 +8,7 @@
 #include "testing/samples.h"
 #include "testing/views.h"
 #include "text/strings.h"
+#include "text/tokens.h"
 
 namespace ctxfold::fold {
 namespace {
@@ -139,6 +140,23 @@ TEST(Json, CountsTheErrorsThatDoNotFit) {
   const std::string json =
       lines(5000, [](size_t i) { return concat(R"({"level":"error","n":)", i, '}'); });
   EXPECT_THAT(shown(json), testing::has_match("rows; level: [0-9]+ × error\\]"));
+}
+
+TEST(Json, ACutAnswerKeepsEveryValueThatTheHostWouldShowAndTheErrorsBeyond) {
+  const auto note = [](size_t i) { return concat(testing::word(i), std::string(260, 'y'), '"'); };
+  const auto machine = [&](size_t i) {
+    return concat(std::string(40, ' '), "{\n    \"id\": \"m", i,
+                  "\",\n    \"state\": ", i == 70 ? "\"FAILED\"" : "\"up\"",
+                  ",\n    \"owner\": {\n      \"note\": \"", note(i), "\n    }\n  }",
+                  i < 399 ? "," : "");
+  };
+  const std::string json = concat("[\n", lines(400, machine), "]\n");
+  const std::string_view end = std::string_view(json).substr(json.find(machine(300)));
+  const std::string view = shown(json, {.purpose = calls::Purpose::kAnswer, .host_text = end},
+                                 {.host_tokens = text::estimate_tokens(end)});
+  for (size_t i = 300; i < 400; ++i) ASSERT_THAT(view, HasSubstr(note(i)));
+  EXPECT_THAT(view, HasSubstr("\"m70\""));
+  EXPECT_THAT(view, Not(HasSubstr("\"m200\"")));
 }
 
 TEST(Json, CutsALongStringBetweenEscapes) {

@@ -1,9 +1,11 @@
 #include "fold/json/layout.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "fold/budget.h"
-#include "fold/records.h"
+#include "text/digest.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -14,10 +16,37 @@ using Id = JsonTree::Id;
 constexpr size_t kFewestRows = 3;
 // Rows cannot hold tables, so larger ones are better written as objects that can.
 constexpr size_t kWidestRow = 6000;
+constexpr size_t kLargeSaving = 4000;
 // Objects with no more members are records, whose keys are all shown. Larger ones may be maps.
 constexpr size_t kMostRecordMembers = 24;
 // What a long value is reckoned at when choosing between more rows and more of each.
 constexpr size_t kShortenedValue = 200;
+
+std::span<const Id> between(const std::vector<Id>& sorted, Id begin, Id end) {
+  return {std::ranges::lower_bound(sorted, begin), std::ranges::lower_bound(sorted, end)};
+}
+
+bool is_failure(const JsonTree& tree, Id id) {
+  const std::string_view name = without_quotes(tree.key(id));
+  if (tree.is_scalar(id)) return reports_failure(name, without_quotes(tree.raw(id)));
+  return tree.after(id) > id + 1 && reports_failure(name, "{…}");
+}
+
+void visit_scalars(const JsonTree& tree, Id id, uint64_t path, size_t levels,
+                   const FieldVisitor& visit) {
+  if (tree.is_scalar(id))
+    return visit(path, without_quotes(tree.key(id)), without_quotes(tree.raw(id)));
+  if (levels == 0) return;
+  // An array within a record is read by position only as far as a tuple would go.
+  constexpr uint64_t kLongestTuple = 16;
+  uint64_t position = 0;
+  for (Id child = id + 1; child < tree.after(id) && position < kLongestTuple;
+       child = tree.after(child)) {
+    position += tree.is_array(id) ? 1 : 0;
+    visit_scalars(tree, child, text::quick_hash(tree.key(child), path + position), levels - 1,
+                  visit);
+  }
+}
 
 class Planner {
  public:
@@ -36,13 +65,10 @@ class Planner {
     }
     size_t ceiling = tree_.is_array(container_) ? limits.rows : kUnlimited;
     const bool too_large = limits.bytes != kUnlimited && size_of_kept(kUnlimited) > limits.bytes;
-    if (too_large) {
-      if (layout_.pattern) omit_links(*layout_.pattern);
-      ceiling = std::min(ceiling, affordable_rows(limits.bytes));
-    }
+    if (too_large) ceiling = std::min(ceiling, affordable_rows(limits.bytes));
     if (ceiling < count()) {
-      choose(ceiling, limits.outliers);
-      if (!layout_.omits_columns) drop_pattern_unless_it_pays();
+      choose(ceiling, limits);
+      drop_pattern_unless_it_pays();
     }
     if (too_large) share_out(limits.bytes);
     return std::move(layout_);
@@ -79,24 +105,9 @@ class Planner {
     size_t plain = 0;
     for (size_t i = 0; i < count(); ++i)
       plain += layout_.kept[i] ? tree_.compact_size(layout_.children[i]) : 0;
-    if (size_of_kept(kUnlimited) + kMarkCost > plain - plain / 6) layout_.pattern.reset();
-  }
-
-  // Hypermedia APIs give each object many links that differ only by its id. One is enough.
-  void omit_links(Pattern& pattern) {
-    constexpr size_t kFewestLinks = 4;
-    const auto is_plain_link = [&](Id id) {
-      return tree_.raw(id).starts_with("\"http") && !evidence_.is_required(id, id + 1);
-    };
-    std::vector<Slot*> links;
-    for (Slot& slot : pattern) {
-      omit_links(slot.slots);
-      if (slot.kind == Slot::Kind::kCell && std::ranges::all_of(slot.values, is_plain_link))
-        links.push_back(&slot);
-    }
-    if (links.size() < kFewestLinks) return;
-    for (size_t i = 1; i < links.size(); ++i) links[i]->kind = Slot::Kind::kOmitted;
-    layout_.omits_columns = true;
+    // Rows are harder to read than objects, so they have to save a good share or many bytes.
+    if (size_of_kept(kUnlimited) + kMarkCost + std::min(plain / 6, kLargeSaving) > plain)
+      layout_.pattern.reset();
   }
 
   size_t affordable_rows(size_t budget) const {
@@ -110,10 +121,15 @@ class Planner {
     return std::max(budget >= kFewestRows * kShortenedValue ? kFewestRows : 1, budget / row);
   }
 
-  void choose(size_t ceiling, size_t most_outliers) {
-    layout_.rated = rate_values(tree_, layout_.children);
-    evidence_.require(tree_, layout_.children, layout_.rated.rows);
+  void choose(size_t ceiling, const JsonLimits& limits) {
+    layout_.rated = evidence_.rate(tree_, layout_.children, limits.evidence);
     std::vector<Row>& rows = layout_.rated.rows;
+    // What the host would show is a sample already.
+    const auto is_on_floor = [&](Id child) { return evidence_.is_on_floor(tree_.raw(child)); };
+    if (std::cmp_greater_equal(std::ranges::count_if(layout_.children, is_on_floor), ceiling)) {
+      for (size_t i = 0; i < count(); ++i) layout_.kept[i] = rows[i].required;
+      return;
+    }
     // Between members and short elements, marks would take more room than what they leave out.
     if (tree_.is_object(container_) || tree_.compact_size(container_) / count() < kMarkCost) {
       const size_t run = ceiling - ceiling / 8;
@@ -121,7 +137,7 @@ class Planner {
         rows[i < run / 3 ? count() - 1 - i : run - 1 - i].required = true;
       ceiling -= run;
     }
-    Selection selection = select_records(rows, ceiling, most_outliers);
+    Selection selection = select_records(rows, ceiling, limits.outliers);
     layout_.kept = std::move(selection.kept);
     layout_.trace = std::move(selection.trace);
   }
@@ -146,6 +162,58 @@ class Planner {
 
 }  // namespace
 
+JsonEvidence::JsonEvidence(const JsonTree& tree, const text::Query& query,
+                           std::vector<std::string_view> floor)
+    : floor_(std::move(floor)) {
+  for (Id id = 1; id < tree.size(); ++id) {
+    if (is_failure(tree, id)) failures_.push_back(id);
+    const uint64_t terms =
+        query.hits(tree.key(id)) | (tree.is_scalar(id) ? query.hits(tree.raw(id)) : 0);
+    if (terms == 0) continue;
+    matches_.push_back(id);
+    hits_.push_back(terms);
+  }
+  const std::vector<bool> rare =
+      text::telling_matches(hits_, std::max<size_t>(kMostMatchesOfARareTerm, tree.size() / 100));
+  for (size_t i = 0; i < matches_.size(); ++i) {
+    if (rare[i]) rare_matches_.push_back(matches_[i]);
+  }
+}
+
+bool JsonEvidence::is_among(Id begin, Id end) const {
+  return !between(failures_, begin, end).empty() || !between(rare_matches_, begin, end).empty();
+}
+
+bool JsonEvidence::is_on_floor(std::string_view source) const {
+  return std::ranges::any_of(floor_, [&](std::string_view shown) {
+    return shown.data() < source.data() + source.size() &&
+           source.data() < shown.data() + shown.size();
+  });
+}
+
+RatedRecords JsonEvidence::rate(const JsonTree& tree, const std::vector<Id>& values,
+                                size_t most) const {
+  constexpr size_t kLevels = 3;
+  constexpr size_t kLargestSample = 64;
+  RatedRecords rated = rate_records(values.size(), [&](size_t record, const FieldVisitor& visit) {
+    visit_scalars(tree, values[record], 0, kLevels, visit);
+  });
+  std::vector<uint64_t> hits(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    Row& row = rated.rows[i];
+    row.required = is_on_floor(tree.raw(values[i]));
+    // "status": 500 may be followed by a message that no other row has.
+    for (const Id failure : between(failures_, values[i], tree.after(values[i]))) {
+      row.fails = true;
+      row.shape += shape_of_text(tree.raw(failure));
+    }
+    for (const Id& match : between(matches_, values[i], tree.after(values[i])))
+      hits[i] |= hits_[&match - matches_.data()];
+  }
+  require_evidence(rated.rows, hits, most, std::min(most, kLargestSample));
+  return rated;
+}
+
 bool holds_records(const JsonTree& tree, Id container) {
   size_t children = 0;
   size_t alike = 0;
@@ -162,14 +230,6 @@ bool holds_records(const JsonTree& tree, Id container) {
   }
   if (tree.is_array(container)) return children >= kFewestRows;
   return children >= kMostRecordMembers && 2 * alike >= children;
-}
-
-Layout leave_closed(const JsonTree& tree, const JsonEvidence& evidence, Id container) {
-  Layout layout{.children = tree.children(container)};
-  layout.kept.resize(layout.children.size());
-  layout.rated = rate_values(tree, layout.children);
-  evidence.require(tree, layout.children, layout.rated.rows);
-  return layout;
 }
 
 Layout lay_out(const JsonTree& tree, const JsonEvidence& evidence, Id container,

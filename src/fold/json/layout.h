@@ -3,12 +3,38 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "fold/json/evidence.h"
 #include "fold/json/pattern.h"
+#include "fold/records.h"
+#include "text/query.h"
 
 namespace ctxfold::fold {
+
+// The values that a folded view has to show: those that report a failure or match the query, and
+// the floor, which is the source that the host alone would show.
+class JsonEvidence {
+ public:
+  JsonEvidence() = default;
+  JsonEvidence(const JsonTree& tree, const text::Query& query, std::vector<std::string_view> floor);
+
+  // Whether a failure or a rare match is among the values [begin, end).
+  bool is_among(JsonTree::Id begin, JsonTree::Id end) const;
+  bool is_on_floor(std::string_view source) const;
+
+  // One row for each value, shaped by the scalars near its top. Those on the floor are required,
+  // and up to `most` others.
+  RatedRecords rate(const JsonTree& tree, const std::vector<JsonTree::Id>& values,
+                    size_t most) const;
+
+ private:
+  std::vector<JsonTree::Id> failures_;
+  std::vector<JsonTree::Id> matches_;
+  std::vector<uint64_t> hits_;  // of each match
+  std::vector<JsonTree::Id> rare_matches_;
+  std::vector<std::string_view> floor_;
+};
 
 inline constexpr size_t kUnlimited = SIZE_MAX;
 
@@ -17,6 +43,7 @@ struct JsonLimits {
   size_t rows = kUnlimited;
   size_t string_characters = kUnlimited;
   size_t outliers = 0;   // up to this many in one container are all kept, whatever the aim
+  size_t evidence = 0;   // likewise for failures and matches, of which more are sampled
   bool is_data = false;  // its usual records are routine
 };
 
@@ -25,16 +52,12 @@ struct Layout {
   std::vector<bool> kept;
   RatedRecords rated;  // if some children are not kept
   std::optional<Pattern> pattern;
-  bool omits_columns = false;
   size_t share = kUnlimited;  // the bytes that each child, or each cell of a table, may take
   std::string trace;
 };
 
 // Whether it is an array of several elements, or a map of many like members.
 bool holds_records(const JsonTree& tree, JsonTree::Id container);
-
-// A layout that keeps no child.
-Layout leave_closed(const JsonTree& tree, const JsonEvidence& evidence, JsonTree::Id container);
 
 Layout lay_out(const JsonTree& tree, const JsonEvidence& evidence, JsonTree::Id container,
                const JsonLimits& limits, bool may_be_table);

@@ -16,8 +16,6 @@
 
 namespace ctxfold::fold {
 
-inline constexpr std::string_view kRowsOf = " rows of ";
-
 struct JsonView {
   std::string text;
   bool has_table = false;

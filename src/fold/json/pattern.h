@@ -19,7 +19,6 @@ struct Slot {
     kCell,      // each row gives its value, if it has the key
     kConstant,  // every object has the same value
     kObject,    // every object has an object here, described by `slots`
-    kOmitted,   // its values are not shown
   };
   Kind kind = Kind::kCell;
   std::string_view key;
@@ -30,7 +29,8 @@ struct Slot {
 using Pattern = std::vector<Slot>;
 
 // Empty unless the values are objects that mostly share their keys, in one order.
-std::optional<Pattern> find_pattern(const JsonTree& tree, std::span<const JsonTree::Id> objects);
+std::optional<Pattern> find_pattern(const JsonTree& tree, std::span<const JsonTree::Id> objects,
+                                    size_t depth = 1);
 
 inline constexpr JsonTree::Id kAbsent = JsonTree::kStream;
 

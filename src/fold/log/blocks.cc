@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "text/digest.h"
-#include "text/phrases.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fold/log/line_kind.h"
-#include "text/phrases.h"
+#include "text/strings.h"
 #include "text/word_table.h"
 
 namespace ctxfold::fold {

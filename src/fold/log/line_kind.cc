@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "text/phrases.h"
+#include "text/strings.h"
 #include "text/word_table.h"
 
 namespace ctxfold::fold {

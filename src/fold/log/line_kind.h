@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "fold/signals.h"
-#include "text/phrases.h"
+#include "text/strings.h"
 
 namespace ctxfold::fold {
 

@@ -8,7 +8,6 @@
 #include "fold/gate.h"
 #include "fold/log/headings.h"
 #include "text/digest.h"
-#include "text/phrases.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {

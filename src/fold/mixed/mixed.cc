@@ -7,7 +7,6 @@
 #include "fold/diff/patch.h"
 #include "fold/document.h"
 #include "fold/gate.h"
-#include "fold/html/screen.h"
 #include "fold/render.h"
 #include "fold/strategy.h"
 #include "text/json_tree.h"
@@ -86,7 +85,7 @@ class Splitter {
     for (; line < document_.size(); ++line) {
       const std::string_view text = text::trim_right(document_[line]);
       const size_t tag = text.rfind('<');
-      if (tag != std::string_view::npos && starts_without_case(text.substr(tag), "</html>"))
+      if (tag != std::string_view::npos && text::starts_without_case(text.substr(tag), "</html>"))
         return line + 1;
     }
     return line;

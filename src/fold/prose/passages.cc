@@ -1,6 +1,7 @@
 #include "fold/prose/passages.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/strings.h"
 
@@ -64,74 +65,57 @@ size_t sentence_length(std::string_view text) {
   return text.size();
 }
 
-class Splitter {
- public:
-  explicit Splitter(const Document& document) : document_(document) {}
-
-  std::vector<Passage> split() && {
-    for (size_t line = 0; line < document_.size();) {
-      auto [kind, end] = block_at(line);
-      while (end < document_.size() && text::is_blank(document_[end])) ++end;
-      add(kind, document_.lines().slice({line, end}));
-      line = end;
-    }
-    return std::move(passages_);
+// The kind of the block that starts at `line`, and where it ends.
+std::pair<Kind, size_t> block_at(const Document& document, size_t line, std::string_view previous) {
+  const auto run_end = [&](auto belongs) {
+    size_t end = line + 1;
+    while (end < document.size() && belongs(document[end])) ++end;
+    return end;
+  };
+  const std::string_view first = document[line];
+  if (const std::string_view fence = fence_of(first); !fence.empty()) {
+    const size_t closing =
+        run_end([&](auto next) { return !text::trim_left(next).starts_with(fence); });
+    return {Kind::kBlock, std::min(closing + 1, document.size())};
   }
-
- private:
-  template <typename Belongs>
-  size_t run_end(size_t line, Belongs belongs) const {
-    while (line < document_.size() && belongs(document_[line])) ++line;
-    return line;
+  if (is_hash_heading(first)) return {Kind::kHeading, line + 1};
+  if (line + 1 < document.size() && is_underline(document[line + 1]))
+    return {Kind::kHeading, line + 2};
+  if (first.starts_with('|'))
+    return {Kind::kBlock, run_end([](auto next) { return next.starts_with('|'); })};
+  if (first.starts_with(".. code") ||
+      (text::indent_of(first) >= 2 && text::trim_right(previous).ends_with("::"))) {
+    const size_t indent = std::max<size_t>(1, text::indent_of(first));
+    const auto is_inside = [&](auto next) {
+      return text::is_blank(next) || text::indent_of(next) >= indent;
+    };
+    return {Kind::kBlock, run_end(is_inside)};
   }
-
-  std::pair<Kind, size_t> block_at(size_t line) const {
-    const std::string_view first = document_[line];
-    if (const std::string_view fence = fence_of(first); !fence.empty()) {
-      const size_t closing =
-          run_end(line + 1, [&](auto next) { return !text::trim_left(next).starts_with(fence); });
-      return {Kind::kCode, std::min(closing + 1, document_.size())};
-    }
-    if (is_hash_heading(first)) return {Kind::kHeading, line + 1};
-    if (line + 1 < document_.size() && is_underline(document_[line + 1]))
-      return {Kind::kHeading, line + 2};
-    if (first.starts_with('|'))
-      return {Kind::kTable, run_end(line, [](auto next) { return next.starts_with('|'); })};
-    if (first.starts_with(".. code") || (text::indent_of(first) >= 2 && follows_double_colon())) {
-      const size_t indent = first[0] == '.' ? 1 : text::indent_of(first);
-      return {Kind::kCode, run_end(line + 1, [&](auto next) {
-                return text::is_blank(next) || text::indent_of(next) >= indent;
-              })};
-    }
-    return {Kind::kSentence, run_end(line + 1, [](auto next) {
-              return !text::is_blank(next) && !starts_item(next) && fence_of(next).empty() &&
-                     !is_hash_heading(next) && !next.starts_with('|');
-            })};
-  }
-
-  bool follows_double_colon() const {
-    return !passages_.empty() && text::trim_right(passages_.back().text).ends_with("::");
-  }
-
-  void add(Kind kind, std::string_view block) {
-    // A list shares the place of what introduces it, so that its items stay or go together.
-    const bool follows_heading = passages_.empty() || passages_.back().kind == Kind::kHeading;
-    if (!follows_heading && !starts_item(block)) ++paragraph_;
-    for (uint32_t sentence = 0; !block.empty(); ++sentence) {
-      const size_t length = kind == Kind::kSentence ? sentence_length(block) : block.size();
-      passages_.push_back({kind, block.substr(0, length), paragraph_, sentence});
-      block.remove_prefix(length);
-    }
-    if (kind == Kind::kHeading) paragraph_ = 0;
-  }
-
-  const Document& document_;
-  std::vector<Passage> passages_;
-  uint32_t paragraph_ = 0;
-};
+  return {Kind::kSentence, run_end([](auto next) {
+            return !text::is_blank(next) && !starts_item(next) && fence_of(next).empty() &&
+                   !is_hash_heading(next) && !next.starts_with('|');
+          })};
+}
 
 }  // namespace
 
-std::vector<Passage> split_passages(const Document& document) { return Splitter(document).split(); }
+std::vector<Passage> split_passages(const Document& document) {
+  std::vector<Passage> passages;
+  uint32_t paragraph = 0;
+  for (size_t line = 0; line < document.size();) {
+    auto [kind, end] = block_at(document, line, passages.empty() ? "" : passages.back().text);
+    while (end < document.size() && text::is_blank(document[end])) ++end;
+    std::string_view block = document.lines().slice({std::exchange(line, end), end});
+    // A list shares the place of what introduces it, so that its items stay or go together.
+    const bool follows_heading = passages.empty() || passages.back().kind == Kind::kHeading;
+    paragraph = follows_heading ? 0 : paragraph + (starts_item(block) ? 0 : 1);
+    for (uint32_t sentence = 0; !block.empty(); ++sentence) {
+      const size_t length = kind == Kind::kSentence ? sentence_length(block) : block.size();
+      passages.push_back({kind, block.substr(0, length), paragraph, sentence});
+      block.remove_prefix(length);
+    }
+  }
+  return passages;
+}
 
 }  // namespace ctxfold::fold

@@ -13,7 +13,7 @@
 namespace ctxfold::fold {
 
 struct Passage {
-  enum class Kind : uint8_t { kHeading, kSentence, kCode, kTable };
+  enum class Kind : uint8_t { kHeading, kSentence, kBlock };  // code or a table
   Kind kind;
   std::string_view text;  // with the space after it, so that passages cover the document
   uint32_t paragraph;     // its paragraph's place in the section, from 0
@@ -28,5 +28,8 @@ std::vector<Passage> split_passages(const Document& document);
 // nothing fits.
 std::optional<Draft> choose_sentences(const Document& document, const text::Query& query,
                                       size_t budget);
+
+// The start and the end, `characters` in all, cut between lines or words where one is near.
+std::optional<Draft> head_and_tail(const Document& document, size_t characters);
 
 }  // namespace ctxfold::fold

@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "fold/document.h"
-#include "fold/prose/excerpt.h"
-#include "fold/prose/kompress.h"
 #include "fold/prose/passages.h"
 #include "fold/prose/words.h"
 #include "fold/strategy.h"
@@ -29,12 +27,8 @@ bool reads_like_prose(std::string_view sample) {
     const bool stops = text::contains(".,?!", word.substr(word.size() - 1));
     for (std::string_view rest = word.substr(0, word.size() - (stops ? 1 : 0)); !rest.empty();) {
       const char c = rest[0];
-      if (text::is_ascii(c)) {
-        plain = plain && (text::is_letter(c) || c == '\'' || c == '-');
-        rest.remove_prefix(1);
-      } else {
-        unspaced += text::is_unspaced_script(text::consume_character(rest)) ? 1 : 0;
-      }
+      plain = plain && (text::is_letter(c) || !text::is_ascii(c) || c == '\'' || c == '-');
+      unspaced += text::is_unspaced_script(text::consume_character(rest)) ? 1 : 0;
     }
     run_words = plain || unspaced > 0 ? run_words + 1 + unspaced / kLettersPerUnspacedWord : 0;
     run_bytes = run_words > 0 ? run_bytes + word.size() + 1 : 0;
@@ -58,11 +52,10 @@ bool has_code_outside_blocks(const Document& document) {
     const bool numbered =
         text::consume_number(line) && (line.empty() || text::contains("\t:|", line.substr(0, 1)));
     const bool is_code =
-        numbered || line.starts_with("//") || line.starts_with("def ") ||
-        line.starts_with("return ") || line.starts_with("self.") || line.starts_with(R"(""")") ||
-        line.starts_with("/*") || line == "*/" || line == "*" || line.starts_with("#include") ||
-        line.starts_with("#define") || line.ends_with('{') || line.ends_with(");") ||
-        line.ends_with("):") || line == "}" ||
+        numbered || line == "*" || line == "}" || line.ends_with('{') || line.ends_with(");") ||
+        line.ends_with("):") ||
+        text::starts_with_any(line, {"//", "/*", "*/", "def ", "return ", "self.", R"(""")",
+                                     "#include", "#define"}) ||
         (!line.empty() && text::is_word(line[0]) && text::contains(line.substr(0, 40), " = "));
     code += is_code ? 1 : 0;
   }

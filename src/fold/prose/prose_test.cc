@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "fold/prose/kompress.h"
 #include "fold/prose/passages.h"
+#include "fold/prose/words.h"
 #include "fold/render.h"
 #include "testing/samples.h"
 #include "testing/views.h"

@@ -50,16 +50,6 @@ std::optional<Match> parse_context(std::string_view line, std::string_view path)
   return match && match->separator == '-' ? match : std::nullopt;
 }
 
-std::optional<Match> parse_unnumbered(std::string_view line) {
-  const size_t end = path_end(line);
-  if (end == std::string_view::npos || line.substr(end).starts_with("::") ||
-      line.substr(end).starts_with("://") || is_within_time(line, end))
-    return std::nullopt;
-  const std::string_view path = line.substr(0, end);
-  if (!looks_like_path(path) || text::contains(path, "(")) return std::nullopt;
-  return Match{.path = path, .text = line.substr(end + 1)};
-}
-
 std::optional<Match> parse_numbered(std::string_view line) {
   const size_t end = path_end(line);
   if (end == std::string_view::npos) return std::nullopt;
@@ -68,6 +58,17 @@ std::optional<Match> parse_numbered(std::string_view line) {
                  looks_like_path(match->path)
              ? match
              : std::nullopt;
+}
+
+std::optional<Match> parse_unnumbered(std::string_view line) {
+  const size_t end = path_end(line);
+  if (end == std::string_view::npos || line.substr(end).starts_with("::") ||
+      line.substr(end).starts_with("://") || is_within_time(line, end))
+    return std::nullopt;
+  const std::string_view path = line.substr(0, end);
+  if (!looks_like_path(path) || text::contains(path, "(") || parse_numbered(line))
+    return std::nullopt;
+  return Match{.path = path, .text = line.substr(end + 1)};
 }
 
 std::optional<Match> parse_listed_file(std::string_view line) {
@@ -175,10 +176,8 @@ std::vector<SearchLine> read_headed(const Document& document) {
 // "a.c:3:5: error: ..." has the form of a match, but belongs to the log strategy.
 bool is_diagnostic(std::string_view text) {
   if (text::consume_number(text)) text::consume(text, ":");
-  const std::initializer_list<std::string_view> labels{
-      " error: ", " fatal error: ", " warning: ", " note: ", " - error "};
-  return std::ranges::any_of(labels,
-                             [&](std::string_view label) { return text.starts_with(label); });
+  return text::starts_with_any(
+      text, {" error: ", " fatal error: ", " warning: ", " note: ", " - error "});
 }
 
 bool mostly_matches(const Document& document, const std::vector<SearchLine>& lines) {
@@ -216,10 +215,7 @@ std::optional<SearchResults> parse_search_results(const Document& document) {
   if (auto lines = read_each_line(document, parse_listed_file); mostly_matches(document, lines)) {
     return SearchResults{SearchFormat::kFileList, std::move(lines)};
   }
-  const auto without_number = [](std::string_view line) {
-    return parse_numbered(line) ? std::nullopt : parse_unnumbered(line);
-  };
-  if (auto lines = read_each_line(document, without_number); mostly_matches(document, lines)) {
+  if (auto lines = read_each_line(document, parse_unnumbered); mostly_matches(document, lines)) {
     return SearchResults{SearchFormat::kUnnumbered, std::move(lines)};
   }
   return std::nullopt;

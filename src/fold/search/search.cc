@@ -18,6 +18,7 @@ using Role = SearchLine::Role;
 
 // Results are capped only where a host would cut them anyway.
 constexpr size_t kVeryLargeBytes = 44'000;
+constexpr size_t kLineCost = kVeryLargeBytes / kMostViewLines;
 constexpr size_t kCappedBytes = 20'000;
 constexpr size_t kWidestCappedMatch = 400;
 constexpr size_t kShortestCommonFolder = 16;
@@ -30,6 +31,19 @@ struct Group {
   size_t matches = 0;
 };
 
+// What is shown: the first matches of each file that has any of these lines, until the bytes are
+// spent.
+struct SearchLimits {
+  size_t matches = SIZE_MAX;
+  size_t bytes = SIZE_MAX;
+  std::vector<text::LineRange> lines{{0, SIZE_MAX}};
+};
+
+struct Written {
+  Draft draft;
+  size_t bytes = 0;
+};
+
 class Search final : public Content {
  public:
   Search(const Document& document, const Request& request, SearchResults results)
@@ -38,7 +52,11 @@ class Search final : public Content {
     find_common_folder();
   }
 
-  std::optional<Draft> lossless() override { return write(SIZE_MAX, SIZE_MAX); }
+  std::optional<Draft> lossless() override {
+    Written whole = write({});
+    whole_bytes_ = whole.bytes;
+    return std::move(whole.draft);
+  }
 
   bool round_trips(std::string_view view) override {
     const text::Lines lines(view);
@@ -66,17 +84,18 @@ class Search final : public Content {
 
   std::optional<Draft> lossy() override {
     if (const auto cap = request_.settings.max_matches_per_file)
-      return write(*cap, kVeryLargeBytes);
-    if (!request_.folds_answers()) return write_hosts_part();
+      return write({.matches = *cap, .bytes = kVeryLargeBytes}).draft;
+    if (!request_.folds_answers())
+      return write({.lines = host_lines_in(document_, request_)}).draft;
     const size_t largest =
         std::min({kVeryLargeBytes, request_.scaled(kVeryLargeBytes), request_.most_bytes()});
-    const auto layout = std::ranges::count(results_.lines, Role::kLayout, &SearchLine::role);
-    const size_t lines = document_.size() - static_cast<size_t>(layout) + groups_.size();
-    if (size_with_cap(SIZE_MAX) <= largest && lines <= kMostViewLines) return std::nullopt;
+    if ((whole_bytes_ ? *whole_bytes_ : write({}).bytes) <= largest) return std::nullopt;
     const size_t budget = std::min(request_.scaled(kCappedBytes), request_.room());
-    size_t cap = 256;
-    while (cap > 1 && size_with_cap(cap) > budget) cap = cap * 2 / 3;
-    return write(cap, budget);
+    const size_t most = std::ranges::max(groups_, {}, &Group::matches).matches;
+    for (size_t cap = std::clamp<size_t>(most, 1, 256);; cap = (cap + 1) / 2) {
+      Written written = write({.matches = cap, .bytes = budget});
+      if (cap == 1 || written.bytes <= budget) return std::move(written.draft);
+    }
   }
 
   // A list of paths may be a file that someone edits, such as a manifest.
@@ -125,20 +144,6 @@ class Search final : public Content {
     if (is_numbered()) return parse_numbered_text(path, line);
     if (!text::consume(line, kIndent)) return std::nullopt;
     return Match{.path = path, .text = line};
-  }
-
-  size_t size_with_cap(size_t cap) const {
-    constexpr size_t kMarkBytes = 40;
-    size_t bytes = 0;
-    for (const Group& group : groups_) {
-      bytes += group.path.size() - folder_.size() + (group.matches > cap ? kMarkBytes : 2);
-      for (size_t i = group.lines.begin, end = end_of_first(group, cap); i < end; ++i) {
-        const Match& match = results_.lines[i].match;
-        const size_t size = match.number.size() + 3 + match.text.size();
-        bytes += cap == SIZE_MAX ? size : std::clamp(size, kLeastLineCost, kWidestCappedMatch);
-      }
-    }
-    return bytes;
   }
 
   // Where a group's first `cap` matches and their context end.
@@ -192,45 +197,31 @@ class Search final : public Content {
                                                     text::counted(groups.size(), "path")));
   }
 
-  // The files of which the host would show any match, in fewer tokens.
-  Draft write_hosts_part() const {
-    const std::vector<text::LineRange> shown = host_lines_in(document_, request_);
-    const auto is_shown = [&](const Group& group) { return overlaps(shown, group.lines); };
+  Written write(const SearchLimits& limits) const {
     Draft draft;
+    size_t bytes = 0;
+    const auto is_shown = [&](const Group& group) {
+      return bytes <= limits.bytes && overlaps(limits.lines, group.lines);
+    };
     draft.note(folder_note());
     for (auto group = groups_.begin(); group != groups_.end();) {
       write_between(draft, group->lines.begin);
-      const auto next = std::find_if(group, groups_.end(), is_shown);
-      if (next != group) {
+      if (const auto next = std::find_if(group, groups_.end(), is_shown); next != group) {
         leave_out(draft, {std::exchange(group, next), next});
         continue;
       }
-      draft.recode(group->lines.end, write_group(*group, group->lines.end, false, draft));
+      const size_t end = end_of_first(*group, limits.matches);
+      std::string text = write_group(*group, end, limits.matches != SIZE_MAX, draft);
+      bytes += std::max(text.size(), kLineCost * text::count_lines(text));
+      draft.recode(end, std::move(text));
+      if (end < group->lines.end) {
+        draft.gap(group->lines.end, count_matches(group->matches - limits.matches));
+        bytes += kMarkCost;
+      }
       ++group;
     }
     write_between(draft, document_.size());
-    return draft;
-  }
-
-  // Shows up to `cap` matches of each file, and no more files once `budget` bytes are spent.
-  Draft write(size_t cap, size_t budget) const {
-    Draft draft;
-    draft.note(folder_note());
-    size_t bytes = 0;
-    for (auto group = groups_.begin(); group != groups_.end(); ++group) {
-      write_between(draft, group->lines.begin);
-      if (bytes > budget) {
-        leave_out(draft, {group, groups_.end()});
-        break;
-      }
-      const size_t end = end_of_first(*group, cap);
-      std::string text = write_group(*group, end, cap != SIZE_MAX, draft);
-      bytes += std::max(text.size(), kLeastLineCost * text::count_lines(text));
-      draft.recode(end, std::move(text));
-      if (end < group->lines.end) draft.gap(group->lines.end, count_matches(group->matches - cap));
-    }
-    write_between(draft, document_.size());
-    return draft;
+    return {std::move(draft), bytes};
   }
 
   const Document& document_;
@@ -238,6 +229,7 @@ class Search final : public Content {
   SearchResults results_;
   std::vector<Group> groups_;
   std::string_view folder_;
+  std::optional<size_t> whole_bytes_;
 };
 
 }  // namespace

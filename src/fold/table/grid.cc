@@ -14,11 +14,10 @@ namespace {
 bool has_digit(std::string_view cell) { return std::ranges::any_of(cell, text::is_digit); }
 
 // A header has no digits, where the row before or after it has some. Or it repeats a name.
-bool is_another_header(const Document& document, const Grid& grid, size_t row,
-                       const std::vector<std::string_view>& names) {
+bool is_another_header(const Document& document, const Grid& grid, size_t row, const Cells& names) {
   const auto text_of = [&](size_t at) { return document.lines().slice(grid.rows[at]); };
   if (row + 1 == grid.rows.size() || has_digit(text_of(row))) return false;
-  std::vector<std::string_view> cells;
+  Cells cells;
   split_cells(grid, text_of(row), cells);
   if (std::ranges::any_of(cells, &std::string_view::empty)) return false;
   const auto is_name = [&](std::string_view cell) { return std::ranges::count(names, cell) > 0; };
@@ -31,7 +30,7 @@ bool is_another_header(const Document& document, const Grid& grid, size_t row,
 std::vector<Grid> split_at_headers(const Document& document, const Grid& grid) {
   // Breaks that come more often than this are how the table is drawn.
   constexpr size_t kMostTables = 32;
-  std::vector<std::string_view> names;
+  Cells names;
   split_cells(grid, document[grid.header], names);
   std::vector<Grid> grids{{grid.format, grid.separator, grid.header}};
   for (size_t row = 0; row < grid.rows.size(); ++row) {
@@ -53,7 +52,6 @@ std::vector<Grid> split_at_headers(const Document& document, const Grid& grid) {
 }
 
 using Format = Grid::Format;
-using Cells = std::vector<std::string_view>;
 
 constexpr size_t kMostTitleLines = 6;
 constexpr size_t kFewestRows = 5;

@@ -8,6 +8,8 @@
 
 namespace ctxfold::fold {
 
+using Cells = std::vector<std::string_view>;
+
 struct Grid {
   enum class Format { kDelimited, kPiped, kAligned };
   Format format;
@@ -22,7 +24,7 @@ struct Grid {
 std::vector<Grid> find_grids(const Document& document);
 
 // Replaces `cells` with those of a row, without their padding. Quotes stay.
-void split_cells(const Grid& grid, std::string_view row, std::vector<std::string_view>& cells);
+void split_cells(const Grid& grid, std::string_view row, Cells& cells);
 
 // The line under a header, such as "|---|:-:|" or "-----+---".
 bool is_rule(std::string_view line);

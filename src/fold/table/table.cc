@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "fold/budget.h"
-#include "fold/columns.h"
 #include "fold/draft.h"
 #include "fold/records.h"
 #include "fold/strategy.h"
@@ -16,14 +15,8 @@
 namespace ctxfold::fold {
 namespace {
 
-// The spaces between a cell's text and the pipe before it.
-size_t padding_before(std::string_view row, std::string_view cell) {
-  const std::string_view before = row.substr(0, static_cast<size_t>(cell.data() - row.data()));
-  return before.size() - text::trim_right(before).size();
-}
-
 bool is_only_padded(const Document& document, const Grid& grid) {
-  std::vector<std::string_view> cells;
+  Cells cells;
   split_cells(grid, document[grid.header], cells);
   std::vector<size_t> paddings(cells.size(), SIZE_MAX);
   for (const text::LineRange row : grid.rows) {
@@ -32,7 +25,8 @@ bool is_only_padded(const Document& document, const Grid& grid) {
     for (size_t i = 0; i < cells.size(); ++i) {
       // Numbers are aligned to the right.
       if (cells[i].empty() || !text::is_letter(cells[i][0])) continue;
-      const size_t padding = padding_before(document[row.begin], cells[i]);
+      const std::string_view before(document[row.begin].data(), cells[i].data());
+      const size_t padding = before.size() - text::trim_right(before).size();
       if (paddings[i] != SIZE_MAX && paddings[i] != padding) return false;
       paddings[i] = padding;
     }
@@ -44,7 +38,7 @@ bool is_only_padded(const Document& document, const Grid& grid) {
 // where indentation nests the rows.
 Draft without_padding(const Document& document, std::span<const Grid> grids) {
   Draft draft;
-  std::vector<std::string_view> cells;
+  Cells cells;
   for (const Grid& grid : grids) {
     if (!is_only_padded(document, grid)) continue;
     draft.keep(grid.header);
@@ -67,8 +61,8 @@ bool has_same_cells(const Document& document, std::span<const Grid> grids, std::
   const text::Lines lines(view);
   if (lines.size() != document.size()) return false;
   const Grid bordered{.format = Grid::Format::kPiped, .separator = '|', .bordered = true};
-  std::vector<std::string_view> before;
-  std::vector<std::string_view> after;
+  Cells before;
+  Cells after;
   for (const Grid& grid : grids) {
     for (size_t line = grid.header; line < grid.rows.back().end; ++line) {
       if (line == grid.header + 1 || lines[line] == document[line]) continue;
@@ -79,8 +73,6 @@ bool has_same_cells(const Document& document, std::span<const Grid> grids, std::
   }
   return true;
 }
-
-using Cells = std::vector<std::string_view>;
 
 constexpr size_t kLargestWholeTable = 8'000;
 constexpr size_t kSampleBytes = 4'000;
@@ -152,26 +144,10 @@ class Table final : public Content {
     return rated;
   }
 
-  // Requires the rows that are set, or as many kinds of them as `most` allows.
-  static void require(std::vector<Row>& rows, const std::vector<bool>& wanted, size_t most) {
-    std::vector<Row> candidates;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (wanted[i]) candidates.push_back({.shape = rows[i].shape});
-    }
-    const Selection chosen = select_records(candidates, most);
-    for (size_t i = 0, candidate = 0; i < rows.size(); ++i) {
-      if (wanted[i] && chosen.kept[candidate++]) rows[i].required = true;
-    }
-  }
-
   Selection choose_rows(const Grid& grid, std::vector<Row>& rows, bool large) const {
-    std::vector<bool> failures;
-    std::vector<uint64_t> hits;
-    hits.reserve(rows.size());
-    for (size_t row = 0; row < rows.size(); ++row) {
-      failures.push_back(rows[row].fails);
-      hits.push_back(request_.query.hits(text_of(grid.rows[row])));
-    }
+    std::vector<uint64_t> hits(rows.size());
+    for (size_t row = 0; row < rows.size(); ++row)
+      hits[row] = request_.query.hits(text_of(grid.rows[row]));
     const size_t bytes = text_of({grid.rows.front().begin, grid.rows.back().end}).size();
     const size_t row_cost = std::min(kWidestRow, bytes / rows.size()) + kMarkCost;
     const auto rows_in = [&](size_t budget) {
@@ -179,18 +155,7 @@ class Table final : public Content {
     };
     // What the host would send whole has room for any of its rows.
     size_t room = request_.is_cut() ? rows_in(request_.room()) : rows.size();
-    const auto require_all_or_some = [&](const std::vector<bool>& wanted, size_t most_telling) {
-      const auto count = static_cast<size_t>(std::ranges::count(wanted, true));
-      const size_t most =
-          count <= std::min(most_telling, room) ? count : std::min(room, rows_in(kEvidenceBytes));
-      require(rows, wanted, most);
-      room -= std::min(count, most);
-    };
-    require_all_or_some(failures, most_telling_failures(rows.size()));
-    // Rare terms go first, so that a common one cannot crowd them out.
-    require(rows, text::telling_matches(hits, kFewestSampledRows), rows_in(kEvidenceBytes));
-    require_all_or_some(text::telling_matches(hits, most_telling_matches(rows.size())), SIZE_MAX);
-
+    room = require_evidence(rows, hits, room, std::min(room, rows_in(kEvidenceBytes)));
     size_t ceiling = request_.settings.max_table_lines.value_or(SIZE_MAX);
     if (large) {
       ceiling =

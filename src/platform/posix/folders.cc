@@ -38,10 +38,6 @@ std::string read_environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-void set_environment(const char* name, const std::optional<std::string>& value) {
-  value ? setenv(name, value->c_str(), 1) : unsetenv(name);
-}
-
 fs::path home_folder() {
   if (const auto named = environment("HOME")) return *named;
   fs::path home = home_of_account();

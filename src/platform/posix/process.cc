@@ -24,13 +24,30 @@
 
 #include "ctxfold/ctxfold.h"
 #include "platform/folders.h"
-#include "platform/system.h"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header
 
 namespace ctxfold::platform {
+namespace {
 
 namespace fs = std::filesystem;
+
+void run_with_output(std::vector<std::string> command, int output) {
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (output != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error("cannot run " + command[0] + ": " + std::strerror(error));
+  int status = 0;
+  if (waitpid(child, &status, 0) != child || status != 0)
+    throw Error(command[0] + " failed; its own messages are above");
+}
+
+}  // namespace
 
 void prepare_process() {
 #ifdef __GLIBC__
@@ -62,25 +79,6 @@ bool is_on_path(std::string_view program) {
   }
   return false;
 }
-
-namespace {
-
-void run_with_output(std::vector<std::string> command, int output) {
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (output != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Error("cannot run " + command[0] + ": " + std::strerror(error));
-  int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0)
-    throw Error(command[0] + " failed; its own messages are above");
-}
-
-}  // namespace
 
 void run_program(std::vector<std::string> command) {
   run_with_output(std::move(command), STDOUT_FILENO);
@@ -144,17 +142,5 @@ std::optional<size_t> terminal_width() {
 }
 
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
-
-std::tm local_calendar(std::time_t time) {
-  std::tm parts{};
-  localtime_r(&time, &parts);
-  return parts;
-}
-
-std::tm utc_calendar(std::time_t time) {
-  std::tm parts{};
-  gmtime_r(&time, &parts);
-  return parts;
-}
 
 }  // namespace ctxfold::platform

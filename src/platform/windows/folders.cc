@@ -16,10 +16,6 @@ std::string read_environment(const char* name) {
   return value == nullptr ? "" : fs::path(value).string();
 }
 
-void set_environment(const char* name, const std::optional<std::string>& value) {
-  _wputenv_s(fs::path(name).c_str(), fs::path(value.value_or("")).c_str());
-}
-
 // As Node finds it, so that the hosts and ctxfold agree. Git's shell sets a HOME of its own.
 fs::path home_folder() {
   if (const auto home = environment("USERPROFILE")) return *home;

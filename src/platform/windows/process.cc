@@ -9,7 +9,6 @@
 
 #include "ctxfold/ctxfold.h"
 #include "platform/folders.h"
-#include "platform/system.h"
 #include "platform/windows/handle.h"
 
 namespace ctxfold::platform {
@@ -61,6 +60,27 @@ std::string command_line(const fs::path& program, const std::vector<std::string>
   return quote((shell / "cmd.exe").string()) + " /d /v:off /s /c \"" + line + '"';
 }
 
+// Returns the running process.
+HANDLE start_program(const std::vector<std::string>& command, STARTUPINFOW startup) {
+  const std::optional<fs::path> program = find_program(command[0]);
+  if (!program) throw Error("cannot run " + command[0] + ": it is not on the PATH");
+  std::wstring line = fs::path(command_line(*program, command)).native();
+  startup.cb = sizeof(STARTUPINFOW);
+  PROCESS_INFORMATION child{};
+  if (!CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &startup,
+                      &child))
+    throw Error("cannot run " + command[0] + ": " + last_error().message());
+  const Handle thread(child.hThread);
+  return child.hProcess;
+}
+
+void await_success(const Handle& process, const std::string& name) {
+  WaitForSingleObject(process.get(), INFINITE);
+  DWORD status = 1;
+  GetExitCodeProcess(process.get(), &status);
+  if (status != 0) throw Error(name + " failed; its own messages are above");
+}
+
 }  // namespace
 
 // utf8.manifest has already made the arguments, the environment and fopen() UTF-8.
@@ -84,31 +104,6 @@ fs::path own_executable() {
 }
 
 bool is_on_path(std::string_view program) { return find_program(program).has_value(); }
-
-namespace {
-
-// Returns the running process.
-HANDLE start_program(const std::vector<std::string>& command, STARTUPINFOW startup) {
-  const std::optional<fs::path> program = find_program(command[0]);
-  if (!program) throw Error("cannot run " + command[0] + ": it is not on the PATH");
-  std::wstring line = fs::path(command_line(*program, command)).native();
-  startup.cb = sizeof(STARTUPINFOW);
-  PROCESS_INFORMATION child{};
-  if (!CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &startup,
-                      &child))
-    throw Error("cannot run " + command[0] + ": " + last_error().message());
-  const Handle thread(child.hThread);
-  return child.hProcess;
-}
-
-void await_success(const Handle& process, const std::string& name) {
-  WaitForSingleObject(process.get(), INFINITE);
-  DWORD status = 1;
-  GetExitCodeProcess(process.get(), &status);
-  if (status != 0) throw Error(name + " failed; its own messages are above");
-}
-
-}  // namespace
 
 void run_program(std::vector<std::string> command) {
   await_success(Handle(start_program(command, {})), command[0]);
@@ -170,18 +165,6 @@ std::optional<size_t> terminal_width() {
 bool errors_go_to_terminal() {
   DWORD mode = 0;
   return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode) != 0;
-}
-
-std::tm local_calendar(std::time_t time) {
-  std::tm parts{};
-  localtime_s(&parts, &time);
-  return parts;
-}
-
-std::tm utc_calendar(std::time_t time) {
-  std::tm parts{};
-  gmtime_s(&parts, &time);
-  return parts;
 }
 
 }  // namespace ctxfold::platform

@@ -1,7 +1,8 @@
+#include "fold/json/notation.h"
+
 #include <algorithm>
 
 #include "fold/budget.h"
-#include "fold/json/notation.h"
 #include "fold/render.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -11,6 +12,7 @@ namespace {
 
 using Id = JsonTree::Id;
 
+constexpr std::string_view kRowsOf = " rows of ";
 constexpr size_t kShortestCutString = 160;
 constexpr size_t kShortestCutEvidence = 600;
 // With less room, an array or object is only counted.
@@ -42,23 +44,30 @@ class Writer {
   }
 
  private:
+  bool holds_evidence(Id begin, Id end) const {
+    return limits_.evidence > 0 && evidence_.is_among(begin, end);
+  }
+
   void write_value(Id id, size_t room, bool in_row) {
     if (tree_.is_scalar(id)) return write_scalar(id, room);
     if (tree_.compact_size(id) <= 3 * kMarkCost) return tree_.write_compact(id, out_);
-    if (evidence_.is_required(id, id + 1)) room = std::max(room, kShortestCutEvidence);
+    if (holds_evidence(id, id + 1)) room = std::max(room, kShortestCutEvidence);
     Layout layout;
-    if (room >= kLeastRoomToOpen || evidence_.is_required(id, tree_.after(id))) {
-      layout =
-          lay_out(tree_, evidence_, id,
-                  {.bytes = room, .rows = limits_.rows, .outliers = limits_.outliers}, !in_row);
+    if (room >= kLeastRoomToOpen || holds_evidence(id, tree_.after(id)) ||
+        evidence_.is_on_floor(tree_.raw(id))) {
+      JsonLimits limits = limits_;
+      limits.bytes = room;
+      layout = lay_out(tree_, evidence_, id, limits, !in_row);
     } else {
-      layout = leave_closed(tree_, evidence_, id);
+      layout.children = tree_.children(id);
+      layout.kept.resize(layout.children.size());
+      layout.rated = evidence_.rate(tree_, layout.children, 0);
     }
     if (view_.trace.empty()) view_.trace = layout.trace;
     const bool was_in_record = in_record_;
     in_record_ = in_record_ || (limits_.is_data && holds_records(tree_, id));
     if (layout.pattern) {
-      write_table(id, layout);
+      write_table(layout);
     } else {
       if (id != JsonTree::kStream) out_ += tree_.is_object(id) ? '{' : '[';
       write_children(id, layout, in_row);
@@ -70,13 +79,14 @@ class Writer {
   void write_scalar(Id id, size_t room) {
     const std::string_view content = without_quotes(tree_.raw(id));
     std::string_view shown = content;
-    const bool required = content.size() > room && evidence_.is_required(id, id + 1);
+    const bool required = content.size() > room && holds_evidence(id, id + 1);
     room = std::max(room, required ? kShortestCutEvidence : kShortestCutString);
     if (content.size() - std::min(content.size(), 2 * kMarkCost) > room)
       shown = text::first_bytes(shown, room);
     if (shown.size() > limits_.string_characters)
       shown = text::first_characters(shown, limits_.string_characters);
-    if (!tree_.is_string(id) || shown.size() + kMarkCost >= content.size()) {
+    if (!tree_.is_string(id) || shown.size() + kMarkCost >= content.size() ||
+        evidence_.is_on_floor(content)) {
       out_ += tree_.raw(id);
       return;
     }
@@ -102,11 +112,10 @@ class Writer {
     }
   }
 
-  void write_table(Id id, const Layout& layout) {
+  void write_table(const Layout& layout) {
     view_.has_table = true;
     text::append(out_, '[', layout.children.size(), kRowsOf);
     write_pattern(*layout.pattern, layout.share);
-    if (layout.omits_columns) write_mark(tree_.raw(id), tree_.raw(id), "the links shown as …");
     out_ += '\n';
     std::vector<Id> cells;
     for (size_t i = 0; i < layout.children.size(); ++i) {
@@ -127,12 +136,14 @@ class Writer {
   }
 
   void write_pattern(const Pattern& pattern, size_t room) {
+    // A constant stays whole if the host would show it in any row.
+    const auto is_on_floor = [&](Id value) { return evidence_.is_on_floor(tree_.raw(value)); };
     out_ += '{';
     for (const Slot& slot : pattern) {
       text::append(out_, &slot == pattern.data() ? "" : ",", slot.key, ':');
       if (slot.kind == Slot::Kind::kCell) out_ += '?';
-      if (slot.kind == Slot::Kind::kOmitted) out_ += "…";
-      if (slot.kind == Slot::Kind::kConstant) write_value(slot.values[0], room, true);
+      if (slot.kind == Slot::Kind::kConstant)
+        write_value(std::ranges::max(slot.values, {}, is_on_floor), room, true);
       if (slot.kind == Slot::Kind::kObject) write_pattern(slot.slots, room);
     }
     out_ += '}';
@@ -177,11 +188,82 @@ class Writer {
   std::string& out_ = view_.text;
 };
 
+// Removes a string, or else one character.
+std::string_view take_token(std::string_view& text) {
+  const std::string_view token =
+      text.substr(0, text[0] == '"' ? text::json_string_length(text) : 1);
+  text.remove_prefix(token.size());
+  return token;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(text.size(), line.size() + 1));
+  return line;
+}
+
+std::string_view take_cell(std::string_view& row) {
+  const std::string_view start = row;
+  for (int depth = 0; !row.empty() && (depth > 0 || row[0] != ',');) {
+    const char c = take_token(row)[0];
+    if (c == '[' || c == '{') ++depth;
+    if (c == ']' || c == '}') --depth;
+  }
+  const std::string_view cell = start.substr(0, start.size() - row.size());
+  text::consume(row, ",");
+  return cell;
+}
+
+void fill_pattern(std::string_view pattern, std::string_view& view, std::string& json) {
+  std::optional<std::string_view> row;
+  size_t key_start = 0;
+  while (!pattern.empty()) {
+    const std::string_view token = take_token(pattern);
+    if (token[0] == '"') key_start = json.size();
+    if (token != "?") {
+      json += token;
+      continue;
+    }
+    if (!row) row = take_line(view);
+    const std::string_view cell = take_cell(*row);
+    json += cell;
+    if (!cell.empty()) continue;
+    json.resize(key_start);
+    if (!text::consume(pattern, ",") && json.ends_with(',')) json.pop_back();
+  }
+}
+
 }  // namespace
 
 JsonView write_notation(const Document& document, const JsonTree& tree, Id root,
                         const JsonEvidence& evidence, const JsonLimits& limits) {
   return Writer(document, tree, evidence, limits).write(root);
+}
+
+std::optional<std::string> read_notation(std::string_view view) {
+  std::string json;
+  int depth = 0;
+  for (view = text::trim_right(view); !view.empty();) {
+    const std::string_view token = take_token(view);
+    if (token == "\n") {
+      if (depth == 0) json += ',';
+      continue;
+    }
+    json += token;
+    if (token == "[" || token == "{") ++depth;
+    if (token == "]" || token == "}") --depth;
+    std::string_view table = view;
+    const auto rows = token == "[" ? text::consume_number(table) : std::nullopt;
+    if (!rows || !text::consume(table, kRowsOf)) continue;
+    if (*rows > JsonTree::kMostValues) return std::nullopt;
+    const std::string_view pattern = take_line(table);
+    for (size_t row = 0; row < *rows; ++row) {
+      if (row > 0) json += ',';
+      fill_pattern(pattern, table, json);
+    }
+    view = table;
+  }
+  return json;
 }
 
 }  // namespace ctxfold::fold
