@@ -62,11 +62,10 @@ Database::Database(const fs::path& path) : path_(path) {
     sqlite3_close(connection_);
     fail(sqlite3_errstr(status));
   }
-  const auto after_commit = [](void* self, sqlite3* /*connection*/, const char* /*name*/,
-                               int pages) {
-    auto& database = *static_cast<Database*>(self);
-    database.log_pages_ = pages;
-    if (pages >= kMostPagesOfLog) database.checkpoint_if_due();
+  const auto after_commit = [](void* self, sqlite3* connection, const char* name, int pages) {
+    const bool is_copied =
+        pages >= kMostPagesOfLog && sqlite3_wal_checkpoint(connection, name) == SQLITE_OK;
+    static_cast<Database*>(self)->log_pages_ = is_copied ? 0 : pages;
     return SQLITE_OK;
   };
   sqlite3_wal_hook(connection_, after_commit, this);
@@ -92,10 +91,25 @@ void Database::choose_journal(bool is_new, bool on_network) {
 }
 
 void Database::checkpoint_if_due() {
-  if (std::exchange(log_pages_, 0) >= kPagesOfLongLog) sqlite3_wal_checkpoint(connection_, nullptr);
+  const bool is_under_way = checkpoint_.valid() && checkpoint_.wait_for(std::chrono::seconds(0)) !=
+                                                       std::future_status::ready;
+  if (is_under_way || std::exchange(log_pages_, 0) < kPagesOfLongLog || has_moved()) return;
+  checkpoint_ = std::async(std::launch::async, [name = path_.string()] {
+    sqlite3* other = nullptr;
+    if (sqlite3_open_v2(name.c_str(), &other, SQLITE_OPEN_READWRITE, nullptr) == SQLITE_OK)
+      sqlite3_exec(other, "PRAGMA wal_checkpoint", nullptr, nullptr, nullptr);
+    sqlite3_close(other);
+  });
+}
+
+bool Database::empty_log() {
+  checkpoint_ = {};  // waits for it
+  return sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                                   nullptr) == SQLITE_OK;
 }
 
 Database::~Database() {
+  checkpoint_ = {};
   for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
   sqlite3_close(connection_);
 }

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <future>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -110,9 +111,11 @@ class Database {
   std::chrono::milliseconds lock_wait() const { return lock_wait_; }
   void set_lock_wait(std::chrono::milliseconds wait);
 
-  // Copies a long write-ahead log back. That waits for the disk, so a commit leaves it to this
-  // call unless the log has grown far longer. After a failure, the next commit makes it due again.
+  // Copies a long write-ahead log back, on a thread of its own, since that waits for the disk. A
+  // commit does it only if the log has grown far longer. After a failure it is due again.
   void checkpoint_if_due();
+  // Copies all of the log back, and empties it. False if another connection is in the way.
+  bool empty_log();
 
   // Whether the path no longer leads to the file that is open.
   bool has_moved();
@@ -138,6 +141,7 @@ class Database {
   sqlite3* connection_ = nullptr;
   std::chrono::milliseconds lock_wait_{0};
   int log_pages_ = 0;
+  std::future<void> checkpoint_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };
 

@@ -206,7 +206,7 @@ bool Store::give_space_back() {
     database_.run("PRAGMA incremental_vacuum(64)");
     if (database_.number("PRAGMA freelist_count") < free_pages) return true;
   }
-  if (scrubs && database_.number("PRAGMA wal_checkpoint(TRUNCATE)") == 0) {
+  if (scrubs && database_.empty_log()) {
     erased_ = false;
     next_scrub_ = clock_() + kScrubbedEveryMs;
   }
@@ -238,8 +238,7 @@ Store::~Store() {
   const uintmax_t bytes = std::filesystem::file_size(database_.path().string() + "-wal", error);
   if (error || (bytes <= kLongestLog && !erased_) || database_.has_moved()) return;
   database_.set_lock_wait({});
-  sqlite3_wal_checkpoint_v2(database_.handle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
-                            nullptr);
+  database_.empty_log();
 }
 
 }  // namespace ctxfold::store
