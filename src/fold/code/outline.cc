@@ -48,6 +48,7 @@ bool has_odd_quotes(std::string_view code, std::string_view quote) {
 bool opens_string(std::string_view code, std::string_view previous, std::string_view quote) {
   if (!has_odd_quotes(code, quote)) return false;
   const size_t at = code.rfind(quote);
+  if (has_odd_quotes(code.substr(0, at), "\"")) return false;
   if (at == 0 && code.size() > quote.size())
     return !text::contains(".,;)", code.substr(quote.size(), 1));
   const std::string_view before = at == 0 ? previous : text::trim_right(code.substr(0, at));

@@ -72,8 +72,9 @@ TEST(Outline, IsNotMisledByStringsCallbacksOrContainersWithBrackets) {
 }
 
 TEST(Outline, IsNotMisledByLabelsCommentsOrCalls) {
-  EXPECT_THAT(outline("a.go", "func a() {\n\tx := \"`\"\nagain:\n\tb()\n}\n/*\nfunc no() {\n*/\n"),
-              ElementsAre(Declaration{0, 4, 0}));
+  EXPECT_THAT(
+      outline("a.go", "func a() {\n\tx := \"a `b\"\nagain:\n\tb()\n}\n/*\nfunc no() {\n*/\n"),
+      ElementsAre(Declaration{0, 4, 0}));
   EXPECT_THAT(
       named_lines("a.js", "fn(a)\nget(a).then((b) => {\n});\ntype = 1;\nconst f = a => a;\n"),
       ElementsAre(4));

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kLeastParseCost = 1 << 20;
 constexpr size_t kParseCostPerByte = 120;
 constexpr size_t kCostOfNode = 160;
+constexpr size_t kMostOpenElements = 500;
 
 const lxb_char_t* as_lexbor(std::string_view text) {
   return reinterpret_cast<const lxb_char_t*>(text.data());
@@ -96,7 +97,8 @@ class ParseWatch {
       if (text_size(moved) != size_before_table) cost_ += text_size(moved);
     }
     cost_ += tree_.open_elements->length + tree_.active_formatting->length;
-    return cost_ <= most_cost_ ? token : nullptr;
+    return cost_ <= most_cost_ && tree_.open_elements->length <= kMostOpenElements ? token
+                                                                                   : nullptr;
   }
 
   size_t line_of_token() {

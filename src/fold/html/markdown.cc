@@ -69,7 +69,7 @@ class RowSpans {
 
 class Converter {
  public:
-  explicit Converter(const HtmlNode& root) : main_(&find_main_content(root)) {
+  explicit Converter(const HtmlNode& root) : main_(find_main_content(root)) {
     for (const HtmlNode* node = main_; node != nullptr; node = node->parent)
       around_main_.insert(node);
     convert(root);

@@ -157,7 +157,7 @@ bool is_furniture(const HtmlNode& element) {
          std::ranges::any_of(text::split(attribute(element, "class"), ' '), names_furniture);
 }
 
-const HtmlNode& find_main_content(const HtmlNode& root) {
+const HtmlNode* find_main_content(const HtmlNode& root) {
   const size_t all = content_bytes(root);
   // A weaker sign has to be borne out by more of the text.
   for (const auto& [is_marked, least_percent] :
@@ -169,9 +169,9 @@ const HtmlNode& find_main_content(const HtmlNode& root) {
       if (100 * content_bytes(node) > least * all) found = &node;
       return false;
     });
-    if (found != nullptr) return *found;
+    if (found != nullptr) return found;
   }
-  return root;
+  return &root;
 }
 
 std::string formula_of(const HtmlNode& math) {

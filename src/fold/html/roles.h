@@ -22,7 +22,7 @@ std::string sign_of(const HtmlNode& element, bool is_entry);
 bool is_furniture(const HtmlNode& element);
 
 // The element that the page marks as its content, if that holds much of its text; else `root`.
-const HtmlNode& find_main_content(const HtmlNode& root);
+const HtmlNode* find_main_content(const HtmlNode& root);
 
 // A <math> element on one line: the TeX that it carries, or else its parts with their operators
 // written out, as in "1/2" and "x^(n+1)".

@@ -77,27 +77,28 @@ class Planner {
  private:
   size_t count() const { return layout_.children.size(); }
 
-  // Visits the size of each part that takes a share of the budget: a cell, or else a child.
+  // Visits the size of each part that takes a share of the budget: a cell, or else a child. Returns
+  // the size of what stands between them.
   template <typename Visit>
-  void for_each_part(Visit visit) const {
+  size_t for_each_part(Visit visit) const {
+    size_t frames = layout_.pattern ? pattern_size(tree_, *layout_.pattern) : 0;
     std::vector<Id> cells;
     for (size_t i = 0; i < count(); ++i) {
       if (!layout_.kept[i]) continue;
       const Id child = layout_.children[i];
-      if (!layout_.pattern) {
-        visit(tree_.key(child).size() + 1, tree_.compact_size(child));
-        continue;
-      }
       cells.clear();
-      collect_cells(tree_, *layout_.pattern, child, cells);
-      for (const Id cell : cells) visit(1, cell == kAbsent ? 0 : tree_.compact_size(cell));
+      layout_.pattern ? collect_cells(tree_, *layout_.pattern, child, cells)
+                      : cells.push_back(child);
+      frames += tree_.key(child).size() + cells.size();
+      for (const Id cell : cells) visit(cell == kAbsent ? 0 : tree_.compact_size(cell));
     }
+    return frames;
   }
 
   size_t size_of_kept(size_t widest_part) const {
-    size_t bytes = layout_.pattern ? pattern_size(tree_, *layout_.pattern) : 0;
-    for_each_part([&](size_t frame, size_t size) { bytes += frame + std::min(size, widest_part); });
-    return bytes;
+    size_t bytes = 0;
+    const size_t frames = for_each_part([&](size_t size) { bytes += std::min(size, widest_part); });
+    return bytes + frames;
   }
 
   void drop_pattern_unless_it_pays() {
@@ -144,12 +145,7 @@ class Planner {
 
   void share_out(size_t budget) {
     std::vector<size_t> sizes;
-    size_t frames = 0;
-    for_each_part([&](size_t frame, size_t size) {
-      frames += frame;
-      sizes.push_back(size);
-    });
-    if (layout_.pattern) frames += pattern_size(tree_, *layout_.pattern);
+    const size_t frames = for_each_part([&](size_t size) { sizes.push_back(size); });
     layout_.share =
         std::min(budget, fair_share(std::move(sizes), budget - std::min(frames, budget / 2)));
   }

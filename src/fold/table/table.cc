@@ -25,7 +25,7 @@ bool is_only_padded(const Document& document, const Grid& grid) {
     for (size_t i = 0; i < cells.size(); ++i) {
       // Numbers are aligned to the right.
       if (cells[i].empty() || !text::is_letter(cells[i][0])) continue;
-      const std::string_view before(document[row.begin].data(), cells[i].data());
+      const std::string_view before(document[row.begin].begin(), cells[i].begin());
       const size_t padding = before.size() - text::trim_right(before).size();
       if (paddings[i] != SIZE_MAX && paddings[i] != padding) return false;
       paddings[i] = padding;
