@@ -87,13 +87,8 @@ Selection select_records(std::span<Row> rows, size_t ceiling, size_t most_outlie
   const bool failures_are_rare = count(&Row::fails) <= most_telling_failures(rows.size());
   for (Row& row : rows)
     row.is_routine = !(row.is_outlier() && outliers_are_rare) && !(row.fails && failures_are_rare);
-  size_t left = ceiling;
-  const auto require = [&](Row& row) {
-    if (!row.required && left > 0) --left;
-    row.required = true;
-  };
-  for (size_t i = 0; i < ceiling / 5; ++i) require(rows[i]);
-  for (size_t i = 0; i < ceiling / 10; ++i) require(rows[rows.size() - 1 - i]);
+  for (Row& row : rows.first(ceiling / 5)) row.required = true;
+  for (Row& row : rows.last(ceiling / 10)) row.required = true;
   most_outliers =
       std::max({size_t{2}, ceiling / 2, std::min(most_outliers, most_rare_records(rows.size()))});
   for (const bool by_status : {false, true}) {
@@ -104,7 +99,7 @@ Selection select_records(std::span<Row> rows, size_t ceiling, size_t most_outlie
     for (Row& row : rows) row.required = row.required || stands_out(row);
     break;
   }
-  return select_rows(rows, left);
+  return select_rows(rows, ceiling - ceiling / 5 - ceiling / 10);
 }
 
 size_t require_evidence(std::span<Row> rows, const std::vector<uint64_t>& hits, size_t room,

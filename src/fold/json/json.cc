@@ -49,7 +49,6 @@ constexpr size_t kMostEvidence = kLargestView / 8;
 constexpr size_t kMostOutliers = kLargestView / kMarkCost;
 // Where some evidence has to go anyway, the model will retrieve, and a smaller sample does.
 constexpr size_t kLargestSampledView = 24'000;
-constexpr size_t kSampledEvidence = 64;
 // A smaller file is likely to be configuration, which an agent edits by its exact lines.
 constexpr size_t kSmallestDataFile = 8'000;
 constexpr size_t kLargestLosslessInput = 4 << 20;

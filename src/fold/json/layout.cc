@@ -57,7 +57,6 @@ class Planner {
   }
 
   Layout plan(const JsonLimits& limits, bool may_be_table) && {
-    if (count() == 0) return std::move(layout_);
     if (may_be_table && tree_.is_array(container_) && count() >= kFewestRows &&
         tree_.compact_size(container_) / count() <= kWidestRow) {
       layout_.pattern = find_pattern(tree_, layout_.children);
@@ -190,7 +189,6 @@ bool JsonEvidence::is_on_floor(std::string_view source) const {
 RatedRecords JsonEvidence::rate(const JsonTree& tree, const std::vector<Id>& values,
                                 size_t most) const {
   constexpr size_t kLevels = 3;
-  constexpr size_t kLargestSample = 64;
   RatedRecords rated = rate_records(values.size(), [&](size_t record, const FieldVisitor& visit) {
     visit_scalars(tree, values[record], 0, kLevels, visit);
   });
@@ -206,7 +204,7 @@ RatedRecords JsonEvidence::rate(const JsonTree& tree, const std::vector<Id>& val
     for (const Id& match : between(matches_, values[i], tree.after(values[i])))
       hits[i] |= hits_[&match - matches_.data()];
   }
-  require_evidence(rated.rows, hits, most, std::min(most, kLargestSample));
+  require_evidence(rated.rows, hits, most, std::min(most, kSampledEvidence));
   return rated;
 }
 

@@ -37,6 +37,7 @@ class JsonEvidence {
 };
 
 inline constexpr size_t kUnlimited = SIZE_MAX;
+inline constexpr size_t kSampledEvidence = 64;  // where there is too much of it
 
 struct JsonLimits {
   size_t bytes = kUnlimited;  // an aim, which evidence may exceed

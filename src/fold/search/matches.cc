@@ -1,6 +1,7 @@
 #include "fold/search/matches.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/strings.h"
 
@@ -204,21 +205,17 @@ std::optional<Match> parse_numbered_text(std::string_view path, std::string_view
 }
 
 std::optional<SearchResults> parse_search_results(const Document& document) {
+  using enum SearchFormat;
+  const auto checked = [&](SearchResults results) {
+    return mostly_matches(document, results.lines) ? std::optional(std::move(results))
+                                                   : std::nullopt;
+  };
   const std::string_view root = find_root(document);
-  if (auto lines = read_each_line(document, parse_numbered, root);
-      mostly_matches(document, lines)) {
-    return SearchResults{SearchFormat::kNumbered, std::move(lines), root};
-  }
-  if (auto lines = read_headed(document); mostly_matches(document, lines)) {
-    return SearchResults{SearchFormat::kHeaded, std::move(lines)};
-  }
-  if (auto lines = read_each_line(document, parse_listed_file); mostly_matches(document, lines)) {
-    return SearchResults{SearchFormat::kFileList, std::move(lines)};
-  }
-  if (auto lines = read_each_line(document, parse_unnumbered); mostly_matches(document, lines)) {
-    return SearchResults{SearchFormat::kUnnumbered, std::move(lines)};
-  }
-  return std::nullopt;
+  auto found = checked({kNumbered, read_each_line(document, parse_numbered, root), root});
+  if (!found) found = checked({kHeaded, read_headed(document)});
+  if (!found) found = checked({kFileList, read_each_line(document, parse_listed_file)});
+  if (!found) found = checked({kUnnumbered, read_each_line(document, parse_unnumbered)});
+  return found;
 }
 
 }  // namespace ctxfold::fold
