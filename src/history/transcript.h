@@ -24,6 +24,8 @@ struct Pointer {
   size_t target = 0;        // a result's index
   bool to_input = false;    // what that call wrote, and not its output
   size_t target_begin = 0;  // the first line there
+
+  text::LineRange target_lines() const { return {target_begin, target_begin + lines.size()}; }
 };
 
 // What is sent for a result.

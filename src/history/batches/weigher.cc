@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "history/tuning.h"
+#include "history/view_writer.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
@@ -107,8 +108,7 @@ Weigher::Dependents Weigher::dependents_of(const Result& result, const std::set<
       if (permits.may_repair(dependent)) {
         dependents.repairable.push_back(&pointer);
       } else {
-        dependents.pinned.push_back(
-            {pointer.target_begin, pointer.target_begin + pointer.lines.size()});
+        dependents.pinned.push_back(pointer.target_lines());
       }
     }
   }
@@ -126,22 +126,18 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
   // Of a need that arises in every request to come.
   const double cost_of_need = costs.requests_to_come() * costs.retrieval_cost(result.tokens);
   Fold fold{&result,
-            choose_lines(*foldable, names_, Chances(transcript_, liveness_, names_, result),
+            choose_lines(*foldable, {transcript_, liveness_, names_, weighed},
                          caution(request.prices, costs) * cost_of_need / costs.token_value(),
-                         dependents.pinned, weighed)};
+                         dependents.pinned)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
 
   for (const Pointer* pointer : dependents.repairable) {
-    const text::LineRange lines{pointer->target_begin,
-                                pointer->target_begin + pointer->lines.size()};
+    const text::LineRange lines = pointer->target_lines();
     bool stays = foldable->is_exact();
     for (size_t line = lines.begin; stays && line < lines.end; ++line)
       stays = fold.choice.kept[line];
     if (!stays)
-      fold.saved_tokens -=
-          real(foldable->is_exact()
-                   ? foldable->tokens_of(lines)
-                   : text::estimate_tokens(result.listing.document().lines().slice(lines)));
+      fold.saved_tokens -= real(tokens_sent_for(result, lines, foldable->thins_numbers()));
   }
   fold.risk = fold.choice.expected_needs * cost_of_need;
   // A result that is mostly pointers goes with its targets, or it would keep them all.
@@ -191,8 +187,8 @@ std::optional<View> Weigher::outline_of(const Result& result, const NextRequest&
   names_.catch_up();
   const FoldableResult* foldable = foldable_of(result, request);
   if (foldable == nullptr) return std::nullopt;
-  View view = foldable->write(
-      choose_lines(*foldable, names_, Chances(transcript_, liveness_, names_, result), 0).kept);
+  View view =
+      foldable->write(choose_lines(*foldable, {transcript_, liveness_, names_, {}}, 0).kept);
   // Pointers may be shorter still, but they keep their targets from being folded.
   const bool points = result.view.kind == View::Kind::kPointers;
   return text::estimate_tokens(view.text) < (points ? result.tokens : result.sent_tokens)

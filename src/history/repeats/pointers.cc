@@ -1,12 +1,12 @@
 #include "history/repeats/pointers.h"
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 
 #include "fold/render.h"
 #include "history/repeats/wording.h"
 #include "history/tuning.h"
 #include "history/view_writer.h"
+#include "text/json.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"
@@ -18,9 +18,8 @@ namespace {
 std::optional<std::string> echoed_argument(const Result& result) {
   constexpr size_t kLongestName = 32;
   if (result.call.action != calls::Action::kTodo) return std::nullopt;
-  boost::system::error_code error;
-  const boost::json::value answer = boost::json::parse(result.part.text, error);
-  const boost::json::value arguments = boost::json::parse(result.part.arguments, error);
+  const boost::json::value answer = text::parse_or_null(result.part.text);
+  const boost::json::value arguments = text::parse_or_null(result.part.arguments);
   if (!answer.is_structured() || !arguments.is_object()) return std::nullopt;
   for (const auto& [key, value] : arguments.get_object()) {
     if (value == answer) return text::abbreviate(key, kLongestName);
@@ -30,7 +29,7 @@ std::optional<std::string> echoed_argument(const Result& result) {
 
 // Released pointers also stand for lines with a diff's sign, or with what only looks like a number.
 bool leads_to_same_lines(const Result& result, const Pointer& pointer, const Listing& target) {
-  if (pointer.target_begin + pointer.lines.size() > target.size()) return false;
+  if (pointer.target_lines().end > target.size()) return false;
   for (size_t i = 0; i < pointer.lines.size(); ++i) {
     const std::string_view there = target.content(pointer.target_begin + i);
     const size_t here = pointer.lines.begin + i;
@@ -192,8 +191,7 @@ bool dangles(const Transcript& transcript, const Result& result) {
       return std::ranges::any_of(target.written, has_lines) ||
              (&target == &result && echoed_argument(result));
     }
-    const size_t end = pointer.target_begin + pointer.lines.size();
-    for (size_t line = pointer.target_begin; line < end; ++line) {
+    for (size_t line = pointer.target_begin; line < pointer.target_lines().end; ++line) {
       if (line >= target.listing.size() || !target.shows(line)) return false;
     }
     return true;

@@ -222,7 +222,7 @@ std::optional<std::string> PointerNotes::locate(SpanIndex::Span& span) {
   }
   if (is_one_text && count == target.size()) return "";
 
-  text::LineRange there{pointer.target_begin, pointer.target_begin + count};
+  text::LineRange there = pointer.target_lines();
   const auto quote_line = [&](size_t line) {
     return quote(text::trim(target.exact(line)), pointer);
   };

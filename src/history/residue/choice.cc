@@ -17,38 +17,89 @@ constexpr size_t kWidestLine = 1000;
 constexpr size_t kGapTokens = 8;
 constexpr size_t kMarkerTokens = 30;
 
+// The chance, in each request to come, that the agent comes back to a result for a usual name, or
+// to edit a usual passage.
+struct Chances {
+  double name;
+  double edit;
+};
+
+Chances usual_chances(const Result& result, const Evidence& evidence) {
+  const auto& [transcript, liveness, names, weighed] = evidence;
+  const calls::Call& call = result.call;
+  const bool is_read = !call.reads.empty();
+  const double youth = 10 / real(transcript.age(result) + 3);
+  const double earliness = std::pow(30 / real(transcript.steps() + 10), kTuning.decay_with_steps);
+  const bool edited = liveness.activity_of(result).edited;
+  const bool is_test =
+      is_read && text::contains(text::lowercase(calls::file_name(call.reads[0].path)), "test");
+  const double dilution = std::sqrt(kTuning.usual_names / real(names.mentioned() + 300));
+  const size_t steps_without_edit =
+      liveness.edits() == 0 ? 0 : transcript.steps() - liveness.last_edit_step() - 1;
+  const double shows_source = result.fate == Fate::kSuperseded      ? 0
+                              : is_read || result.listing.is_diff() ? 1
+                              : call.searches ? kTuning.edit_from_matches
+                                              : kTuning.edit_from_other_output;
+  return {kTuning.chance_of_name * earliness * std::pow(youth, kTuning.decay_of_name) * dilution *
+              (is_test ? kTuning.name_in_test : 1) *
+              (call.searches || (is_read && !edited) ? kTuning.name_still_to_use : 1),
+          kTuning.chance_of_edit * shows_source * earliness *
+              std::pow(youth / real(1 + std::min<size_t>(steps_without_edit, 30)),
+                       kTuning.decay_of_edit) *
+              std::pow(kTuning.reads_before_editing, liveness.share_of_edits_after_a_read() - 0.5) *
+              (edited ? kTuning.file_already_edited : 1)};
+}
+
+// That a name will be used again, if it goes out of sight with this result.
+double chance_of(const Names::Name& name, double usual) {
+  if (name.said || name.copies > 0) return 0;
+  return usual * std::sqrt(real(name.mentions) * std::sqrt(real(name.results))) *
+         (name.declared      ? kTuning.declared_name
+          : name.is_constant ? kTuning.constant_name
+                             : 1);
+}
+
 class Chooser {
  public:
-  Chooser(const FoldableResult& foldable, const Names& names, const Chances& chances,
-          const PassageSet& weighed_already)
-      : foldable_(foldable), layout_(foldable.layout()) {
-    const View& view = foldable.result().view;
-    const size_t lines = foldable.document().size();
-    choice_ = {.kept = std::vector<bool>(lines), .tokens = kMarkerTokens + kGapTokens};
-    available_.assign(lines, view.kind != View::Kind::kFolded);
-    for (const text::LineRange kept : view.kept) {
-      for (size_t line = kept.begin; line < std::min(kept.end, lines); ++line)
-        available_[line] = true;
-    }
-    for (const Names::Id id : foldable.names()) name_chances_.push_back(chances.of_name(names[id]));
-    std::vector<bool> near_discussed(name_chances_.size());
-    is_shown_.resize(name_chances_.size());
-    last_counted_.resize(name_chances_.size());
+  Chooser(const FoldableResult& foldable, const Evidence& evidence)
+      : foldable_(foldable),
+        layout_(foldable.layout()),
+        is_shown_(foldable.names().size()),
+        last_counted_(is_shown_.size()),
+        choice_{.kept = std::vector<bool>(foldable.document().size()),
+                .tokens = kMarkerTokens + kGapTokens} {
+    const Names& names = evidence.names;
+    const Chances usual = usual_chances(foldable.result(), evidence);
+    std::vector<bool> near_discussed(is_shown_.size());
     for (const Unit& unit : foldable.units()) {
-      Chances::Passage passage{unit.tokens, unit.opens_file};
-      for (const Names::Id id : unit.declared) passage.declaration_discussed |= names[id].discussed;
-      for (const uint32_t place : foldable.names_in(unit.lines)) {
-        passage.name_discussed |= names[foldable.names()[place]].discussed;
-        passage.name_searched |= names[foldable.names()[place]].searched;
-      }
-      edit_chances_.push_back(
-          unit.is_passage && !weighed_already.contains(unit.digest) ? chances.of_edit(passage) : 0);
-      for (const uint32_t place :
-           foldable.names_in(passage.name_discussed ? unit.lines : text::LineRange()))
-        near_discussed[place] = true;
+      const std::span<const uint32_t> places = foldable.names_in(unit.lines);
+      const auto any_name = [&](bool Names::Name::* is) {
+        return std::ranges::any_of(
+            places, [&](uint32_t place) { return names[foldable.names()[place]].*is; });
+      };
+      const bool is_discussed = any_name(&Names::Name::discussed);
+      const bool declares_discussed =
+          std::ranges::any_of(unit.declared, [&](Names::Id id) { return names[id].discussed; });
+      const bool may_be_edited = unit.is_passage && !evidence.weighed_already.contains(unit.digest);
+      edit_chances_.push_back((may_be_edited ? usual.edit : 0) *
+                              std::sqrt(real(unit.tokens) / kTuning.usual_passage) *
+                              (unit.opens_file ? kTuning.edit_of_imports : 1) *
+                              (declares_discussed ? kTuning.declaration_discussed : 1) *
+                              (is_discussed ? kTuning.name_discussed : 1) *
+                              (any_name(&Names::Name::searched) ? kTuning.name_searched : 1));
+      for (const uint32_t place : places)
+        near_discussed[place] = near_discussed[place] || is_discussed;
     }
     for (size_t place = 0; place < near_discussed.size(); ++place)
-      name_chances_[place] *= near_discussed[place] ? kTuning.name_discussed : 1;
+      name_chances_.push_back(chance_of(names[foldable.names()[place]], usual.name) *
+                              (near_discussed[place] ? kTuning.name_discussed : 1));
+
+    const View& view = foldable.result().view;
+    available_.assign(choice_.kept.size(), view.kind != View::Kind::kFolded);
+    for (const text::LineRange kept : view.kept) {
+      for (size_t line = kept.begin; line < std::min(kept.end, available_.size()); ++line)
+        available_[line] = true;
+    }
   }
 
   Choice choose(double tokens_per_need, std::span<const text::LineRange> pinned) && {
@@ -165,54 +216,9 @@ class Chooser {
 
 }  // namespace
 
-Chances::Chances(const Transcript& transcript, const Liveness& liveness, const Names& names,
-                 const Result& result) {
-  const calls::Call& call = result.call;
-  const bool is_read = !call.reads.empty();
-  const double youth = 10 / real(transcript.age(result) + 3);
-  const double earliness = std::pow(30 / real(transcript.steps() + 10), kTuning.decay_with_steps);
-  const bool edited = liveness.activity_of(result).edited;
-
-  const bool is_test =
-      is_read && text::contains(text::lowercase(calls::file_name(call.reads[0].path)), "test");
-  const double dilution = std::sqrt(kTuning.usual_names / real(names.mentioned() + 300));
-  name_ = kTuning.chance_of_name * earliness * std::pow(youth, kTuning.decay_of_name) * dilution *
-          (is_test ? kTuning.name_in_test : 1) *
-          (call.searches || (is_read && !edited) ? kTuning.name_still_to_use : 1);
-
-  const size_t steps_without_edit =
-      liveness.edits() == 0 ? 0 : transcript.steps() - liveness.last_edit_step() - 1;
-  const double shows_source = result.fate == Fate::kSuperseded      ? 0
-                              : is_read || result.listing.is_diff() ? 1
-                              : call.searches ? kTuning.edit_from_matches
-                                              : kTuning.edit_from_other_output;
-  edit_ =
-      kTuning.chance_of_edit * shows_source * earliness *
-      std::pow(youth / real(1 + std::min<size_t>(steps_without_edit, 30)), kTuning.decay_of_edit) *
-      std::pow(kTuning.reads_before_editing, liveness.share_of_edits_after_a_read() - 0.5) *
-      (edited ? kTuning.file_already_edited : 1);
-}
-
-double Chances::of_edit(const Passage& passage) const {
-  return edit_ * std::sqrt(real(passage.tokens) / kTuning.usual_passage) *
-         (passage.opens_file ? kTuning.edit_of_imports : 1) *
-         (passage.declaration_discussed ? kTuning.declaration_discussed : 1) *
-         (passage.name_discussed ? kTuning.name_discussed : 1) *
-         (passage.name_searched ? kTuning.name_searched : 1);
-}
-
-double Chances::of_name(const Names::Name& name) const {
-  if (name.said || name.copies > 0) return 0;
-  return name_ * std::sqrt(real(name.mentions) * std::sqrt(real(name.results))) *
-         (name.declared      ? kTuning.declared_name
-          : name.is_constant ? kTuning.constant_name
-                             : 1);
-}
-
-Choice choose_lines(const FoldableResult& foldable, const Names& names, const Chances& chances,
-                    double tokens_per_need, std::span<const text::LineRange> pinned,
-                    const PassageSet& weighed_already) {
-  return Chooser(foldable, names, chances, weighed_already).choose(tokens_per_need, pinned);
+Choice choose_lines(const FoldableResult& foldable, const Evidence& evidence,
+                    double tokens_per_need, std::span<const text::LineRange> pinned) {
+  return Chooser(foldable, evidence).choose(tokens_per_need, pinned);
 }
 
 }  // namespace ctxfold::history

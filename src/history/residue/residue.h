@@ -35,6 +35,7 @@ class FoldableResult {
 
   // Whether the lines that stay are the host's own, so that pointers can lead to them.
   bool is_exact() const { return is_exact_; }
+  bool thins_numbers() const { return thins_numbers_; }
   const Result& result() const { return result_; }
   const fold::Document& document() const { return document_; }
   const Layout& layout() const { return layout_; }
