@@ -27,6 +27,7 @@ export class Child {
   fault: Error | undefined;
   readonly #process: EngineProcess;
   readonly #exited: Promise<void>;
+  #stopWaiting!: () => void;
   readonly #waiters: Waiter[] = [];
   readonly #deadline = new Deadline();
   #unread = "";
@@ -37,11 +38,10 @@ export class Child {
     private readonly deadlineMs: number,
     private readonly score?: ScoreWords,
   ) {
-    let exited: () => void;
-    this.#exited = new Promise((resolve) => (exited = resolve));
+    this.#exited = new Promise((resolve) => (this.#stopWaiting = resolve));
     const end = (fault: Error): void => {
       this.#fail(fault);
-      exited();
+      this.#stopWaiting();
     };
     this.#process = runtime.start({
       output: (text) => this.#read(text),
@@ -63,19 +63,10 @@ export class Child {
   /** Lets the engine answer what it has been sent and end. */
   async close(): Promise<void> {
     this.#process.end();
-    if (await this.#exitsSoon()) return;
-    this.#process.kill();
-    await this.#exitsSoon();
-  }
-
-  #exitsSoon(): Promise<boolean> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => resolve(false), EXIT_WAIT_MS);
-      void this.#exited.then(() => {
-        clearTimeout(timer);
-        resolve(true);
-      });
-    });
+    const killing = setTimeout(() => this.#process.kill(), EXIT_WAIT_MS);
+    const leaving = setTimeout(this.#stopWaiting, 2 * EXIT_WAIT_MS);
+    await this.#exited;
+    [killing, leaving].forEach(clearTimeout);
   }
 
   /**
@@ -96,13 +87,10 @@ export class Child {
   }
 
   #read(chunk: string): void {
-    let start = 0;
-    for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", start)) {
-      this.#deliver(this.#unread + chunk.slice(start, end));
-      this.#unread = "";
-      start = end + 1;
-    }
-    this.#unread += chunk.slice(start);
+    const frames = chunk.split("\n");
+    frames[0] = this.#unread + frames[0];
+    this.#unread = frames.pop()!;
+    for (const frame of frames) this.#deliver(frame);
   }
 
   #deliver(frame: string): void {
@@ -136,15 +124,9 @@ export class Child {
   }
 }
 
-interface Envelope {
-  id?: number;
-  error?: string;
-  score?: string[];
-}
-
-function parseReply(frame: string): Envelope | null {
+function parseReply(frame: string) {
   try {
-    return JSON.parse(frame) as Envelope | null;
+    return JSON.parse(frame) as { id?: number; error?: string; score?: string[] } | null;
   } catch {
     return null;
   }

@@ -1,6 +1,5 @@
 import { Refusal } from "./child.js";
 import { Conversation } from "./conversation.js";
-import { LastSent } from "./last-sent.js";
 import { Planner } from "./planner.js";
 import { toJson, type Description, type Plan, type Setup } from "./protocol.js";
 import { recall } from "./recall.js";
@@ -8,12 +7,6 @@ import { causeOf, Reporter, type Report } from "./reporter.js";
 import type { Journal, Runtime } from "./runtime.js";
 import type { Scorer } from "./scorer.js";
 import { againIfStopped, Supervisor } from "./supervisor.js";
-
-/** What is kept only of the conversations in use. Losing it costs a larger request. */
-interface InUse {
-  planner: Planner;
-  userRequest?: string;
-}
 
 /**
  * What to go by, and how to keep that for the next start. Conversations may be under way, so an
@@ -45,7 +38,8 @@ export class Client {
   /** No output of these is ever folded on arrival. */
   readonly preservedTools = new Set<string>();
   readonly #conversations = new Map<string, Conversation>();
-  readonly #inUse = new Map<string, InUse>();
+  /** Only of the conversations in use. Losing one costs a larger request. */
+  readonly #planners = new Map<string, Planner>();
   /** Each with its parent, until the engine has heard of it. */
   readonly #unlinked = new Map<string, string>();
   /** Hosts do not wait for their event hooks, so `close` has to. */
@@ -100,10 +94,10 @@ export class Client {
 
   forget(conversation: string): Promise<void> {
     return this.#errand(async () => {
-      const { planner } = this.inUse(conversation);
+      const planner = this.plannerOf(conversation);
       await planner.idle;
       await planner.last.erase();
-      this.#inUse.delete(conversation);
+      this.#planners.delete(conversation);
       this.#conversations.delete(conversation);
       await this.engine.call("forget", { conversation });
     });
@@ -111,7 +105,7 @@ export class Client {
 
   async close(): Promise<void> {
     await this.#errands;
-    for (const { planner } of [...this.#inUse.values()]) {
+    for (const planner of [...this.#planners.values()]) {
       await planner.idle;
       await planner.last.save();
     }
@@ -146,13 +140,8 @@ export class Client {
     return sent && this.engine.runtime.files?.journal(sent.folder, conversation);
   }
 
-  inUse(conversation: string): InUse {
-    return recall(this.#inUse, conversation, () => {
-      // The user may have asked since for a store in memory, so no file is made without an engine's word.
-      const mayCreate = (): boolean => this.engine.described?.sent !== undefined;
-      const last = new LastSent(conversation, this.journalOf(conversation), mayCreate);
-      return { planner: new Planner(this.engine, last) };
-    });
+  plannerOf(id: string): Planner {
+    return recall(this.#planners, id, () => new Planner(this.conversation(id)));
   }
 
   #errand(work: () => Promise<void>): Promise<void> {

@@ -5,7 +5,6 @@ import {
   callToWire,
   toJson,
   type Call,
-  type Compaction,
   type Description,
   type Facts,
   type Folded,
@@ -15,6 +14,7 @@ import {
   type Replies,
   type View,
 } from "./protocol.js";
+import { recall } from "./recall.js";
 import { causeOf } from "./reporter.js";
 import { againIfStopped } from "./supervisor.js";
 
@@ -44,6 +44,8 @@ function mayHoldMark(value: unknown, description: Description): boolean {
  */
 export class Conversation {
   readonly facts: Facts;
+  /** The calls that each running script has made. Only the script's own result is folded. */
+  readonly scripts = new Map<string, Call[]>();
   /** Outputs that passed without a call to the engine, by reason. */
   #skipped: Record<string, number> | undefined;
 
@@ -56,7 +58,19 @@ export class Conversation {
 
   /** The user's latest words, which say what in an output is relevant. */
   setUserRequest(text: string): void {
-    this.client.inUse(this.id).userRequest = text.slice(0, REQUEST_CHARS);
+    this.client.plannerOf(this.id).userRequest = text.slice(0, REQUEST_CHARS);
+  }
+
+  /** The list to add to. Asking for it starts the script. */
+  callsOf(script: string): Call[] {
+    return recall(this.scripts, script, () => []);
+  }
+
+  /** Undefined for a call that was no script. */
+  endScript(script: string): Call[] | undefined {
+    const calls = this.scripts.get(script);
+    this.scripts.delete(script);
+    return calls;
   }
 
   /** Undefined where the engine gave no answer. */
@@ -80,7 +94,7 @@ export class Conversation {
         ...callToWire(output),
         conversation: this.id,
         innerCalls: innerCalls?.map(callToWire),
-        userRequest: client.inUse(this.id).userRequest,
+        userRequest: client.plannerOf(this.id).userRequest,
         provider: facts.model?.provider,
         transcript: facts.transcript,
         cannotRetrieve: facts.cannotRetrieve,
@@ -96,15 +110,9 @@ export class Conversation {
    */
   async plan(messages: Message[], options: PlanOptions = {}, logged?: View[]): Promise<Planned> {
     const { client, facts } = this;
-    const { planner } = client.inUse(this.id);
-    const plan = await client.guard(() =>
-      planner.plan({
-        messages: [...messages],
-        facts: { conversation: this.id, ...facts, ...options, skipped: this.#takeSkipped() },
-        logged,
-        parent: () => (facts.parent ? client.inUse(facts.parent).planner.last : undefined),
-      }),
-    );
+    const planner = client.plannerOf(this.id);
+    const known = { ...facts, ...options, skipped: this.#takeSkipped() };
+    const plan = await planner.plan({ messages: [...messages], facts: known, logged });
     const planned = planner.last.planned();
     // A wish to compact lasts until a turn begins, whether or not there is anything to fold then.
     const last = messages.at(-1);
@@ -118,10 +126,7 @@ export class Conversation {
    * For a host that stores a record, as a turn is about to begin. It is no plan, so `messages` need
    * not be a request's. The `notice` is for the user, once the host has taken the record.
    */
-  async proposeCompaction(
-    messages: Message[],
-    options?: { keepsReasoning: boolean },
-  ): Promise<(Compaction & { notice: string }) | undefined> {
+  async proposeCompaction(messages: Message[], options?: { keepsReasoning: boolean }) {
     const facts = { ...this.facts, ...options, compaction: "stored", compactionOnly: true };
     this.facts.compactNow = false;
     const plan = await this.ask("plan", { ...facts, messages: messages.map(toWire) });
@@ -161,12 +166,11 @@ export class Conversation {
 
   /** For a call that the engine answers from the conversation, which a restart makes it forget. */
   async #callWithHistory<Op extends "check" | "tool">(op: Op, frame: object): Promise<Replies[Op]> {
-    const { planner } = this.client.inUse(this.id);
+    const planner = this.client.plannerOf(this.id);
     const last = planner.lastRequest;
     const reply = await this.#call(op, { ...frame, needsHistory: last !== undefined });
     if (!reply.outOfSync || !last) return reply;
-    const again = { ...last, facts: { ...last.facts, skipped: undefined } };
-    await this.client.guard(() => planner.plan(again));
+    await planner.plan({ ...last, facts: { ...last.facts, skipped: undefined } });
     return this.#call(op, frame);
   }
 

@@ -1,3 +1,4 @@
+import type { Conversation } from "./conversation.js";
 import { sameMessage, snapshot } from "./messages.js";
 import type { Compaction, Message, Plan, SentRequest, View } from "./protocol.js";
 import type { Journal } from "./runtime.js";
@@ -21,6 +22,7 @@ export class LastSent {
   /** By place. */
   readonly views = new Map<string, View>();
   compaction: Compaction | undefined;
+  readonly #journal: Journal | undefined;
   /** What another window or an earlier run has saved, until a request takes it in. */
   #others: SentRecord | undefined;
   #hasCopy = false;
@@ -30,11 +32,9 @@ export class LastSent {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #writing: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly conversation: string,
-    private readonly journal: Journal | undefined,
-    private readonly mayCreate: () => boolean,
-  ) {}
+  constructor(private readonly conversation: Conversation) {
+    this.#journal = conversation.client.journalOf(conversation.id);
+  }
 
   planned(): Planned {
     return { views: [...this.views.values()], compaction: this.compaction };
@@ -51,7 +51,7 @@ export class LastSent {
   /** Whether another window has saved a request since this one's last. */
   async isOvertaken(): Promise<boolean> {
     await this.save();
-    const lines = await this.journal?.readIfChanged<SentRecord>();
+    const lines = await this.#journal?.readIfChanged<SentRecord>();
     if (lines) {
       this.#others = readRecord(lines);
       this.#hasCopy = lines.length > 0;
@@ -72,12 +72,8 @@ export class LastSent {
    * saved only if the engine has not `confirmed` it: the ledger may then hold a decision that never
    * went out.
    */
-  note(
-    messages: Message[],
-    kept: number,
-    { replacements, compaction }: Plan,
-    confirmed = true,
-  ): void {
+  note(messages: Message[], kept: number, plan: Plan, confirmed = true): void {
+    const { replacements, compaction } = plan;
     const dropsSome = kept < this.messages.length;
     const rewrites = kept === 0 || dropsSome || replacements.some(({ message }) => message < kept);
     this.messages.length = kept;
@@ -90,12 +86,9 @@ export class LastSent {
     }
     if (kept === 0) [this.compaction, this.#others] = [compaction, undefined];
     if (rewrites) this.#savedResults = undefined;
-    this.#isDue ||=
-      !confirmed ||
-      replacements.length > 0 ||
-      compaction !== undefined ||
-      (rewrites && this.#hasCopy);
-    if (this.#isDue && this.journal) this.#timer ??= setTimeout(() => void this.save(), DELAY_MS);
+    const changes = replacements.length > 0 || compaction !== undefined;
+    this.#isDue ||= !confirmed || changes || (rewrites && this.#hasCopy);
+    if (this.#isDue && this.#journal) this.#timer ??= setTimeout(() => void this.save(), DELAY_MS);
   }
 
   /**
@@ -106,12 +99,12 @@ export class LastSent {
     if (this.#timer === undefined) return this.#writing;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return (this.#writing = this.#writing.then(() => this.#write(this.journal!)));
+    return (this.#writing = this.#writing.then(() => this.#write(this.#journal!)));
   }
 
   async erase(): Promise<void> {
     await this.save();
-    await this.journal?.remove();
+    await this.#journal?.remove();
   }
 
   async #write(journal: Journal): Promise<void> {
@@ -121,11 +114,13 @@ export class LastSent {
       this.#isDue = false;
       return record;
     };
-    const head = { format: FORMAT, conversation: this.conversation };
+    const { id, client } = this.conversation;
+    // The user may have asked since for a store in memory, so no file is made without an engine's word.
+    const mayCreate = client.engine.described?.sent !== undefined;
     this.#hasCopy = true;
     const written =
       (this.#savedResults !== undefined && (await journal.append(take(this.#savedResults)))) ||
-      (await journal.write({ ...head, ...take(0) }, this.mayCreate()));
+      (await journal.write({ format: FORMAT, conversation: id, ...take(0) }, mayCreate));
     if (written) this.#others = undefined;
     else [this.#savedResults, this.#isDue] = [undefined, true];
   }

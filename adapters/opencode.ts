@@ -35,9 +35,11 @@ export function openClient(
   return Client.open(setup, report, node);
 }
 
-/** Makes a hook of `work`, which then never throws. */
-export function guarded<Args extends unknown[]>(client: Client, work: (...args: Args) => unknown) {
-  return async (...args: Args): Promise<void> => void (await client.guard(() => work(...args)));
+/** Makes hooks that never throw. */
+export function guardOf(client: Client) {
+  return <Args extends unknown[]>(work: (...args: Args) => unknown) =>
+    async (...args: Args): Promise<void> =>
+      void (await client.guard(() => work(...args)));
 }
 
 export function exitCodeOf(metadata: { exit?: unknown } | undefined): number | undefined {

@@ -14,7 +14,8 @@ import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { causeOf } from "../reporter.js";
-import type { Rewritten, Threads } from "./threads.js";
+import type { Rewritten } from "./thread.js";
+import type { Threads } from "./threads.js";
 import { answerMcp } from "./tools.js";
 import { send, usualUpstream } from "./upstream.js";
 

@@ -29,13 +29,19 @@ interface Rewrite extends Plan {
 }
 
 /** The answer to a request of so many items. */
-export interface Step {
+interface Step {
   items: number;
   startedMs: number;
   endedMs?: number;
   model?: string;
   /** As the provider wrote it. */
   usage?: unknown;
+}
+
+export interface Rewritten {
+  body: Buffer;
+  /** Call it once the request is on its way, and again with the reply's usage. */
+  note?: (usage?: unknown) => void;
 }
 
 interface Item {
@@ -97,8 +103,8 @@ export class Thread {
     this.#journal = conversation.client.journalOf(conversation.id);
   }
 
-  /** What to send in place of `body`, and the step that will answer it. */
-  rewrite(body: Buffer, parent?: Thread): Promise<{ body: Buffer; step: Step }> {
+  /** What to send in place of `body`. The usage of a request for a summary is no step's. */
+  rewrite(body: Buffer, isTurn: boolean, parent?: Thread): Promise<Rewritten> {
     const rewritten = this.idle.then(async () => {
       const startedMs = Date.now();
       await this.#load();
@@ -110,7 +116,11 @@ export class Thread {
       const step = { items: made.sent.items, startedMs, model: plan?.model };
       this.#sent = made.sent;
       this.#steps = [...this.#steps.filter(({ items }) => items < step.items), step];
-      return { body: made.body, step };
+      const note = (usage?: unknown): void => {
+        if (usage && isTurn) Object.assign(step, { usage, endedMs: Date.now() });
+        this.idle = this.idle.then(() => this.#save());
+      };
+      return { body: made.body, note };
     });
     this.idle = rewritten.catch(() => undefined);
     return rewritten;
@@ -127,11 +137,9 @@ export class Thread {
     return this.#sent;
   }
 
-  save(): void {
+  async #save(): Promise<void> {
     const head = { format: FORMAT, conversation: this.conversation.id };
-    this.idle = this.idle.then(() =>
-      this.#journal?.write({ ...head, sent: this.#sent, steps: this.#steps }),
-    );
+    await this.#journal?.write({ ...head, sent: this.#sent, steps: this.#steps });
   }
 
   /** Takes in what an earlier run or another window has sent. */

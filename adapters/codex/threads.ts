@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { dirname, join } from "node:path";
 import type { Client } from "../client.js";
 import { recall } from "../recall.js";
-import { Thread } from "./thread.js";
+import { Thread, type Rewritten } from "./thread.js";
 
 /** Codex's own for most models, whatever more the provider would allow. */
 const USUAL_WINDOW = 272_000;
@@ -12,12 +12,6 @@ const USUAL_WINDOW = 272_000;
 interface Metadata {
   request_kind?: string;
   forked_from_thread_id?: string;
-}
-
-export interface Rewritten {
-  body: Buffer;
-  /** Call it once the request is on its way, and again with the reply's usage. */
-  note?: (usage?: unknown) => void;
 }
 
 async function rolloutFolderOf(home: string, id: string): Promise<string | undefined> {
@@ -61,13 +55,7 @@ export class Threads {
       facts.transcript = await rolloutFolderOf(this.home, id);
       if (parent) await this.client.link(id, parent);
     }
-
-    const { body, step } = await thread.rewrite(given, parent ? this.#thread(parent) : undefined);
-    const note = (usage?: unknown): void => {
-      if (usage && kind === "turn") Object.assign(step, { usage, endedMs: Date.now() });
-      thread.save();
-    };
-    return { body, note };
+    return thread.rewrite(given, kind === "turn", parent ? this.#thread(parent) : undefined);
   }
 
   #thread(id: string): Thread {

@@ -1,7 +1,6 @@
 import { COMMAND, runCommand } from "../command.js";
 import { textOf, withText } from "../content.js";
 import type { ToolDefinition } from "../protocol.js";
-import { Scripts } from "../scripts.js";
 import { Clients } from "./clients.js";
 import type { Context, Tool } from "./host.js";
 import { outputOf } from "./output.js";
@@ -30,7 +29,6 @@ function hookTools(context: Context, clients: Clients): void {
     return reason ? { kind: "deny", reason } : next();
   });
 
-  const scripts = new Scripts();
   context.on("tools/post-execute", async (execution, { content, value, isError }, next) => {
     const decision = await next();
     const { agent, name: tool, callId } = execution;
@@ -38,10 +36,10 @@ function hookTools(context: Context, clients: Clients): void {
     if (!conversation) return decision;
     const call = { callId, tool, arguments: execution.arguments };
     if (execution.parent) {
-      scripts.callsOf(conversation.id, execution.rootCallId).push(call);
+      conversation.callsOf(execution.rootCallId).push(call);
       return decision;
     }
-    const innerCalls = scripts.end(conversation.id, callId);
+    const innerCalls = conversation.endScript(callId);
     if (decision.kind !== "accept" || "value" in decision) return decision;
     const shown = decision.content ?? content;
     const folded = await conversation.client.guard(() => {

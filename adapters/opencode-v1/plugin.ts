@@ -1,9 +1,8 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
-import { guarded, Models, openClient, termsOf } from "../opencode.js";
+import { guardOf, Models, openClient, termsOf } from "../opencode.js";
 import type { Model } from "../protocol.js";
 import { recall } from "../recall.js";
 import type { Report } from "../reporter.js";
-import { Scripts } from "../scripts.js";
 import { applyPlan, comingModel, toMessage } from "./history.js";
 import { allowRetrieval, mayRetrieve } from "./permissions.js";
 import { foldResult } from "./results.js";
@@ -50,7 +49,7 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
   if (!client) return {};
   // Without the list, a model has only its name until its first request.
   const models = new Models(() => listModels(input).catch(() => []));
-  const scripts = new Scripts();
+  const hook = guardOf(client);
   const retrieves = new Map<string, Promise<boolean | undefined>>();
   /** By session, while the host writes a summary: what to add to it. */
   const waysBack = new Map<string, string | undefined>();
@@ -58,16 +57,14 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
 
   return {
     tool: toolsOf(client),
-    config: guarded(client, allowRetrieval),
+    config: hook(allowRetrieval),
     // A throw here refuses the call, and its message goes to the model.
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       const refusal = await client.conversation(sessionID).checkCall({ tool, arguments: args });
       if (refusal) throw new Error(refusal);
     },
-    "tool.execute.after": guarded(client, (call, result) =>
-      foldResult(client, scripts, call, result),
-    ),
-    "chat.message": guarded(client, async ({ sessionID }, { message: { model }, parts }) => {
+    "tool.execute.after": hook((call, result) => foldResult(client, call, result)),
+    "chat.message": hook(async ({ sessionID }, { message: { model }, parts }) => {
       const conversation = client.conversation(sessionID);
       const texts = parts.flatMap((part) =>
         part.type === "text" && !part.synthetic ? [part.text] : [],
@@ -77,11 +74,11 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
       if (/^["\s]*\/ctxfold compact\b/i.test(texts[0] ?? "")) conversation.facts.compactNow = true;
       if (model) conversation.facts.model = await models.load(model.providerID, model.modelID);
     }),
-    "chat.params": guarded(client, ({ sessionID, agent, model }) => {
+    "chat.params": hook(({ sessionID, agent, model }) => {
       if (SIDE_AGENTS.has(agent)) return;
       client.conversation(sessionID).facts.model = models.learn(...toModel(model));
     }),
-    "experimental.chat.messages.transform": guarded(client, async (_input, { messages }) => {
+    "experimental.chat.messages.transform": hook(async (_input, { messages }) => {
       const id = messages.at(-1)?.info.sessionID;
       if (!id) return;
       const conversation = client.conversation(id);
@@ -99,14 +96,12 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
       applyPlan(messages, await conversation.plan(history, { compaction: "eachRequest" }));
     }),
     // This comes just before the hook above, with the messages that the summary will replace.
-    "experimental.session.compacting": guarded(client, ({ sessionID }) =>
-      summarising.add(sessionID),
-    ),
-    "experimental.text.complete": guarded(client, ({ sessionID }, written) => {
+    "experimental.session.compacting": hook(({ sessionID }) => summarising.add(sessionID)),
+    "experimental.text.complete": hook(({ sessionID }, written) => {
       const wayBack = waysBack.get(sessionID);
       if (waysBack.delete(sessionID) && wayBack) written.text += `\n\n${wayBack}`;
     }),
-    event: guarded(client, async ({ event }) => {
+    event: hook(async ({ event }) => {
       if (event.type === "session.deleted") await client.forget(event.properties.info.id);
       if (event.type !== "session.created" && event.type !== "session.updated") return;
       const { id, parentID, title } = event.properties.info;
@@ -115,6 +110,6 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
       const parent = parentID ?? (await sourceOfFork(input, title));
       if (parent) await client.link(id, parent);
     }),
-    dispose: guarded(client, () => client.close()),
+    dispose: hook(() => client.close()),
   };
 }

@@ -3,7 +3,6 @@ import type { Client } from "../client.js";
 import { textOf } from "../content.js";
 import { exitCodeOf } from "../opencode.js";
 import { metadataOf, type Output } from "../protocol.js";
-import type { Scripts } from "../scripts.js";
 
 type ToolCall = Parameters<NonNullable<Hooks["tool.execute.after"]>>[0];
 
@@ -31,19 +30,16 @@ function outputOf({ output, metadata, content, isError }: ToolResult): Omit<Outp
 }
 
 /** Changes `result` in place. A subtask that failed has none. */
-export async function foldResult(
-  client: Client,
-  scripts: Scripts,
-  { tool, sessionID, callID, args }: ToolCall,
-  result?: ToolResult,
-): Promise<void> {
+export async function foldResult(client: Client, given: ToolCall, result?: ToolResult) {
   if (!result) return;
+  const { tool, sessionID, callID, args } = given;
+  const conversation = client.conversation(sessionID);
   const call = { callId: callID, tool, arguments: args as unknown };
   // In code mode, a script's MCP calls have its id and a number, and it computes with their results.
   const script = result.output === undefined ? /^(.+)\/\d+$/.exec(callID)?.[1] : undefined;
-  if (script) return void scripts.callsOf(sessionID, script).push(call);
+  if (script) return void conversation.callsOf(script).push(call);
   const output = { ...call, ...outputOf(result) };
-  const folded = await client.conversation(sessionID).fold(output, scripts.end(sessionID, callID));
+  const folded = await conversation.fold(output, conversation.endScript(callID));
   const metadata = metadataOf(folded);
   if (metadata) result.metadata = Object.assign(result.metadata ?? {}, metadata);
   if (folded?.view === undefined) return;

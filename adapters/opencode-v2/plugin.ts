@@ -2,15 +2,14 @@ import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Client } from "../client.js";
 import { COMMAND, runCommand } from "../command.js";
-import { dataFolder, guarded, openClient } from "../opencode.js";
+import { dataFolder, guardOf, openClient } from "../opencode.js";
 import { RETRIEVE, type ToolDefinition } from "../protocol.js";
 import { ProxyPlanner } from "../proxy/planner.js";
 import { ProxyServer, RETRIEVE_TOOL } from "../proxy/server.js";
 import type { Report } from "../reporter.js";
-import { Scripts } from "../scripts.js";
 import type { Agents, Context, Request, Tool } from "./host.js";
 import { Requests } from "./requests.js";
-import { foldResult, SCRIPT_TOOL } from "./results.js";
+import { checkCall, foldResult } from "./results.js";
 
 /** Plugins have no logger, and nobody reads the background service's standard error. */
 const report: Report = (level, message) => {
@@ -19,22 +18,6 @@ const report: Report = (level, message) => {
   console.error(line);
   appendFile(join(dataFolder(), "log", "opencode.log"), line + "\n").catch(() => undefined);
 };
-
-type CallTool = (session: string, name: string, input: unknown) => Promise<string>;
-
-function toolOf(call: CallTool, { name, description, parameters }: ToolDefinition): Tool {
-  return {
-    name,
-    description,
-    input: parameters,
-    options: { codemode: false },
-    // Replies are already bounded, and a cut would break a page.
-    execute: async (input, { sessionID }) => ({
-      content: await call(sessionID, name, input),
-      metadata: { truncated: false },
-    }),
-  };
-}
 
 /** The host denies this agent all tools but its own few. The user's rules come later, and win. */
 function letExploreRetrieve(agents: Agents): void {
@@ -47,12 +30,8 @@ function letExploreRetrieve(agents: Agents): void {
   });
 }
 
-async function followSessions(
-  context: Context,
-  client: Client,
-  requests: Requests,
-  signal: AbortSignal,
-): Promise<void> {
+async function followSessions(requests: Requests, signal: AbortSignal) {
+  const { context, client } = requests;
   for await (const { type, data } of context.event.subscribe({ signal })) {
     const event = data as { sessionID: string; title?: string; parentID: string };
     if (type === "session.forked") await client.link(event.sessionID, event.parentID);
@@ -65,30 +44,34 @@ async function followSessions(
 
 async function register(context: Context, client: Client, requests: Requests): Promise<void> {
   const { tool, session } = context;
+  const hook = guardOf(client);
   // With `proxyUrl`, a server compresses in the engine's place.
   const server = client.description.proxy && new ProxyServer(client.description.proxy);
   const proxy = server && new ProxyPlanner(server);
-  const call: CallTool = (id, name, input) =>
-    server?.retrieve((input as { hash: string }).hash) ??
-    client.conversation(id).callTool(name, input);
+  const toolOf = ({ name, description, parameters }: ToolDefinition): Tool => ({
+    name,
+    description,
+    input: parameters,
+    options: { codemode: false },
+    async execute(input, { sessionID }) {
+      const { hash } = (input ?? {}) as { hash: string };
+      const reply = server?.retrieve(hash) ?? client.conversation(sessionID).callTool(name, input);
+      // Replies are already bounded, and a cut would break a page.
+      return { content: await reply, metadata: { truncated: false } };
+    },
+  });
   const offered = server ? [RETRIEVE_TOOL] : client.description.tools;
 
-  await tool.transform((tools) => offered.forEach((each) => tools.add(toolOf(call, each))));
+  await tool.transform((tools) => offered.forEach((each) => tools.add(toolOf(each))));
   await context.agent?.transform(letExploreRetrieve);
   // These requests all start with the conversation, and so share its cache.
   for (const name of ["context", "compaction", "generate"] as const) {
     const plan = (request: Request): Promise<void> =>
       proxy ? requests.planBy(proxy, request) : requests.plan(request, name === "compaction");
-    await session.hook(name, guarded(client, plan));
+    await session.hook(name, hook(plan));
   }
   if (server) return;
-  const scripts = new Scripts();
-  // A throw here refuses the call, and its message goes to the model.
-  await tool.hook("execute.before", async ({ tool, sessionID, messageID, id, input }) => {
-    if (tool === SCRIPT_TOOL) scripts.callsOf(messageID, id);
-    const refusal = await client.conversation(sessionID).checkCall({ tool, arguments: input });
-    if (refusal) throw new Error(refusal);
-  });
+  await tool.hook("execute.before", (call) => checkCall(client, call));
   await context.command?.transform((commands) =>
     commands.add({
       ...COMMAND,
@@ -101,7 +84,7 @@ async function register(context: Context, client: Client, requests: Requests): P
     }),
   );
   await tool.hook("execute.after", async (outcome) => {
-    await client.guard(() => foldResult(client, scripts, outcome));
+    await client.guard(() => foldResult(client, outcome));
   });
   await session.hook("prompt", async ({ sessionID, prompt }) => {
     await client.guard(() => client.conversation(sessionID).setUserRequest(prompt.text));
@@ -118,7 +101,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
   const requests = new Requests(context, client);
   await register(context, client, requests);
   const closing = new AbortController();
-  void client.guard(() => followSessions(context, client, requests, closing.signal));
+  void client.guard(() => followSessions(requests, closing.signal));
   return async () => {
     closing.abort();
     await client.close();

@@ -16,8 +16,8 @@ export class Requests {
   readonly #waysBack = new Map<string, Promise<string | undefined>>();
 
   constructor(
-    private readonly context: Context,
-    private readonly client: Client,
+    readonly context: Context,
+    readonly client: Client,
   ) {}
 
   /** The request may be for a summary. */

@@ -2,10 +2,9 @@ import type { Client } from "../client.js";
 import { textOf } from "../content.js";
 import { exitCodeOf } from "../opencode.js";
 import { metadataOf, type Output } from "../protocol.js";
-import type { Scripts } from "../scripts.js";
-import type { Block, ToolOutcome, ToolResult } from "./host.js";
+import type { Block, ToolCall, ToolOutcome, ToolResult } from "./host.js";
 
-export const SCRIPT_TOOL = "execute";
+const SCRIPT_TOOL = "execute";
 const CUT_FOOTER = /\n\n\[showing lines \d+-\d+ of \d+; full output saved to (.+)\]$/gm;
 
 /** The tool's own text. A shell's is its first block; the later ones are the host's remarks. */
@@ -32,18 +31,25 @@ function outputOf(tool: string, text: string, metadata: ToolResult["metadata"] =
   return { tool, text, savedFile };
 }
 
+/** A script's calls have its id, which is its own only within a message. */
+const scriptOf = ({ messageID, id }: ToolCall): string => `${messageID} ${id}`;
+
+/** A throw refuses the call, and its message goes to the model. */
+export async function checkCall(client: Client, call: ToolCall): Promise<void> {
+  const conversation = client.conversation(call.sessionID);
+  if (call.tool === SCRIPT_TOOL) conversation.callsOf(scriptOf(call));
+  const refusal = await conversation.checkCall({ tool: call.tool, arguments: call.input });
+  if (refusal) throw new Error(refusal);
+}
+
 /** Changes `event` in place. */
-export async function foldResult(
-  client: Client,
-  scripts: Scripts,
-  event: ToolOutcome,
-): Promise<void> {
-  const { tool, sessionID, messageID, id, input } = event;
-  const call = { callId: id, tool, arguments: input };
-  if (tool !== SCRIPT_TOOL && scripts.isRunning(messageID, id))
-    return void scripts.callsOf(messageID, id).push(call);
-  const innerCalls = scripts.end(messageID, id);
+export async function foldResult(client: Client, event: ToolOutcome): Promise<void> {
+  const { tool, sessionID, id, input } = event;
   const conversation = client.conversation(sessionID);
+  const call = { callId: id, tool, arguments: input };
+  const running = tool !== SCRIPT_TOOL && conversation.scripts.get(scriptOf(event));
+  if (running) return void running.push(call);
+  const innerCalls = conversation.endScript(scriptOf(event));
 
   if (event.status === "error") {
     const folded = await conversation.fold({ ...call, text: event.error.message, isError: true });

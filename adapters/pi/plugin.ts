@@ -6,7 +6,6 @@ import type { Conversation } from "../conversation.js";
 import { node } from "../node.js";
 import { metadataOf, RETRIEVE, type Model, type Output, type ToolDefinition } from "../protocol.js";
 import type { Report } from "../reporter.js";
-import { Scripts } from "../scripts.js";
 import { amendCompaction, Compactions } from "./compaction.js";
 import { History } from "./history.js";
 import type { Context, Events, HostModel, Pi, ResultEvent } from "./host.js";
@@ -66,17 +65,13 @@ function outputOf(event: ResultEvent): Omit<Output, "tool"> | undefined {
   return shell.truncated ? { ...output, savedFile } : { ...output, whole: shell.output };
 }
 
-async function foldResult(
-  conversation: Conversation,
-  scripts: Scripts,
-  event: ResultEvent,
-): Promise<object | undefined> {
+async function foldResult(conversation: Conversation, event: ResultEvent) {
   const { toolCallId: callId, parentToolCallId, details, structuredContent } = event;
   const call = { tool: event.toolName, arguments: event.input };
-  const innerCalls = scripts.end(conversation.id, callId) ?? [];
+  const innerCalls = conversation.endScript(callId) ?? [];
   // What a script receives is data for it, and only its own result goes to the model.
   if (parentToolCallId)
-    return void scripts.callsOf(conversation.id, parentToolCallId).push(call, ...innerCalls);
+    return void conversation.callsOf(parentToolCallId).push(call, ...innerCalls);
   const output = outputOf(event);
   if (!output?.text) return undefined;
   const folded = await conversation.fold({ ...call, ...output, callId }, innerCalls);
@@ -91,7 +86,6 @@ async function foldResult(
 
 export default function extension(pi: Pi): void {
   let client: Client | undefined;
-  const scripts = new Scripts();
   const compactions = new Compactions();
   const describe = ({ facts }: Conversation, { model, sessionManager }: Context): void => {
     if (model) facts.model = toModel(model, pi.getSettings?.().cacheWarming);
@@ -145,7 +139,7 @@ export default function extension(pi: Pi): void {
     return reason ? { block: true, reason } : undefined;
   });
 
-  hook("tool_result", (conversation, event) => foldResult(conversation, scripts, event));
+  hook("tool_result", foldResult);
 
   // After a change in the plain "context" event, the host would move system messages to the front.
   hook("context_with_system", async (conversation, { messages }, context) => {

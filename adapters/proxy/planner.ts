@@ -59,7 +59,7 @@ export class ProxyPlanner {
 
   async plan(conversation: Conversation, model: string, messages: Message[]): Promise<Planned> {
     const { client, id } = conversation;
-    const { last } = client.inUse(id).planner;
+    const { last } = client.plannerOf(id);
     await client.planned();
     const session = await recall(this.#sessions, id, async () => {
       // It takes up the answers that went out before a restart.

@@ -196,19 +196,17 @@ bool CodexThread::fold_arrivals(Engine& engine, const History& history) {
     const Sent sent = is_recorded && !result.planned.text       ? Sent::kUnchanged
                       : is_recorded || place.first < unanswered ? Sent::kSomehow
                                                                 : Sent::kNotYet;
-    std::optional<std::string> view = engine
-                                          .fold_once({.conversation = history.conversation,
-                                                      .call_id = part.call_id,
-                                                      .tool = part.tool,
-                                                      .arguments = part.arguments,
-                                                      .text = part.text,
-                                                      .user_request = result.user_request,
-                                                      .exit_code = part.exit_code,
-                                                      .is_error = part.is_error,
-                                                      .can_retrieve = history.can_retrieve,
-                                                      .provider = history.model.provider},
-                                                     sent)
-                                          .view;
+    const ToolOutput output{.conversation = history.conversation,
+                            .call_id = part.call_id,
+                            .tool = part.tool,
+                            .arguments = part.arguments,
+                            .text = part.text,
+                            .user_request = result.user_request,
+                            .exit_code = part.exit_code,
+                            .is_error = part.is_error,
+                            .can_retrieve = history.can_retrieve,
+                            .provider = history.model.provider};
+    std::optional<std::string> view = engine.fold_once(output, sent).view;
     if (view == result.planned.text) result.planned = {};
     result.has_arrival_view = view.has_value();
     if (view) part.text = std::move(*view);
@@ -293,11 +291,9 @@ json::object CodexThread::rewrite(Engine& engine, const text::Fields& request) {
   if (const auto sent = request.object("sent")) take_up(*sent);
   stamp(request);
 
-  History history{.conversation = request.string("conversation"),
-                  .model = wire::read_model(request),
-                  .can_retrieve = can_retrieve_,
-                  .time_limit_ms = request.milliseconds("timeLimitMs"),
-                  .compaction = History::Compacting::kEachRequest};
+  auto history = wire::read<History>(request);
+  history.can_retrieve = can_retrieve_;
+  history.compaction = History::Compacting::kEachRequest;
   history.model.id = model_;
   Plan planned = fold_arrivals(engine, history) ? plan(engine, history) : Plan{.unfinished = true};
   if (planned.out_of_sync) planned = plan(engine, history);

@@ -19,11 +19,6 @@ fs::path stamp_of(std::string_view host, Hook hook) {
          text::concat(host, kEndings.at(static_cast<size_t>(hook)));
 }
 
-void touch(const fs::path& stamp) {
-  std::ignore = platform::make_private_folders(stamp.parent_path());
-  std::ignore = platform::write_private_file(stamp, "", platform::Writing::kReplace);
-}
-
 }  // namespace
 
 void HookLog::flush(std::string_view host) noexcept {
@@ -31,9 +26,12 @@ void HookLog::flush(std::string_view host) noexcept {
   for (const Hook hook : {Hook::kToolResult, Hook::kHistory, Hook::kRestrictedHistory}) {
     State& state = hooks_[static_cast<size_t>(hook)];
     if (!std::exchange(state.pending, false) || now < state.next_write) continue;
+    if (hosts::find_host(host).name.empty()) return;
     state.next_write = now + std::chrono::minutes(1);
     try {
-      if (!hosts::find_host(host).name.empty()) touch(fs::absolute(stamp_of(host, hook)));
+      const fs::path stamp = fs::absolute(stamp_of(host, hook));
+      std::ignore = platform::make_private_folders(stamp.parent_path());
+      std::ignore = platform::write_private_file(stamp, "", platform::Writing::kReplace);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     }
   }

@@ -1,12 +1,17 @@
 #include "serve/wire.h"
 
+#include <boost/json/array.hpp>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <optional>
+#include <span>
+#include <vector>
 
+#include "serve/line_stream.h"
 #include "serve/wire_shapes.h"
 #include "text/strings.h"
 
@@ -16,11 +21,24 @@ namespace json = boost::json;
 
 namespace {
 
-// No model is offered this tool. It gives the JavaScript API a whole original, unpaged, as JSON.
-constexpr std::string_view kOriginalTool = "original";
+// An adapter with a scorer sends one frame at a time, so the next line is its answer.
+std::vector<WordScore> ask_for_scores(LineStream& stream, std::span<const std::string_view> words) {
+  const json::object question{{"score", json::array(words.begin(), words.end())}};
+  const auto line = LineStream::write(serialize(question)) ? stream.read() : std::nullopt;
+  if (!line) throw Error("the adapter has gone");
+  const json::value answer = json::parse(line->text);
+  std::vector<WordScore> scores;
+  for (const json::value& pair : answer.at("scores").as_array())
+    scores.push_back({pair.at(0).to_number<double>(), pair.at(1).to_number<double>()});
+  return scores;
+}
 
-std::string read_original(Engine& engine, std::string_view arguments,
-                          const std::string& conversation) {
+// No model is offered the tool "original". It gives the JavaScript API a whole one, as JSON.
+std::string answer_tool(Engine& engine, const text::Fields& request,
+                        const std::string& conversation) {
+  const std::string_view arguments = request.view("arguments");
+  if (request.view("name") != "original")
+    return engine.call_tool(request.view("name"), arguments, conversation);
   const Retrieved original =
       engine.retrieve({.hash = text::Fields(json::parse(arguments)).string("hash"),
                        .conversation = conversation,
@@ -33,8 +51,11 @@ std::string read_original(Engine& engine, std::string_view arguments,
 }  // namespace
 
 json::object WireSession::open(const text::Fields& request) {
-  Setup setup = wire::read_setup(request);
-  setup.unsaved = request.is_set("unsaved");
+  Setup setup{.options = request.string("options"),
+              .worktree = request.string("worktree"),
+              .host = request.string("host"),
+              .unsaved = request.is_set("unsaved"),
+              .guards_writes = !request.is_set("unguarded")};
   if (request.is_set("hasScorer")) setup.scorer = scorer_;
   std::optional<std::string> invalid;
   try {
@@ -54,8 +75,9 @@ json::object WireSession::open(const text::Fields& request) {
 
 json::object WireSession::plan(const text::Fields& request, const std::string& conversation) {
   unfinished_.erase(conversation);
-  const Plan plan = engine_->plan(wire::read_history(request));
-  if (plan.unfinished) unfinished_[conversation] = wire::read_history(request);
+  if (request.find("messages") == nullptr) throw Error("a plan needs \"messages\"");
+  const Plan plan = engine_->plan(wire::read<History>(request));
+  if (plan.unfinished) unfinished_[conversation] = wire::read<History>(request);
   return wire::write_plan(plan);
 }
 
@@ -68,8 +90,6 @@ json::object WireSession::resume(const std::string& conversation) {
 }
 
 json::object WireSession::rewrite(const text::Fields& request, const std::string& conversation) {
-  hooks_.fired(Hook::kToolResult);
-  hooks_.fired(Hook::kHistory);
   try {
     return threads_.use(conversation).rewrite(*engine_, request);
   } catch (...) {
@@ -82,8 +102,8 @@ void WireSession::count_hooks(const text::Fields& request, const std::string& co
   const std::string_view op = request.view("op");
   // The outputs that the adapter let pass without asking.
   const auto skipped = request.object("skipped");
-  if (op == "fold" || skipped) hooks_.fired(Hook::kToolResult);
-  if (op == "plan") hooks_.fired(Hook::kHistory);
+  if (op == "fold" || op == "rewrite" || skipped) hooks_.fired(Hook::kToolResult);
+  if (op == "plan" || op == "rewrite") hooks_.fired(Hook::kHistory);
   if (op == "plan" && is_restricted_) hooks_.fired(Hook::kRestrictedHistory);
   if (!skipped) return;
   for (const std::string_view reason : {"too_small", "preserved"}) {
@@ -98,23 +118,22 @@ json::object WireSession::dispatch(const json::value& frame) {
   if (op == "open") return open(request);
   if (!engine_) throw Error("the first request must be \"open\"");
   const std::string conversation = request.string("conversation");
-  const std::string_view arguments = request.view("arguments");
   if (request.is_set("needsHistory") && !engine_->follows(conversation))
     return {{"outOfSync", true}};
   count_hooks(request, conversation);
   if (const std::string path = request.string("transcript"); !path.empty())
     engine_->set_transcript(conversation, path);
-  if (op == "fold") return wire::write_folded(engine_->fold(wire::read_output(request)));
+  if (op == "fold") return wire::write_folded(engine_->fold(wire::read<ToolOutput>(request)));
   if (op == "plan") return plan(request, conversation);
   if (op == "rewrite") return rewrite(request, conversation);
   if (op == "resume") return resume(conversation);
-  if (op == "wayBack") return {{"text", engine_->way_back(wire::read_history(request))}};
+  if (op == "wayBack") return {{"text", engine_->way_back(wire::read<History>(request))}};
   if (op == "report") return {{"text", engine_->report(conversation)}};
   if (op == "screen") return wire::screen_for_proxy(*engine_, request);
   if (op == "renewals") {
     const Renewals plan =
-        engine_->plan_renewals(conversation, wire::read_model(request), wire::read_usage(request),
-                               request.is_set("isWorking"));
+        engine_->plan_renewals(conversation, wire::read<Model>(request, "model"),
+                               wire::read<Usage>(request, "usage"), request.is_set("isWorking"));
     return {{"times", plan.times}, {"everyMs", plan.every_ms}, {"lifetimeMs", plan.lifetime_ms}};
   }
   if (op == "unpoint") {
@@ -122,18 +141,15 @@ json::object WireSession::dispatch(const json::value& frame) {
         engine_->without_pointers(conversation, request.view("callId"), request.view("view"));
     return text ? json::object{{"text", *text}} : json::object();
   }
-  if (op == "tool") {
-    const std::string_view name = request.view("name");
-    return {{"text", name == kOriginalTool ? read_original(*engine_, arguments, conversation)
-                                           : engine_->call_tool(name, arguments, conversation)}};
-  }
+  if (op == "tool") return {{"text", answer_tool(*engine_, request, conversation)}};
   if (op == "check") {
-    if (const auto refusal = engine_->check_call(conversation, request.view("tool"), arguments))
+    if (const auto refusal =
+            engine_->check_call(conversation, request.view("tool"), request.view("arguments")))
       return {{"refusal", *refusal}};
   } else if (op == "folding") {
     engine_->set_folding(conversation, request.is_set("on"));
   } else if (op == "renewed") {
-    engine_->count_renewal(conversation, wire::read_usage(request));
+    engine_->count_renewal(conversation, wire::read<Usage>(request, "usage"));
   } else if (op == "link") {
     engine_->link(conversation, request.string("parent"));
   } else if (op == "forget") {
@@ -168,6 +184,32 @@ void WireSession::settle() {
   if (!engine_) return;
   engine_->settle();
   if (!engine_->describe().storage.in_memory) hooks_.flush(host_);
+}
+
+// A step's results and its request come in close succession, and none should wait behind a write of
+// counts or a checkpoint. Those are left for the pause that follows, or done late if none does.
+void serve_stdio() {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kPause{3};
+  constexpr std::chrono::milliseconds kLongestUntidy{100};
+  LineStream stream(kLargestFrame);
+  WireSession session([&](auto words) { return ask_for_scores(stream, words); });
+  std::optional<Clock::time_point> tidy_by;
+  while (const auto frame = stream.read()) {
+    const std::string reply = frame->too_long
+                                  ? R"({"error":"a frame is larger than the limit of 256 MiB"})"
+                                  : session.answer(frame->text);
+    if (!LineStream::write(reply)) return;
+    session.settle();
+    if (!tidy_by) tidy_by = Clock::now() + kLongestUntidy;
+    bool more = true;
+    while (more && Clock::now() < *tidy_by && !stream.has_input({})) more = session.work_ahead();
+    if (Clock::now() < *tidy_by && stream.has_input(kPause)) continue;
+    bool untidy = session.tidy();
+    tidy_by.reset();
+    while (more && !stream.has_input({})) more = session.work_ahead();
+    while (untidy && !stream.has_input(kRestBetweenTidying)) untidy = session.tidy();
+  }
 }
 
 }  // namespace ctxfold::serve

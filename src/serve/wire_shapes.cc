@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <boost/json/array.hpp>
 #include <boost/json/parse.hpp>
+#include <boost/json/value_from.hpp>
+#include <boost/pfr/core.hpp>
+#include <boost/pfr/core_name.hpp>
+#include <cctype>
 #include <filesystem>
 #include <optional>
-#include <string_view>
 #include <system_error>
+#include <type_traits>
 #include <utility>
 
 #include "formats/codecs.h"
-
 #include "models/terms.h"
 
 namespace ctxfold::serve::wire {
@@ -18,149 +21,75 @@ namespace {
 
 namespace json = boost::json;
 
-std::optional<int> exit_code_at(const text::Fields& object) {
-  const auto code = object.number("exitCode");
-  return code ? std::optional(static_cast<int>(std::clamp(*code, -1e9, 1e9))) : std::nullopt;
+template <typename Shape>
+std::vector<std::string> keys_of() {
+  std::vector<std::string> keys;
+  for (const std::string_view name : boost::pfr::names_as_array<Shape>()) {
+    std::string& key = keys.emplace_back(name);
+    for (size_t at = key.find('_'); at != std::string::npos; at = key.find('_'))
+      key.replace(at, 2, 1, static_cast<char>(std::toupper(key[at + 1])));
+  }
+  return keys;
 }
 
-Part read_part(const text::Fields& part) {
-  const Part::Type type =
-      part.choice<Part::Type>("type", "text reasoning tool image unfinishedcall")
-          .value_or(Part::Type::kText);
-  const bool is_image = type == Part::Type::kImage;
-  return {.type = type,
-          .id = part.string("id"),
-          .text = is_image ? "" : part.string("text"),
-          .call_id = part.string("callId"),
-          .tool = part.string("tool"),
-          .arguments = part.string("arguments"),
-          .exit_code = exit_code_at(part),
-          .is_error = part.is_set("isError"),
-          .cleared = part.is_set("cleared"),
-          .stored = part.is_set("stored"),
-          .is_signed = is_signed(part),
-          .injected = part.is_set("injected"),
-          .image = is_image ? part.string("text") : ""};
+// An absent text reads as empty. Any other absent member keeps its default.
+template <typename Member>
+void read_member(const text::Fields& object, std::string_view key, Member& member) {
+  if constexpr (std::is_convertible_v<Member, std::string_view>) {
+    member = object.view(key);
+  } else if constexpr (std::is_same_v<Member, bool>) {
+    text::assign(member, object.flag(key));
+  } else if constexpr (std::is_same_v<Member, double>) {
+    text::assign(member, object.number(key));
+  } else if constexpr (std::is_same_v<Member, int>) {
+    member = static_cast<int>(std::clamp(object.number(key).value_or(0), -1e9, 1e9));
+  } else if constexpr (std::is_integral_v<Member>) {
+    member = static_cast<Member>(object.amount(key));
+  } else if constexpr (std::is_same_v<Member, Message::Role>) {
+    member = object.view(key) == "assistant" ? Member::kAssistant : Member::kUser;
+  } else if constexpr (std::is_same_v<Member, Part::Type>) {
+    text::assign(member, object.choice<Member>(key, "text reasoning tool image unfinishedcall"));
+  } else if constexpr (std::is_same_v<Member, History::Compacting>) {
+    text::assign(member, object.choice<Member>(key, "never eachrequest stored"));
+  } else if constexpr (requires { member.has_value(); }) {
+    if (object.find(key) != nullptr) read_member(object, key, member.emplace());
+  } else if constexpr (requires { member.begin(); }) {
+    member =
+        object.list(key, [](const auto& item) { return read<typename Member::value_type>(item); });
+  } else {
+    member = read<Member>(object, key);
+  }
 }
 
-Message read_message(const text::Fields& object) {
-  Message message{
-      .role = object.view("role") == "assistant" ? Message::Role::kAssistant : Message::Role::kUser,
-      .parts = object.list("parts", read_part),
-      .started_ms = object.milliseconds("startedMs"),
-      .ended_ms = object.milliseconds("endedMs"),
-      .model = object.string("model")};
-  message.usage = read_usage(object);
-  return message;
-}
-
-Replacement read_replacement(const text::Fields& object) {
-  Replacement replacement{.message = object.amount("message"),
-                          .part = object.amount("part"),
-                          .receipt = object.string("receipt")};
-  if (object.find("text") != nullptr) replacement.text = object.string("text");
-  return replacement;
-}
-
-ToolOutput::Piece read_piece(const text::Fields& piece) {
-  return {.text = piece.string("text"), .file = piece.string("file")};
-}
-
-json::array write_texts(const std::vector<std::string>& texts) {
-  return json::array(texts.begin(), texts.end());
-}
-
-json::object write_proxy(const Description::Proxy& proxy) {
-  return {{"url", proxy.url},
-          {"allowRemote", proxy.allow_remote},
-          {"timeoutMs", proxy.timeout_ms},
-          {"renameToolCalls", proxy.rename_tool_calls}};
+// Whether what the host keeps `beside` reasoning says that it is signed.
+bool is_sealed(const text::Fields& holder) {
+  const text::Json* beside = holder.find("beside");
+  return beside != nullptr && formats::holds_seal(*beside);
 }
 
 }  // namespace
 
-bool is_signed(const text::Fields& holder) {
-  const text::Json* beside = holder.find("beside");
-  return holder.is_set("isSigned") || (beside != nullptr && formats::holds_seal(*beside));
-}
-
-Setup read_setup(const text::Fields& request) {
-  return {.options = request.string("options"),
-          .worktree = request.string("worktree"),
-          .host = request.string("host"),
-          .guards_writes = !request.is_set("unguarded")};
-}
-
-ToolCall read_call(const text::Fields& call) {
-  return {call.string("tool"), call.string("arguments")};
-}
-
-ToolOutput read_output(const text::Fields& request) {
-  ToolOutput output{.conversation = request.string("conversation"),
-                    .call_id = request.string("callId"),
-                    .tool = request.string("tool"),
-                    .arguments = request.string("arguments"),
-                    .text = request.view("text"),
-                    .user_request = request.string("userRequest"),
-                    .exit_code = exit_code_at(request),
-                    .is_error = request.is_set("isError"),
-                    .saved_file = request.string("savedFile"),
-                    .whole = request.view("whole"),
-                    .can_retrieve = !request.is_set("cannotRetrieve")};
-  output.saved_parts = request.list("savedParts", read_piece);
-  output.cut_later = request.is_set("cutLater");
-  output.provider = request.string("provider");
-  output.inner_calls = request.list("innerCalls", read_call);
-  return output;
-}
-
-Usage read_usage(const text::Fields& holder) {
-  const auto tokens = holder.object("usage");
-  if (!tokens) return {};
-  return {tokens->amount("input"), tokens->amount("cacheRead"), tokens->amount("cacheWrite"),
-          tokens->amount("output"), tokens->amount("cacheWriteLong")};
-}
-
-Model read_model(const text::Fields& request) {
-  const auto model = request.object("model");
-  if (!model) return {};
-  return {.input_price = model->number("inputPrice").value_or(0),
-          .output_price = model->number("outputPrice").value_or(0),
-          .cache_read_price = model->number("cacheReadPrice").value_or(0),
-          .cache_write_price = model->number("cacheWritePrice").value_or(0),
-          .context_limit = model->amount("contextLimit"),
-          .provider = model->string("provider"),
-          .id = model->string("id"),
-          .route = model->string("route"),
-          .cache_lifetime_ms = model->milliseconds("cacheLifetimeMs"),
-          .keeps_warm_ms = model->milliseconds("keepsWarmMs")};
-}
-
-History read_history(const text::Fields& request) {
-  if (request.find("messages") == nullptr) throw Error("a plan needs \"messages\"");
-  History history{.conversation = request.string("conversation"),
-                  .kept = request.amount("kept"),
-                  .messages = request.list("messages", read_message),
-                  .model = read_model(request),
-                  .frozen = request.amount("frozen"),
-                  .arrival_only = request.is_set("arrivalOnly"),
-                  .can_retrieve = !request.is_set("cannotRetrieve"),
-                  .time_limit_ms = request.milliseconds("timeLimitMs"),
-                  .plan_history = !request.is_set("compactionOnly"),
-                  .title = request.string("title"),
-                  .keeps_reasoning = request.is_set("keepsReasoning"),
-                  .compact_now = request.is_set("compactNow")};
-  text::assign(history.compaction,
-               request.choice<History::Compacting>("compaction", "never eachrequest stored"));
-  if (const auto sent = request.object("lastSent")) {
-    history.last_sent = {sent->amount("messages"), sent->list("replacements", read_replacement)};
-    if (const auto made = sent->object("compaction")) {
-      history.last_sent->compaction = {made->string("record"), made->amount("firstKept"),
-                                       made->amount("reasoningFrom")};
-    }
+template <typename Shape>
+Shape read(const text::Fields& object) {
+  static const std::vector<std::string> keys = keys_of<Shape>();
+  Shape shape;
+  boost::pfr::for_each_field(
+      shape, [&](auto& member, size_t index) { read_member(object, keys[index], member); });
+  if constexpr (std::is_same_v<Shape, Part>) {
+    shape.is_signed = shape.is_signed || is_sealed(object);
+    if (shape.type == Part::Type::kImage) shape.image = std::exchange(shape.text, "");
   }
-  return history;
+  if constexpr (std::is_same_v<Shape, History>)
+    shape.plan_history = !object.is_set("compactionOnly");
+  if constexpr (requires { shape.can_retrieve; })
+    shape.can_retrieve = !object.is_set("cannotRetrieve");
+  return shape;
 }
+
+template ToolOutput read(const text::Fields&);
+template History read(const text::Fields&);
+template Model read(const text::Fields&);
+template Usage read(const text::Fields&);
 
 json::object write_description(const Engine& engine) {
   const Description& options = engine.describe();
@@ -173,11 +102,16 @@ json::object write_description(const Engine& engine) {
   json::object description{{"version", CTXFOLD_VERSION},
                            {"enabled", options.enabled},
                            {"fewestBytes", options.fewest_bytes},
-                           {"markOpenings", write_texts(options.mark_openings)},
-                           {"excludeProviders", write_texts(options.exclude_providers)},
-                           {"warnings", write_texts(options.warnings)},
+                           {"markOpenings", json::value_from(options.mark_openings)},
+                           {"excludeProviders", json::value_from(options.exclude_providers)},
+                           {"warnings", json::value_from(options.warnings)},
                            {"tools", std::move(tools)}};
-  if (!options.proxy.url.empty()) description["proxy"] = write_proxy(options.proxy);
+  if (const Description::Proxy& proxy = options.proxy; !proxy.url.empty()) {
+    description["proxy"] = {{"url", proxy.url},
+                            {"allowRemote", proxy.allow_remote},
+                            {"timeoutMs", proxy.timeout_ms},
+                            {"renameToolCalls", proxy.rename_tool_calls}};
+  }
   const Description::Storage& storage = options.storage;
   if (!storage.in_memory) description["sent"] = json::object{{"folder", storage.sent_folder}};
   std::error_code error;
@@ -229,13 +163,13 @@ json::object screen_for_proxy(const Engine& engine, const text::Fields& request)
   constexpr size_t kCharsPerToken = 4;
   const Description::Proxy& proxy = engine.describe().proxy;
   const bool is_early = request.amount("contextChars") / kCharsPerToken < proxy.min_context_tokens;
-  const bool is_bound = models::terms_of(engine.with_options(read_model(request)),
-                                         {.signed_reasoning = is_signed(request)})
+  const bool is_bound = models::terms_of(engine.with_options(read<Model>(request, "model")),
+                                         {.signed_reasoning = is_sealed(request)})
                             .binds_reasoning();
   const auto verdicts = request.list("results", [&](const text::Fields& result) {
     const bool stays =
         result.is_set("isError") || result.amount("chars") < proxy.min_message_chars ||
-        (is_bound && result.is_set("answered")) || engine.protects(read_call(result));
+        (is_bound && result.is_set("answered")) || engine.protects(read<ToolCall>(result));
     if (stays) return std::string_view("keep");
     return std::string_view(is_early ? "later" : "send");
   });

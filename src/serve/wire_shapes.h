@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/json/object.hpp>
+#include <string_view>
 
 #include "ctxfold/conversation.h"
 #include "ctxfold/ctxfold.h"
@@ -9,16 +10,16 @@
 
 namespace ctxfold::serve::wire {
 
-// Whether what the host keeps `beside` reasoning says that it is signed.
-bool is_signed(const text::Fields& holder);
-Setup read_setup(const text::Fields& request);
-ToolCall read_call(const text::Fields& call);
-// The result refers to the request's text.
-ToolOutput read_output(const text::Fields& request);
-// Of its member "usage".
-Usage read_usage(const text::Fields& holder);
-Model read_model(const text::Fields& request);
-History read_history(const text::Fields& request);
+// A ToolOutput, which then refers to the request's text, a History, a Model or a Usage. Members
+// have the same names on the wire, in camelCase.
+template <typename Shape>
+Shape read(const text::Fields& object);
+// The same of a member, which may be absent.
+template <typename Shape>
+Shape read(const text::Fields& holder, std::string_view key) {
+  const auto object = holder.object(key);
+  return object ? read<Shape>(*object) : Shape();
+}
 
 boost::json::object write_description(const Engine& engine);
 boost::json::object write_folded(const Folded& folded);
