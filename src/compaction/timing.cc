@@ -84,7 +84,8 @@ size_t Outline::start_of_last_steps(size_t first, size_t end) const {
   return start;
 }
 
-std::optional<Cut> Outline::find_cut(const Compaction* held, size_t preserved_messages) const {
+std::optional<Cut> Outline::find_cut(const Compaction* held, size_t preserved_messages,
+                                     bool is_idle) const {
   Cut cut{.turn_start = size()};
   while (cut.turn_start > 0 && !items_[cut.turn_start - 1].is_step) --cut.turn_start;
   const auto turn = std::span(items_).subspan(cut.turn_start);
@@ -92,7 +93,7 @@ std::optional<Cut> Outline::find_cut(const Compaction* held, size_t preserved_me
   // is still a part of that turn.
   if (cut.turn_start == 0 || items_[cut.turn_start - 1].has_calls ||
       items_[cut.turn_start - 1].bytes == 0 ||
-      (!turn.empty() && std::ranges::none_of(turn, &Item::starts_turn)))
+      (!is_idle && !turn.empty() && std::ranges::none_of(turn, &Item::starts_turn)))
     return std::nullopt;
 
   const size_t first = held != nullptr ? held->first_kept : 0;

@@ -46,8 +46,9 @@ class Outline {
   void add(const Message& message);
 
   // Empty unless a user's turn is about to begin and a step would go. `held` is the compaction in
-  // force, for a host that does not store it.
-  std::optional<Cut> find_cut(const Compaction* held, size_t preserved_messages) const;
+  // force, for a host that does not store it. `is_idle`: the host's last words wake no agent.
+  std::optional<Cut> find_cut(const Compaction* held, size_t preserved_messages,
+                              bool is_idle) const;
   double bill(const models::Prices& prices) const;
   bool has_record() const;
 

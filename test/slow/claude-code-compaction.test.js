@@ -149,11 +149,43 @@ describe("Compaction in Claude Code", { timeout: 2 * HOST_TEST.timeout }, () => 
         assert.doesNotMatch(textOf(agent.requests[0]), /weights\[80\]/);
         await work(host, agent, first);
       });
-      await say("/ctxfold compact");
+      if (first > 11) await say("/ctxfold");
+      assert.match((await say("/ctxfold compact")).at(-1).result, /is compacted/);
       await say();
     }
     await end();
     assertNothingPaidOrRefused(host);
+  });
+
+  test("counts the host's own cost, and takes no credit for what a rewind drops", async (t) => {
+    const host = await start(t, { models: [] });
+    let { say, end } = host.converse();
+    const gap = async () => {
+      const report = (await say("/ctxfold")).at(-1).result;
+      const [, sent, alone] = /had ([\d.]+)k tokens, and would have had ([\d.]+)k/.exec(report);
+      return alone - sent;
+    };
+    for (const first of [1, 11]) {
+      await say("Work", (agent) => work(host, agent, first));
+      await say("/ctxfold compact");
+      await say();
+    }
+    const { uuid } = (await say("Wait", () => undefined)).findLast(
+      ({ type }) => type === "assistant",
+    );
+    const before = await gap();
+    const last = (await say("More", (agent) => work(host, agent, 21))).at(-1);
+    await end();
+    const { dollars, compactions } = JSON.parse((await host.ctxfold("stats", "--json")).stdout);
+    assert.equal(compactions, 2);
+    assert.ok(Math.abs(dollars.inputWith + dollars.output - last.total_cost_usd) < 1e-4);
+
+    const flags = ["--resume-session-at", uuid];
+    ({ say, end } = host.converse({ session: last.session_id, flags }));
+    await say("Wait", () => undefined);
+    const after = await gap();
+    await end();
+    assert.ok(before > 20 && Math.abs(after - before) < 2, `${before}k, then ${after}k`);
   });
 
   test("never trips the host's guard against repeated compactions", async (t) => {

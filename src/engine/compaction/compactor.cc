@@ -141,7 +141,10 @@ bool Compactor::may_compact(const History& history) const {
 bool Compactor::consider(const History& history) {
   const bool host_stores = history.compaction == Keeper::kStored;
   const size_t preserved = state_.options.history.preserve_recent_messages;
-  std::optional<compaction::Cut> cut = outline_.find_cut(held_ ? &*held_ : nullptr, preserved);
+  // The user's command comes between turns, perhaps after what other commands have printed.
+  const bool is_idle = host_stores && history.compact_now;
+  std::optional<compaction::Cut> cut =
+      outline_.find_cut(held_ ? &*held_ : nullptr, preserved, is_idle);
   // Only a host that stores the record can take one before the prompt has come.
   if (!cut || (!host_stores && cut->turn_start == size())) return true;
   const models::Terms terms = state_.terms_of(history.model, observed_);

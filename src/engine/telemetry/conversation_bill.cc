@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "compaction/folder.h"
+#include "engine/conversations/ledger.h"
 #include "models/counting.h"
 #include "models/meter.h"
+#include "text/digest.h"
 #include "text/strings.h"
 
 namespace ctxfold::engine {
@@ -34,6 +36,23 @@ size_t first_step_with_record(const std::vector<Message>& messages, int64_t coun
     return !is_step(message) || message.started_ms > counted_until_ms;
   });
   return are_new ? static_cast<size_t>(first - messages.begin()) : messages.size();
+}
+
+// What has `gone` from the messages is a record's doing only when that is new. Later it may be a
+// rewind's, so the first figure is kept.
+int64_t size_behind(const std::string& record, int64_t gone, const std::string& conversation,
+                    StoreHandle& store) {
+  ignoring_failure([&] {
+    if (!store.exists()) return;
+    Ledger ledger(conversation, store);
+    const std::string key = text::digest_of_fields({"size behind", record});
+    if (const std::optional<std::string> known = ledger.read_bytes(key)) {
+      gone = std::stoll(*known);
+    } else if (gone > 0) {
+      ledger.write_bytes(key, std::to_string(gone));
+    }
+  });
+  return gone;
 }
 
 }  // namespace
@@ -112,7 +131,8 @@ void ConversationBill::credit_record(size_t largest_context, bool has_record) {
   sized.set_unseen(alone - seen);
 }
 
-std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int64_t now) {
+std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int64_t now,
+                                                     StoreHandle& store) {
   wait_for_usage(request);
   const History& history = request.history;
   const bool is_batch = request.plan.batch_results > 0;
@@ -155,9 +175,9 @@ std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int
                                ? sums_.unfolded_tokens
                                : sized.tokens(models::kWithout) - sized.unseen() + carried_tokens_;
     start_again(first_new);
+    const int64_t gone = std::max<int64_t>(0, before - sized.tokens(models::kWithout));
     if (has_other_record)
-      carried_tokens_ =
-          record.empty() ? 0 : std::max<int64_t>(0, before - sized.tokens(models::kWithout));
+      carried_tokens_ = record.empty() ? 0 : size_behind(record, gone, history.conversation, store);
     if (has_new_record) meter_.note_stored_record();
     credit();
   }

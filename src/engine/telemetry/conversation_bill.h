@@ -9,6 +9,7 @@
 
 #include "ctxfold/conversation.h"
 #include "ctxfold/figures.h"
+#include "engine/store_handle.h"
 #include "models/request_meter.h"
 #include "models/terms.h"
 
@@ -48,7 +49,7 @@ class ConversationBill {
   void expect_record(const std::string& hash) { expected_record_ = hash; }
   size_t known_messages() { return meter_.history().messages().size() + (waiting_ ? 1 : 0); }
   // Counts the request, and corrects the last one.
-  std::vector<CountedRequest> follow(PlannedRequest request, int64_t now);
+  std::vector<CountedRequest> follow(PlannedRequest request, int64_t now, StoreHandle& store);
 
   // Counts a request that only kept the cache warm, at the prices of the last one.
   Figures renewed(const Usage& usage);

@@ -153,7 +153,7 @@ void Telemetry::settle() {
     unwritten_.models[model] = {host_, model, reach_of(*request),
                                 request->terms.dollars_a_million > 0, now};
 
-  for (CountedRequest& counted : bill.follow(std::move(*request), now)) {
+  for (CountedRequest& counted : bill.follow(std::move(*request), now, store_)) {
     for (const auto& [key, figures] : counted.counts)
       count(conversation, counted.model, key, figures, counted.record.at);
     counted.record.host = host_;
