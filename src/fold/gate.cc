@@ -35,8 +35,7 @@ std::string_view find_stretch(std::string_view output, size_t from, std::string_
   return longest;
 }
 
-}  // namespace
-
+// The lines of `output` that the host's cut of it shows, whole or in part, in order.
 std::vector<text::LineRange> find_host_lines(const Document& document, std::string_view output,
                                              std::string_view host_text) {
   constexpr size_t kMostLinesOfTheHost = 40;
@@ -76,6 +75,21 @@ std::vector<text::LineRange> find_host_lines(const Document& document, std::stri
     if (!stretch.empty()) lines.push_back({line_at(stretch.data()), line_at(&stretch.back()) + 1});
   }
   return lines;
+}
+
+}  // namespace
+
+void describe_cut(const Document& document, std::string_view output, Request& request) {
+  request.host_lines = {{0, document.size()}};
+  if (!request.host_text || document.size() == 0) return;
+  constexpr size_t kLargestPreview = 4'000;  // bytes
+  constexpr size_t kLastLines = 3;
+  request.host_lines = find_host_lines(document, output, *request.host_text);
+  const bool shows_end =
+      !request.host_lines.empty() && request.host_lines.back().end + kLastLines > document.size();
+  request.cut_costs_a_turn =
+      (request.failed && !shows_end) ||
+      request.host_text->size() < std::min(kLargestPreview, output.size() / 4);
 }
 
 std::vector<text::LineRange> host_lines_in(const Document& document, const Request& request) {

@@ -19,7 +19,6 @@ struct Gate {
   std::optional<size_t> host_tokens;
   // The host would cut a longer view.
   size_t max_view_bytes = 48'000;
-  size_t max_view_lines = 1'990;
   // Any saving will do: the user has set a minimum of their own.
   bool any_saving = false;
   bool allow_lossless = true;
@@ -28,9 +27,8 @@ struct Gate {
   bool data_only = false;
 };
 
-// The lines of `output` that the host's cut of it shows, whole or in part, in order.
-std::vector<text::LineRange> find_host_lines(const Document& document, std::string_view output,
-                                             std::string_view host_text);
+// Sets the request's `host_lines` and `cut_costs_a_turn`, from its `host_text`.
+void describe_cut(const Document& document, std::string_view output, Request& request);
 
 // Those of a request's `host_lines` that lie in a document or a section of it, in its own numbers.
 std::vector<text::LineRange> host_lines_in(const Document& document, const Request& request);

@@ -15,7 +15,7 @@
 namespace ctxfold::fold {
 namespace {
 
-constexpr size_t kLargestPreview = 4'000;  // bytes
+constexpr size_t kMostLines = 1'990;  // the host would cut a longer view
 constexpr std::string_view kTypicalHash = "c49761307582405831962094";
 
 // Each line and each JSON value takes some tens of bytes to index, so millions of tiny ones would
@@ -37,18 +37,6 @@ bool is_text(std::string_view output) {
   const std::string_view start = output.substr(0, 4096);
   return !start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF") &&
          static_cast<size_t>(std::ranges::count(start, '\0')) <= start.size() / 8;
-}
-
-void describe_cut(const Document& document, std::string_view output, Request& request) {
-  request.host_lines = {{0, document.size()}};
-  if (!request.host_text || document.size() == 0) return;
-  constexpr size_t kLastLines = 3;
-  request.host_lines = find_host_lines(document, output, *request.host_text);
-  const bool shows_end =
-      !request.host_lines.empty() && request.host_lines.back().end + kLastLines > document.size();
-  request.cut_costs_a_turn =
-      (request.failed && !shows_end) ||
-      request.host_text->size() < std::min(kLargestPreview, output.size() / 4);
 }
 
 // Picks the best view that the gate allows for one recognised document.
@@ -97,8 +85,7 @@ class ViewChooser {
     candidate.body = rendered + draft->marker_comment;
     const std::string view = candidate.view(kTypicalHash);
     candidate.tokens_after = text::estimate_tokens(view);
-    if (view.size() > gate_.max_view_bytes || text::count_lines(view) > gate_.max_view_lines)
-      return;
+    if (view.size() > gate_.max_view_bytes || text::count_lines(view) > kMostLines) return;
     // A lossy view has to beat the lossless one by as much as it would have to beat the original.
     const bool is_worth_it =
         (!best_.folded() && beats_cut(gate_, request_, candidate.tokens_after)) ||

@@ -6,8 +6,6 @@
 namespace ctxfold::fold {
 namespace {
 
-constexpr std::string_view kRepeatOpening = "[the same line ";
-
 std::string_view after_prefix(std::string_view line, size_t skip) {
   return line.substr(std::min(skip, line.size()));
 }
@@ -63,26 +61,6 @@ std::string render(const Document& document, const Draft& draft) {
     }
   }
   return view;
-}
-
-std::string expand_repeats(std::string_view view) {
-  const text::Lines lines(view);
-  std::string expanded;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    std::string_view line = lines[i];
-    const auto times =
-        i > 0 && text::consume(line, kRepeatOpening) ? text::consume_number(line) : std::nullopt;
-    // A count that the renderer cannot have written is text, and must not decide how much is
-    // allocated.
-    constexpr size_t kMostBytes = size_t{1} << 27;
-    if (times && *times <= (kMostBytes - std::min(kMostBytes, expanded.size())) /
-                               (lines[i - 1].size() + 1)) {
-      for (size_t n = 0; n < *times; ++n) text::append(expanded, lines[i - 1], '\n');
-    } else {
-      text::append(expanded, lines[i], '\n');
-    }
-  }
-  return expanded;
 }
 
 }  // namespace ctxfold::fold

@@ -25,18 +25,20 @@ constexpr std::string_view kRunIndent = "  ";
 
 // Up to the last slash, or the "::" of a test's name.
 std::string_view folder_of(std::string_view start) {
-  const size_t scope = start.rfind("::");
-  return start.substr(
-      0, std::max(start.rfind('/') + 1, scope == std::string_view::npos ? 0 : scope + 2));
+  size_t end = start.size();
+  while (end > 0 && start[end - 1] != '/' &&
+         (start[end - 1] != ':' || end < 2 || start[end - 2] != ':'))
+    --end;
+  return start.substr(0, end);
 }
 
 class RepeatFinder {
  public:
   RepeatFinder(const Document& document, LinesOf kind)
-      : document_(document), kind_(kind), prefix_(document), skip_(prefix_.literal().size()) {}
+      : document_(document), kind_(kind), skip_(common_label(document).size()) {}
 
   Draft find() && {
-    draft_.note(prefix_.note(false));
+    draft_.note(label_note(document_[0].substr(0, skip_)));
     const bool searches = document_.text().size() <= kLargestSearched;
     for (size_t line = 0; line < document_.size(); line = std::max(line + 1, draft_.position())) {
       if (!fold_same_lines(line) && searches) fold_folder(line);
@@ -89,7 +91,6 @@ class RepeatFinder {
 
   const Document& document_;
   LinesOf kind_;
-  LogPrefix prefix_;
   size_t skip_;
   Draft draft_;
 };
@@ -101,28 +102,30 @@ Draft state_repeats_once(const Document& document, LinesOf kind) {
 }
 
 bool repeats_round_trip(const Document& document, std::string_view view) {
-  const size_t skip = LogPrefix(document).literal().size();
-  if (skip > 0) view.remove_prefix(view.find('\n') + 1);
-  const std::string expanded = expand_repeats(view);
-  const text::Lines lines(expanded);
+  const size_t skip = common_label(document).size();
+  const text::Lines lines(view);
   size_t read = 0;
   const auto gives = [&](std::string_view start, std::string_view rest) {
     std::string_view line = read < document.size() ? document[read].substr(skip) : "\n";
     ++read;
     return text::consume(line, start) && line == rest;
   };
-  for (size_t i = 0; i < lines.size(); ++i) {
+  for (size_t i = skip > 0 ? 1 : 0; i < lines.size(); ++i) {
     std::string_view line = lines[i];
-    size_t count = text::consume(line, kFolderOpening) ? text::consume_number(line).value_or(0) : 0;
-    if (count > 0 && text::consume(line, kFolderMiddle)) {
-      if (count >= lines.size() - i || !line.ends_with("\"]")) return false;
-      for (line.remove_suffix(2); count > 0; --count) {
-        std::string_view rest = lines[++i];
-        if (!text::consume(rest, kRunIndent) || !gives(line, rest)) return false;
-      }
-    } else if (!gives("", lines[i])) {
-      return false;
+    const bool repeats = read > 0 && text::consume(line, kRepeatOpening);
+    const bool is_note = repeats || text::consume(line, kFolderOpening);
+    size_t count = is_note ? text::consume_number(line).value_or(0) : 0;
+    if (count > 0 && repeats) {
+      while (count > 0 && gives("", lines[i - 1])) --count;
+    } else if (count > 0 && text::consume(line, kFolderMiddle) && line.ends_with("\"]")) {
+      line.remove_suffix(2);
+      while (count > 0 && ++i < lines.size() && lines[i].starts_with(kRunIndent) &&
+             gives(line, lines[i].substr(kRunIndent.size())))
+        --count;
+    } else {
+      count = gives("", lines[i]) ? 0 : 1;
     }
+    if (count > 0) return false;
   }
   return read == document.size();
 }

@@ -24,10 +24,8 @@ bool is_python_frame(const TemplatedLog& log, size_t line) {
 
 bool is_attached(LineKind kind) { return kind == LineKind::kFrame || kind == LineKind::kDetail; }
 
-bool is_numbered(std::string_view line) { return has_gutter(line, {") "}); }
-
 bool is_name(std::string_view text) {
-  return is_numbered(text) || text::contains(text, " <<< ") ||
+  return has_gutter(text, {") "}) || text::contains(text, " <<< ") ||
          text::starts_with_any(text, {"●", "✖", "--- FAIL", "FAIL", "not ok "});
 }
 
@@ -43,7 +41,7 @@ bool is_quoted_source(std::string_view text) {
 
 // "a.c:3:5:", "a.ts(3,5):", "A.java:[3,5]", "t.py::test_a", or "3:5" at the start of a line.
 bool is_place(std::string_view word, bool is_first) {
-  const size_t at = word.find_first_of(":(");
+  const size_t at = std::min(word.find(':'), word.find('('));
   if (at == std::string_view::npos || at == 0 || at + 1 == word.size()) return false;
   const std::string_view file = word.substr(0, at);
   const bool names_file = text::contains(file, ".") && text::is_letter(file.back());
@@ -96,7 +94,10 @@ bool continues(const TemplatedLog& log, size_t headline, size_t previous, size_t
   // Go alternates functions and files, and tsc points at the source that it quotes.
   const bool labelled =
       traits.severity == Severity::kError || traits.severity == Severity::kWarning;
-  if (line + 1 < log.size() && is_attached(log.kind(line + 1)) && !labelled) return true;
+  // An exception belongs to the name of a test that stands right above it.
+  if (line + 1 < log.size() && is_attached(log.kind(line + 1)) &&
+      (!labelled || (line == headline + 1 && text::contains(log[headline], " <<< "))))
+    return true;
   const std::string_view message = log.message(line);
   if (traits.machine_made || traits.kind == LineKind::kRule || is_name(message)) return false;
   // The sides of a diff.
@@ -150,13 +151,16 @@ BlockRole role_in(const TemplatedLog& log, const DiagnosticBlock& block, size_t 
 BlockPlace place_of(const TemplatedLog& log, const DiagnosticBlock& block) {
   BlockPlace place{.line = block.headline};
   const auto read = [&](size_t line) {
-    std::string_view rest = log.message(line);
-    if (is_installed(rest) || role_in(log, block, line) == BlockRole::kSurroundings) return;
-    if (log.kind(line) == LineKind::kFrame) place = {line, rest};
-    for (bool is_first = true; place.text.empty() && !rest.empty(); is_first = false) {
+    const std::string_view message = log.message(line);
+    std::string_view found = log.kind(line) == LineKind::kFrame ? message : "";
+    for (std::string_view rest = message; found.empty() && !rest.empty();) {
       const std::string_view word = consume_word(rest);
-      if (is_place(word, is_first)) place = {line, word.substr(0, word.find_last_not_of(':') + 1)};
+      if (is_place(word, word.data() == message.data()))
+        found = word.substr(0, word.find_last_not_of(':') + 1);
     }
+    if (!found.empty() && !is_installed(found) &&
+        role_in(log, block, line) != BlockRole::kSurroundings)
+      place = {line, found};
   };
   for (size_t line = block.headline; line < block.lines.end; ++line) {
     if (place.text.empty() || is_python_frame(log, line)) read(line);
@@ -175,8 +179,7 @@ std::vector<DiagnosticBlock> find_diagnostic_blocks(const TemplatedLog& log) {
         log.is_routine(line))
       continue;
     Severity severity = log.severity(line);
-    // Runners number the failures that they report.
-    if (kind == LineKind::kOther && is_numbered(log[line])) severity = Severity::kError;
+    if (kind == LineKind::kOther && log.traits(line).is_numbered) severity = Severity::kError;
     // Whatever stands above a stack trace introduces it.
     if (line + 1 < log.size() && log.kind(line + 1) == LineKind::kFrame)
       severity = std::max(severity, Severity::kTrouble);

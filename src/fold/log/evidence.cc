@@ -1,6 +1,7 @@
 #include "fold/log/evidence.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -14,15 +15,22 @@ namespace {
 
 // Allowances in tokens, at balanced strength.
 struct Allowances {
-  size_t ending, errors, outliers, matches, rare_lines;
+  size_t ending, errors, trouble, outliers, matches, rare_lines;
 };
 // A failed run is read for its errors, and any other log for what stands out or was asked about.
-constexpr Allowances kAfterFailure{
-    .ending = 2'200, .errors = 7'000, .outliers = 100, .matches = 200, .rare_lines = 800};
-constexpr Allowances kAfterSuccess{
-    .ending = 550, .errors = 2'500, .outliers = 600, .matches = 2'500, .rare_lines = 1'200};
+constexpr Allowances kAfterFailure{.ending = 2'200,
+                                   .errors = 7'000,
+                                   .trouble = 2'600,
+                                   .outliers = 100,
+                                   .matches = 200,
+                                   .rare_lines = 800};
+constexpr Allowances kAfterSuccess{.ending = 550,
+                                   .errors = 2'500,
+                                   .trouble = 1'000,
+                                   .outliers = 600,
+                                   .matches = 2'500,
+                                   .rare_lines = 1'200};
 constexpr size_t kEachEndTokens = 300;
-constexpr size_t kTroubleTokens = 1'300;
 constexpr size_t kElsewhereTokens = 1'200;  // errors in steps that did not fail
 constexpr size_t kWarningTokens = 200;
 
@@ -35,8 +43,8 @@ class EvidenceSelector {
       : log_(log),
         request_(request),
         blocks_(find_diagnostic_blocks(log)),
-        run_(log, blocks_, request),
         selection_(log, request, blocks_),
+        run_(selection_, blocks_, request),
         routine_(find_routine(selection_, blocks_, run_, request)) {}
 
   Draft select() && {
@@ -49,10 +57,10 @@ class EvidenceSelector {
     // In a small view, most of the room is left to the errors.
     take_endings(std::min(tokens.ending, request_.room() / 12));
     take_diagnostics(Severity::kError, true, tokens.errors);
-    take_diagnostics(Severity::kTrouble, true, kTroubleTokens);
+    take_diagnostics(Severity::kTrouble, true, tokens.trouble);
     take_diagnostics(Severity::kError, false, kElsewhereTokens);
     take_diagnostics(Severity::kWarning, true,
-                     run_.warnings_fail ? kAfterSuccess.errors : kWarningTokens);
+                     run_.is_for_warnings ? kAfterSuccess.errors : kWarningTokens);
     allow(tokens.outliers);
     for (const uint32_t line : selection_.outliers()) {
       if (run_.is_in_focus(line) && !routine_.adds_nothing[line])
@@ -100,9 +108,11 @@ class EvidenceSelector {
   void take_both_ends() {
     constexpr size_t kJobHeaderLines = 80;
     allow(kEachEndTokens);
-    selection_.take({0, std::min(run_.has_steps ? 1 : kLastWords, log_.size())}, Shown::kAsSample);
     for (size_t line = 0; line < std::min(kJobHeaderLines, log_.size()); ++line) {
-      if (log_[line].starts_with("Complete job name: ")) selection_.take(line, Shown::kAsSample);
+      const bool is_first =
+          line < (run_.has_steps ? 1 : kLastWords) && !routine_.adds_nothing[line];
+      if (is_first || log_[line].starts_with("Complete job name: "))
+        selection_.take(line, Shown::kAsSample);
     }
     allow(kEachEndTokens);
     for (size_t line = log_.size(), taken = 0; line-- > 0 && taken < kLastWords;) {
@@ -131,7 +141,9 @@ class EvidenceSelector {
     const size_t reach = std::clamp(step.size(), kEndingLines / 2, 4 * kEndingLines);
     size_t common = 0;
     for (size_t line = step.end; line-- > step.end - std::min(step.end, reach) && lines_left > 0;) {
-      if (log_.is_blank(line) || !may_tell(line)) continue;
+      const bool is_last =
+          run_.failed && step.end - line <= 2 * kLastWords && log_.is_routine(line);
+      if (log_.is_blank(line) || (!is_last && !may_tell(line))) continue;
       if (log_.group_size(line) > kEndingLines && common++ >= kMostOfVeryMany) continue;
       if (selection_.take(line, run_.failed ? Shown::kAsEvidence : Shown::kAsSample)) --lines_left;
     }
@@ -154,7 +166,7 @@ class EvidenceSelector {
         continue;
       const bool is_first = !seen[log_.group_of(line)];
       seen[log_.group_of(line)] = true;
-      if (is_first || severity != Severity::kWarning || run_.warnings_fail)
+      if (is_first || severity != Severity::kWarning || run_.is_for_warnings)
         ranks.emplace_back(is_first ? 0 : log_.group_size(line), &block);
     }
     std::ranges::sort(ranks);
@@ -172,6 +184,11 @@ class EvidenceSelector {
     constexpr size_t kMostContexts = 6;
     allow(tokens);
     std::vector<DiagnosticBlock> blocks = rank_blocks(severity, focused);
+    // Even where the host's own lines leave no room.
+    if (severity == Severity::kError && focused && !blocks.empty() && !request_.cut_costs_a_turn) {
+      selection_.protect(blocks.front().headline);
+      selection_.protect(blocks.back().headline);
+    }
     for (const DiagnosticBlock& block : blocks) {
       if (!selection_.take(block.headline, Shown::kAsEvidence)) continue;
       take_both_ends_of(block, kMostCauseLines,
@@ -188,12 +205,17 @@ class EvidenceSelector {
     size_t traces_left = request_.purpose == calls::Purpose::kRun ? 0 : 3;
     for (size_t i = 0; i < blocks.size() && severity != Severity::kWarning; ++i) {
       if (i < kMostContexts) take_context(blocks[i].lines);
-      const bool is_trace = log_.kind(place_of(log_, blocks[i]).line) == LineKind::kFrame ||
-                            log_.kind(blocks[i].lines.end - 1) == LineKind::kFrame;
-      if (!is_trace || traces_left == 0 || blocks[i].lines.size() > kLongestBlock) continue;
+      if (traces_left == 0 || blocks[i].lines.size() > kLongestBlock ||
+          !has_frames(blocks[i].lines))
+        continue;
       selection_.take(blocks[i].lines, Shown::kAsEvidence);
       --traces_left;
     }
+  }
+
+  bool has_frames(text::LineRange lines) const {
+    return std::ranges::any_of(std::views::iota(lines.begin, lines.end),
+                               [&](size_t line) { return log_.kind(line) == LineKind::kFrame; });
   }
 
   // Of a block's lines that are `wanted`. The end counts too: in a chain of exceptions, the last is
@@ -213,22 +235,19 @@ class EvidenceSelector {
   void take_context(text::LineRange block) {
     constexpr size_t kLinesBefore = 3;
     constexpr size_t kLinesAfter = 6;
-    const auto take = [&](size_t line) {
-      return line < log_.size() && may_tell(line) && selection_.take(line, Shown::kAsSample);
-    };
-    for (size_t i = 1; i <= std::min(kLinesBefore, block.begin); ++i) {
-      if (!take(block.begin - i)) break;
+    for (size_t line = block.begin; line-- > block.begin - std::min(block.begin, kLinesBefore);) {
+      if (!may_tell(line) || !selection_.take(line, Shown::kAsSample)) break;
     }
-    for (size_t i = 0; i < kLinesAfter; ++i) {
-      if (!take(block.end + i)) break;
+    for (size_t line = block.end; line < std::min(log_.size(), block.end + kLinesAfter); ++line) {
+      if (!may_tell(line) || !selection_.take(line, Shown::kAsSample)) break;
     }
   }
 
   const TemplatedLog& log_;
   const Request& request_;
   std::vector<DiagnosticBlock> blocks_;
-  RunOutcome run_;
   LineSelection selection_;
+  RunOutcome run_;
   Routine routine_;
 };
 

@@ -68,6 +68,9 @@ TEST(Evidence, RepeatsOfAnErrorKeepTheirPlacesInEachCompilersForm) {
        " (21,3) (22,3)"},
       {"--- FAIL: TestSums% (0.00s)\n    a_test.go:%: open database: connection refused",
        "TestSums5 (0.00s) a_test.go:5, FAIL: TestSums6"},
+      {"sums%(shop.CartTest)  Time elapsed: 0 sec  <<< ERROR!\njava.lang.IllegalStateException: no "
+       "table\n\tat shop.Cart.rate(Cart.java:%)\n",
+       "<<< ERROR! at shop.Cart.rate(Cart.java:5), sums6"},
       {"  %:1  error  Unexpected var, use let or const instead  no-var", " 21:1 22:1"},
       {"error[E0061]: one argument too many\n --> a.rs:%:5\n  |\nhelp: remove it\n  |\n% -     "
        "total(1, 2)\n% +     total(1)\n  |\n",

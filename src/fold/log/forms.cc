@@ -68,7 +68,9 @@ class PhraseIndex {
     for (size_t at = 0; at + 1 < line.size(); ++at) {
       if (!opens_phrase_[bucket(&line[at])]) continue;
       for (const auto& [kind, phrase] : buckets_[bucket(&line[at]) % buckets_.size()]) {
-        if (std::string_view(line).substr(at).starts_with(phrase))
+        const size_t end = at + phrase.size();  // whose byte spares most comparisons
+        if (end <= line.size() && line[end - 1] == phrase.back() &&
+            line.compare(at, phrase.size(), phrase) == 0)
           kinds.set(static_cast<size_t>(kind));
       }
     }

@@ -89,7 +89,7 @@ class GapWriter {
   }
 
   Draft write() && {
-    draft_.note(log_.prefix().note(true));
+    draft_.note(log_.prefix().note());
     for (size_t line = 0; line < log_.size(); line = draft_.position()) {
       size_t end = line;
       while (end < log_.size() && is_hidden(end)) ++end;
@@ -187,6 +187,7 @@ class GapWriter {
 
   std::string describe(text::LineRange gap) {
     size_t frames = 0;
+    size_t blanks = 0;
     size_t errors = 0;
     size_t warnings = 0;
     size_t located = 0;
@@ -194,6 +195,7 @@ class GapWriter {
     std::map<std::string_view, size_t> statuses;
     for (size_t line = gap.begin; line < gap.end; ++line) {
       frames += log_.kind(line) == LineKind::kFrame ? 1 : 0;
+      blanks += log_.is_blank(line) ? 1 : 0;
       if (is_repeated_[line]) continue;
       outliers += selection_.is_outlier(line) ? 1 : 0;
       if (log_.severity(line) == Severity::kNone || is_repeated_[line]) continue;
@@ -203,7 +205,7 @@ class GapWriter {
          : log_.traits(line).is_only_located         ? located
                                                      : errors);
     }
-    if (frames == gap.size()) return text::counted(frames, "stack frame");
+    if (frames > 0 && frames + blanks == gap.size()) return text::counted(frames, "stack frame");
     size_t repeated_errors = 0;
     size_t repeated_others = 0;
     for (; passed_ < repeats_.size() && repeats_[passed_]->headline < gap.end; ++passed_)

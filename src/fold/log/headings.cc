@@ -8,9 +8,6 @@
 namespace ctxfold::fold {
 namespace {
 
-// A step's own report is among its last lines. An earlier one may be about a process within it.
-constexpr size_t kMostLinesAfterReport = 6;
-
 constexpr size_t kMostHeadings = 7;
 constexpr size_t kMostOpenLines = 24;
 constexpr size_t kReachOfProgress = 12;  // lines
@@ -55,6 +52,16 @@ char decoration_of(std::string_view text) {
     return text[0];
   return is_decoration(text.back()) && text.ends_with(std::string(3, text.back())) ? text.back()
                                                                                    : 0;
+}
+
+// A command is echoed, or the log's label changes.
+bool starts_step(const TemplatedLog& log, size_t line) {
+  if (log.traits(line).opens_step || (log.traits(line).is_command && !log.has_scripts()))
+    return true;
+  const auto label_of = [&](size_t one) { return log.prefix().label_in(log.document()[one]); };
+  if (line == 0 || !log.prefix().has_labels() || log.kind(line) == LineKind::kScript) return false;
+  return label_of(line) != label_of(line - 1) && !label_of(line).empty() &&
+         !label_of(line - 1).empty();
 }
 
 class OutlineReader {
@@ -131,12 +138,12 @@ class OutlineReader {
     return std::min(line, log_.size() - 1);
   }
 
-  // Such lines stand out by a blank line, or by hardly ever coming in runs.
+  // Such lines stand out by a blank line, or by never coming in runs.
   bool recurs(size_t line, bool stands_apart) const {
     const Rhythm& rhythm = rhythms_[log_.group_of(line)];
     const size_t lines = log_.group_size(line);
     if (lines < 2 || !rhythm.varies || 2 * rhythm.after_itself >= lines) return false;
-    return stands_apart || (lines >= 4 && 16 * rhythm.after_itself < lines);
+    return stands_apart || (lines >= 4 && rhythm.after_itself == 0);
   }
 
   void set_style(Open& entry, bool is_in_block) const {
@@ -216,46 +223,34 @@ std::vector<size_t> Headings::of(size_t line) const {
   return found;
 }
 
-bool starts_step(const TemplatedLog& log, size_t line) {
-  if (log.kind(line) == LineKind::kScript) return false;
-  const std::string_view text = log[line];
-  if (text.starts_with('#') && (starts_script(text) || text.starts_with("##[section]Starting")))
-    return true;
-  if (text.starts_with('$') && text.starts_with("$ ") && !log.has_scripts()) return true;
-  if (line == 0 || !log.prefix().has_timestamps()) return false;
-  const std::string_view label = log.prefix().label_in(log.document()[line]);
-  const std::string_view before = log.prefix().label_in(log.document()[line - 1]);
-  return !label.empty() && !before.empty() && label != before;
-}
-
-std::vector<text::LineRange> find_failed_steps(const TemplatedLog& log) {
-  std::vector<text::LineRange> steps;
-  size_t begin = 0;
-  size_t flagged_end = 0;   // after the step's last line that the service itself calls an error
-  size_t reported_end = 0;  // after its last exit status, if that is a failure
-  size_t failures = 0;
+std::vector<text::LineRange> Headings::failed_steps() const {
+  // A step's own report is among its last lines. An earlier one may be about a process within it.
+  constexpr size_t kMostLinesAfterReport = 6;
+  std::vector<text::LineRange> failed;
   bool found_cause = false;
-  const auto end_step = [&](size_t end) {
-    // The job's closing verdict repeats an earlier step's, and says nothing about the last step.
-    if (end == log.size() && found_cause && failures == 1) reported_end = 0;
-    found_cause = found_cause || flagged_end > begin ||
-                  (reported_end > begin && end - reported_end <= kMostLinesAfterReport);
-    if (const size_t last = std::max(flagged_end, reported_end); last > begin)
-      steps.push_back({begin, last});
-    begin = end;
-    failures = 0;
-  };
-  for (size_t line = 0; line < log.size(); ++line) {
-    if (line > 0 && starts_step(log, line)) end_step(line);
-    if (log.severity(line) == Severity::kError && log[line].starts_with("##[error]"))
-      flagged_end = line + 1;
-    if (const ExitReport report = log.traits(line).exit; report != ExitReport::kNone) {
-      reported_end = report == ExitReport::kFailure ? line + 1 : 0;
+  for (size_t step = 0, begin = 0; step <= steps_.size(); ++step) {
+    const size_t end = step < steps_.size() ? steps_[step] : log_.size();
+    size_t flagged_end = 0;   // after its last line that the service itself calls an error
+    size_t reported_end = 0;  // after its last exit status, if that is a failure
+    size_t failures = 0;
+    for (size_t line = begin; line < end; ++line) {
+      if (log_.severity(line) == Severity::kError && log_[line].starts_with("##[error]"))
+        flagged_end = line + 1;
+      const ExitReport report = log_.traits(line).exit;
+      if (report != ExitReport::kNone) reported_end = report == ExitReport::kFailure ? line + 1 : 0;
       failures += report == ExitReport::kFailure ? 1 : 0;
     }
+    // The job's closing verdict repeats an earlier step's, and says nothing about the last step.
+    const bool is_whole_log = end - begin == log_.size();
+    if (is_whole_log ? flagged_end == 0 : end == log_.size() && found_cause && failures == 1)
+      reported_end = 0;
+    found_cause = found_cause || flagged_end > 0 ||
+                  (reported_end > 0 && end - reported_end <= kMostLinesAfterReport);
+    if (flagged_end + reported_end > 0)
+      failed.push_back({begin, std::max(flagged_end, reported_end)});
+    begin = end;
   }
-  if (begin > 0 || flagged_end > 0) end_step(log.size());
-  return steps;
+  return failed;
 }
 
 }  // namespace ctxfold::fold

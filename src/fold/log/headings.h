@@ -29,6 +29,10 @@ class Headings {
   std::optional<size_t> parent(size_t line) const {
     return parents_[line] == line ? std::nullopt : std::optional<size_t>(parents_[line]);
   }
+  // Each step that ended with an error or an exit status other than zero, from its first line to
+  // that report. A job has logged its set-up and goes on to log its clean-up, but neither is why it
+  // failed. Empty for a log without steps.
+  std::vector<text::LineRange> failed_steps() const;
   // The lines to show with this one, innermost first.
   std::vector<size_t> of(size_t line) const;
 
@@ -37,13 +41,5 @@ class Headings {
   std::vector<uint32_t> parents_;  // a line without one names itself
   std::vector<uint32_t> steps_;
 };
-
-// Whether a step starts here: a command is echoed, or the log's label changes.
-bool starts_step(const TemplatedLog& log, size_t line);
-
-// Each step that ended with an error or an exit status other than zero, from its first line to that
-// report. A job has logged its set-up and goes on to log its clean-up, but neither is why it
-// failed. Empty for a log without steps.
-std::vector<text::LineRange> find_failed_steps(const TemplatedLog& log);
 
 }  // namespace ctxfold::fold

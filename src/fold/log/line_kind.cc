@@ -86,9 +86,11 @@ bool has_log_preamble(std::string_view line) {
       means(leading_word(line), LabelWord::kMonth);
   if (opens_like_record && has_clock_time(start)) return true;
   if (starts_with_any(line, {"##[", "+ ", "++ ", "npm ", "make[", "make: "}) ||
-      contains_any(line, {"level=", "{\"level\":"}))
+      (contains(line, "vel") && contains_any(line, {"level=", "{\"level\":"})))
     return true;
-  for (const std::string_view field : text::split(start.substr(0, kPreambleBytes / 2), ' ')) {
+  for (std::string_view rest = start.substr(0, kPreambleBytes / 2); !rest.empty();) {
+    const std::string_view field = rest.substr(0, rest.find(' '));
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
     const std::string_view word = leading_word(field.substr(field.starts_with('[') ? 1 : 0));
     if (!means(word, LabelWord::kLevel)) continue;
     const bool first = field.data() == line.data();
@@ -184,11 +186,14 @@ LineTraits classify_line(std::string_view line) {
   const bool quoted_source =
       traits.kind == LineKind::kDetail && (text.starts_with("E  ") || text.starts_with('^') ||
                                            text.starts_with("-->") || text::is_digit(text[0]));
+  using enum LineKind;
   const bool has_form =
-      traits.kind == LineKind::kPass || traits.kind == LineKind::kFrame ||
-      traits.kind == LineKind::kTotal || traits.kind == LineKind::kSection ||
-      traits.kind == LineKind::kResult ||
-      (traits.kind == LineKind::kProgress && !text.ends_with('.') && !text.ends_with(';'));
+      traits.kind == kProgress
+          ? !text.ends_with('.') && !text.ends_with(';')
+          : traits.kind != kOther && traits.kind != kDetail && traits.kind != kRule;
+  traits.is_numbered = has_gutter(line, {") "});
+  traits.opens_step = starts_script(line) || line.starts_with("##[section]Starting");
+  traits.is_command = line.starts_with("$ ");
   traits.is_entry = has_log_preamble(line);
   traits.machine_made = has_form || quoted_source || located || traits.is_entry;
   return traits;

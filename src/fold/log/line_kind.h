@@ -31,13 +31,19 @@ struct LineTraits {
   bool machine_made = false;     // has a form that logs have, and source code and prose do not
   bool is_entry = false;         // starts with a time, a level or the like
   bool is_only_located = false;  // its severity comes from naming a place, and from no word
+  bool is_numbered = false;      // as runners number the failures that they report: "3) "
+  bool opens_step = false;       // by a CI service's mark
+  bool is_command = false;       // echoed behind a prompt
   ExitReport exit = ExitReport::kNone;
 };
 
 LineTraits classify_line(std::string_view line);
 
 // Whether a CI service starts a step here, with its script up to "##[endgroup]".
-inline bool starts_script(std::string_view line) { return line.starts_with("##[group]Run "); }
+inline bool starts_script(std::string_view line) {
+  return line.starts_with('#') &&
+         line.starts_with("##[group]Run ");  // the first test spares a call
+}
 
 // Whether the line gives a process's exit status, as in "exited with 2" or "exit code: 0".
 ExitReport exit_report_of(std::string_view line);

@@ -40,12 +40,11 @@ LogSurvey survey_log(const Document& document) {
   std::vector<uint64_t> keys;
   const size_t stride = (document.size() / kLinesBetween) | 1;
   for (size_t line = 0; line < document.size();) {
-    const size_t skip = prefix.length_in(document[line]);
-    std::string_view text = document[line].substr(skip);
+    std::string_view text = document[line].substr(prefix.length_in(document[line]));
     text.remove_prefix(prefix.task_in(text).size());
     if (const LineTraits traits = classify_line(text); traits.kind != LineKind::kBlank) {
       ++found.lines;
-      found.machine_made += traits.machine_made || skip > prefix.literal().size() ? 1 : 0;
+      found.machine_made += traits.machine_made || prefix.is_stamped(document[line]) ? 1 : 0;
       found.errors += traits.severity == Severity::kError ? 1 : 0;
       found.verdicts += traits.kind == LineKind::kTotal || traits.exit != ExitReport::kNone ? 1 : 0;
       found.like_code += !traits.machine_made && looks_like_code(text::trim(text)) ? 1 : 0;

@@ -29,6 +29,18 @@ std::string_view leading_stamp(std::string_view line) {
              : std::string_view();
 }
 
+// Up to the first colon or bar that a space follows.
+std::string_view possible_task(std::string_view text) {
+  constexpr size_t kLongestTask = 64;
+  for (size_t at = 1; at < std::min(text.size(), kLongestTask); ++at) {
+    if ((text[at] == ':' || text[at] == '|') && (at + 1 == text.size() || text[at + 1] == ' '))
+      return text.substr(0, at + 1);
+  }
+  return {};
+}
+
+}  // namespace
+
 // Only what ends like a collector's label: the start of a program's own message is part of it.
 std::string_view common_label(const Document& document) {
   const auto up_to_its_end = [](std::string_view label) {
@@ -45,17 +57,9 @@ std::string_view common_label(const Document& document) {
   return common.size() >= kShortestLiteral && !text::is_blank(common) ? common : std::string_view();
 }
 
-// Up to the first colon or bar that a space follows.
-std::string_view possible_task(std::string_view text) {
-  constexpr size_t kLongestTask = 64;
-  for (size_t at = 1; at < std::min(text.size(), kLongestTask); ++at) {
-    if ((text[at] == ':' || text[at] == '|') && (at + 1 == text.size() || text[at + 1] == ' '))
-      return text.substr(0, at + 1);
-  }
-  return {};
+std::string label_note(std::string_view label) {
+  return label.empty() ? "" : text::concat("every line began with \"", label, '"');
 }
-
-}  // namespace
 
 // `gh run view --log` names the job and the step before each timestamp, with a tab after each.
 std::string_view LogPrefix::stamp_in(std::string_view line) const {
@@ -83,6 +87,8 @@ void LogPrefix::find_stamps(const Document& document) {
   for (size_t i = 0; first_stamp_.empty(); ++i) first_stamp_ = stamp_in(document[i]);
   for (size_t i = document.size(); last_stamp_.empty(); --i)
     last_stamp_ = stamp_in(document[i - 1]);
+  for (size_t i = 0; i < kSamples && !has_labels_; ++i)
+    has_labels_ = !label_in(document[i * document.size() / kSamples]).empty();
 }
 
 // Any message may open with some words and a colon, but no other has many passing tests behind it.
@@ -96,7 +102,8 @@ void LogPrefix::find_tasks(const Document& document) {
     return passes && severity_of(task) == Severity::kNone ? task : std::string_view();
   };
   size_t sample = 0;
-  while (sample < kSamples && task_of_test(sample * document.size() / kSamples).empty()) ++sample;
+  while (sample < kSamples && task_of_test(sample * document.size() / kSamples).empty())
+    sample += 3;
   std::map<std::string_view, size_t> tests;
   for (size_t line = 0; sample < kSamples && line < document.size(); ++line) {
     const std::string_view task = task_of_test(line);
@@ -105,7 +112,8 @@ void LogPrefix::find_tasks(const Document& document) {
 }
 
 std::string_view LogPrefix::task_in(std::string_view text) const {
-  const std::string_view task = tasks_.empty() ? "" : possible_task(text);
+  if (tasks_.empty()) return {};
+  const std::string_view task = possible_task(text);
   return tasks_.contains(task) ? text.substr(0, task.size() + 1) : "";
 }
 
@@ -121,10 +129,9 @@ size_t LogPrefix::length_in(std::string_view line) const {
   return std::min(line.size(), static_cast<size_t>(stamp.data() - line.data()) + stamp.size() + 1);
 }
 
-std::string LogPrefix::note(bool with_timestamps) const {
-  std::string note;
-  if (!literal_.empty()) note = text::concat("every line began with \"", literal_, '"');
-  if (with_timestamps && !first_stamp_.empty()) {
+std::string LogPrefix::note() const {
+  std::string note = label_note(literal_);
+  if (has_timestamps()) {
     text::append(note, note.empty() ? "" : "; ", "timestamps left out, from ", first_stamp_, " to ",
                  last_stamp_);
   }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <ranges>
 #include <utility>
 
 #include "fold/gate.h"
-#include "fold/log/headings.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -22,8 +22,7 @@ class RoutineFinder {
  public:
   RoutineFinder(const LineSelection& selection, std::span<DiagnosticBlock> blocks,
                 const RunOutcome& run, Purpose purpose)
-      : selection_(selection),
-        log_(selection.log()),
+      : log_(selection.log()),
         blocks_(blocks),
         run_(run),
         purpose_(purpose),
@@ -31,11 +30,10 @@ class RoutineFinder {
         found_{.lines = std::vector<bool>(log_.size()),
                .adds_nothing = find_framework_frames(log_, blocks)},
         group_uses_(log_.template_count()) {
-    for (size_t line = 0; line < log_.size() && steps_ < kMany; ++line) {
-      steps_ += log_.is_routine(line) ? 1 : 0;
-      has_tests_ =
-          has_tests_ || log_.kind(line) == LineKind::kPass || log_.kind(line) == LineKind::kTotal;
-    }
+    // Where many lines have unusual numbers, a gap counts the less unusual.
+    constexpr size_t kMostOutliers = 24;
+    for (const size_t line : selection.outliers() | std::views::take(kMostOutliers))
+      oddest_.insert(line);
   }
 
   // The host's lines go first, since a cause is given there if it can be.
@@ -80,13 +78,10 @@ class RoutineFinder {
     return std::exchange(cause_of(block).is_given, true);
   }
 
-  // A run that reports little else, as a linter's does, is made for its warnings.
   bool is_common_warning(const DiagnosticBlock& block) const {
-    const size_t alike = log_.group_size(block.headline);
-    const bool are_findings =
-        run_.warnings_fail ||
-        (purpose_ == Purpose::kRun && !run_.has_errors && steps_ < kMany && alike < kVeryMany);
-    return block.severity == Severity::kWarning && !are_findings && alike >= kMany;
+    const size_t many = run_.is_for_warnings ? kVeryMany : kMany;
+    return block.severity == Severity::kWarning && !run_.warnings_fail &&
+           log_.group_size(block.headline) >= many;
   }
 
   // Whether earlier blocks stand for this one. Warnings are alike by their kind. So are the errors
@@ -110,7 +105,8 @@ class RoutineFinder {
     const bool matters = run_.matters(block);
     // Half a block gives no cause.
     const bool is_copied = matters && shown == block.lines && is_copy(block);
-    const size_t place = matters && !is_copied ? place_of(log_, block).line : block.headline;
+    const size_t place =
+        matters && !is_copied && shown.size() > 1 ? place_of(log_, block).line : block.headline;
     const auto adds_nothing = [&](size_t line) {
       if (!matters || block.is_repeat || log_.is_blank(line)) return true;
       const bool tells = role_in(log_, block, line) == BlockRole::kCause;
@@ -129,25 +125,17 @@ class RoutineFinder {
     found_.lines[line] = found_.adds_nothing[line] || is_usual(line);
   }
 
-  // Where many lines have unusual numbers, a gap counts the less unusual.
-  bool is_among_the_oddest(size_t line) const {
-    constexpr size_t kMostOutliers = 24;
-    const std::span<const uint32_t> outliers = selection_.outliers();
-    return selection_.is_outlier(line) &&
-           std::ranges::count(outliers.first(std::min(kMostOutliers, outliers.size())), line) > 0;
-  }
-
   bool is_usual(size_t line) {
     const LineKind kind = log_.kind(line);
     if (kind == LineKind::kBlank || kind == LineKind::kScript) return true;
     if (!run_.is_in_focus(line)) return true;
-    if (kind == LineKind::kResult || is_among_the_oddest(line)) return false;
+    if (kind == LineKind::kResult || oddest_.contains(line)) return false;
     const bool is_common = log_.group_size(line) >= kMany;
     if (kind == LineKind::kPass && !is_common &&
         text::contains_any(text::lowercase(log_[line]), {"skip", "ignored", "xfail", "○", "↓"}))
       return false;
-    if (log_.is_routine(line)) return steps_ >= kMany;
-    if (is_common && steps_ >= kMany && names_file_of_tests(line)) return true;
+    if (log_.is_routine(line)) return run_.has_many_steps;
+    if (is_common && run_.has_many_steps && names_file_of_tests(line)) return true;
     found_.adds_nothing[line] = is_common && was_said(line);
     if (found_.adds_nothing[line]) return true;
     return is_common && kind != LineKind::kTotal && tells_of_routine(line) &&
@@ -169,7 +157,8 @@ class RoutineFinder {
     if (is_script && !run_.failed && log_.is_in_family(line)) return false;
     const bool is_very_common = log_.group_size(line) >= kVeryMany;
     // A run of a few tests is made for what they print.
-    if (purpose_ == Purpose::kRun && has_tests_ && steps_ < kMany && !is_very_common) return false;
+    if (purpose_ == Purpose::kRun && run_.has_tests && !run_.has_many_steps && !is_very_common)
+      return false;
     if (log_.traits(line).is_entry) return !is_script || is_sentence(log_[line]);
     // So an unknown runner lists the tests that passed.
     if (run_.failed && is_very_common && log_.is_in_family(line))
@@ -177,14 +166,12 @@ class RoutineFinder {
     return purpose_ == Purpose::kUnstated && !log_.is_in_family(line) && is_sentence(log_[line]);
   }
 
-  const LineSelection& selection_;
   const TemplatedLog& log_;
   std::span<DiagnosticBlock> blocks_;
   const RunOutcome& run_;
   Purpose purpose_;
   bool is_for_look_;  // a log that was kept, which is read for what stands out
-  size_t steps_ = 0;  // passing tests and lines of progress, counted until they are many
-  bool has_tests_ = false;
+  boost::unordered_flat_set<size_t> oddest_;
   Routine found_;
   std::vector<uint32_t> group_uses_;
   boost::unordered_flat_map<uint64_t, Cause> causes_;
@@ -194,23 +181,31 @@ class RoutineFinder {
 
 }  // namespace
 
-RunOutcome::RunOutcome(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks,
+RunOutcome::RunOutcome(const LineSelection& selection, std::span<const DiagnosticBlock> blocks,
                        const Request& request)
-    : focus(find_failed_steps(log)),
+    : focus(selection.headings().failed_steps()),
       has_steps(!focus.empty()),
       failed(request.failed || has_steps) {
   constexpr size_t kClosingLines = 6;
+  const TemplatedLog& log = selection.log();
   if (!has_steps) focus.push_back({0, log.size()});
-  // A pipe or a wrapper may have hidden the exit status.
-  for (size_t line = 0; line < log.size() && !failed; ++line)
-    failed = log.kind(line) == LineKind::kTotal && log.severity(line) >= Severity::kTrouble;
-  // A run that fails without an error was told to fail on warnings.
-  warnings_fail = failed && !has_steps;
-  for (const DiagnosticBlock& block : blocks) {
-    has_errors = has_errors || block.severity == Severity::kError;
-    if (block.severity >= Severity::kTrouble && block.headline + kClosingLines < log.size())
-      warnings_fail = false;
+  size_t steps = 0;
+  for (size_t line = 0; line < log.size(); ++line) {
+    const LineKind kind = log.kind(line);
+    steps += log.is_routine(line) ? 1 : 0;
+    has_tests = has_tests || kind == LineKind::kPass || kind == LineKind::kTotal;
+    // A pipe or a wrapper may have hidden the exit status.
+    failed = failed || (kind == LineKind::kTotal && log.severity(line) >= Severity::kTrouble);
   }
+  has_many_steps = steps >= kMany;
+  // A run that fails without an error was told to fail on warnings.
+  warnings_fail =
+      failed && !has_steps && std::ranges::none_of(blocks, [&](const auto& block) {
+        return block.severity >= Severity::kTrouble && block.headline + kClosingLines < log.size();
+      });
+  is_for_warnings = warnings_fail ||
+                    (request.purpose == Purpose::kRun && !has_many_steps &&
+                     std::ranges::count(blocks, Severity::kError, &DiagnosticBlock::severity) == 0);
 }
 
 bool RunOutcome::is_in_focus(size_t line) const {

@@ -12,7 +12,7 @@ namespace ctxfold::fold {
 
 // What is known of the run that wrote a log.
 struct RunOutcome {
-  RunOutcome(const TemplatedLog& log, std::span<const DiagnosticBlock> blocks,
+  RunOutcome(const LineSelection& selection, std::span<const DiagnosticBlock> blocks,
              const Request& request);
 
   bool is_in_focus(size_t line) const;
@@ -23,8 +23,10 @@ struct RunOutcome {
   std::vector<text::LineRange> focus;  // the steps that failed, or else the whole log
   bool has_steps;
   bool failed;
-  bool has_errors = false;
+  bool has_tests = false;
   bool warnings_fail = false;
+  bool has_many_steps = false;   // passing tests and lines of progress
+  bool is_for_warnings = false;  // it reports little else, as a linter's does, or failed on them
 };
 
 struct Routine {

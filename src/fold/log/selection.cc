@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -26,17 +27,13 @@ constexpr size_t kBytesMeasured = 400;
 // Calls visit(place, value) for the numbers that stand alone, and so are no part of a time, a
 // version, a path or a name.
 template <typename Visit>
-void for_each_number(const TemplatedLog& log, size_t index, Visit visit) {
-  static constexpr std::array<bool, 256> kBounds = [] {
-    std::array<bool, 256> bounds{};
-    for (const char c : std::string_view(" \t=()[]{}|;\"")) bounds[c] = true;
-    return bounds;
-  }();
-  std::string_view line = log[index].substr(0, kBytesMeasured);
-  if (log.has_labels(index)) line.remove_prefix(line.find(' ') + 1);
+void for_each_number(std::string_view line, Visit visit) {
+  static constexpr std::array<bool, 256> kBounds = byte_set(" \t=()[]{}|;\"");
+  line = line.substr(0, kBytesMeasured);
   const auto is_bound = [&](size_t at) { return kBounds[static_cast<uint8_t>(line[at])]; };
-  for (size_t at = 0, place = 0; at < line.size() && place < kMostPlaces; ++at) {
-    if (!text::is_digit(line[at])) continue;
+  for (size_t at = 0, place = 0; place < kMostPlaces; ++at) {
+    while (at < line.size() && !text::is_digit(line[at])) ++at;
+    if (at >= line.size()) return;
     const size_t begin = at - (at > 0 && line[at - 1] == '-' ? 1 : 0);
     const bool alone = begin == 0 || is_bound(begin - 1) ||
                        (line[begin - 1] == ':' && line.substr(0, begin).ends_with("\":"));
@@ -70,7 +67,7 @@ std::vector<uint32_t> find_outlying_lines(const TemplatedLog& log) {
     }
     MeasuredGroup& group = groups[slot];
     if (slot == 0 || !NumberSpread::is_sampled(group.lines_seen++, log.group_size(line))) continue;
-    for_each_number(log, line,
+    for_each_number(log.message(line),
                     [&](size_t place, double value) { group.samples[place].push_back(value); });
   }
   for (MeasuredGroup& group : groups) {
@@ -83,7 +80,7 @@ std::vector<uint32_t> find_outlying_lines(const TemplatedLog& log) {
     const std::vector<NumberSpread>& spreads = groups[index[log.group_of(line)]].spreads;
     if (spreads.empty()) continue;
     double oddness = 0;
-    for_each_number(log, line, [&](size_t place, double value) {
+    for_each_number(log.message(line), [&](size_t place, double value) {
       if (place < spreads.size()) oddness = std::max(oddness, spreads[place].oddness(value));
     });
     // The times of passing tests vary widely, and only a far slower one is news.
@@ -91,10 +88,8 @@ std::vector<uint32_t> find_outlying_lines(const TemplatedLog& log) {
       odd.emplace_back(static_cast<float>(-oddness), line);
   }
   std::ranges::sort(odd);
-  std::vector<uint32_t> lines;
-  lines.reserve(odd.size());
-  for (const auto& entry : odd) lines.push_back(entry.second);
-  return lines;
+  const auto lines = std::views::values(odd);
+  return {lines.begin(), lines.end()};
 }
 
 }  // namespace
@@ -161,15 +156,11 @@ bool LineSelection::take(size_t line, Shown how, bool at_any_cost) {
   return true;
 }
 
-bool LineSelection::take(size_t line, Shown how) { return take(line, how, false); }
-
 void LineSelection::take(text::LineRange lines, Shown how) {
   for (size_t line = lines.begin; line < lines.end; ++line) {
     if (!take(line, how)) return;
   }
 }
-
-void LineSelection::protect(size_t line) { take(line, Shown::kAsEvidence, true); }
 
 void LineSelection::take_matches(size_t most) {
   const text::Query& query = request_.query;

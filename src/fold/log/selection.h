@@ -51,11 +51,11 @@ class LineSelection {
   void allow(size_t tokens) { tokens_left_ = tokens; }
 
   // False if the line and its headings do not fit.
-  bool take(size_t line, Shown how);
+  bool take(size_t line, Shown how) { return take(line, how, false); }
   // Stops at the first line that does not fit.
   void take(text::LineRange lines, Shown how);
   // Takes a line whatever is allowed.
-  void protect(size_t line);
+  void protect(size_t line) { take(line, Shown::kAsEvidence, true); }
   // Takes the lines that hold a term of the query which at most `most` lines hold.
   void take_matches(size_t most);
   // Takes, of the lines that are `wanted`, those that have few like them and one of each other

@@ -6,8 +6,6 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,81 +14,6 @@
 
 namespace ctxfold::fold {
 namespace {
-
-struct CountedMessage {
-  std::string_view text;
-  uint32_t lines;  // how many it stands for
-};
-
-constexpr size_t kMostWords = 24;
-constexpr size_t kBytesRead = 240;
-constexpr uint32_t kFewestUses = 4;
-// A word belongs to the frame if the message's commonest word is at most this much more common.
-constexpr uint32_t kFrameRatio = 3;
-
-enum WordByte : uint8_t { kSeparates = 1, kVaries = 2 };
-
-constexpr std::array<uint8_t, 256> kWordBytes = [] {
-  std::array<uint8_t, 256> roles{};
-  for (const char c : std::string_view(" \t\r:=,.()[]|\"")) roles[c] = kSeparates;
-  for (const char c : std::string_view("0123456789/\\")) roles[c] = kVaries;
-  return roles;
-}();
-
-// The hashes of a message's words, without numbers and paths.
-class WordHashes {
- public:
-  explicit WordHashes(std::string_view message) {
-    message = message.substr(0, kBytesRead);
-    const auto role = [&](size_t at) { return kWordBytes[static_cast<uint8_t>(message[at])]; };
-    for (size_t at = 0; at < message.size() && size_ < kMostWords; ++at) {
-      const size_t begin = at;
-      uint8_t roles = 0;
-      for (; at < message.size() && role(at) != kSeparates; ++at) roles |= role(at);
-      if (at == begin || roles != 0) continue;
-      const uint64_t hash = text::quick_hash(message.substr(begin, at - begin));
-      if (std::ranges::find(all(), hash) == all().end()) hashes_[size_++] = hash;
-    }
-  }
-
-  std::span<const uint64_t> all() const { return {hashes_.data(), size_}; }
-
- private:
-  std::array<uint64_t, kMostWords> hashes_;
-  size_t size_ = 0;
-};
-
-// A key for each message, equal for those that have the same frame and differ in the names that
-// fill it, as "sorts rows ... good" and "adds up ... good" do. A message's frame is its commonest
-// words, so this needs no vocabulary.
-// The key is 0 for a message that has no common word.
-std::vector<uint64_t> family_keys(size_t count,
-                                  const std::function<CountedMessage(size_t)>& message_at) {
-  // Words that share a counter only make a frame longer, so a table of bounded size will do.
-  constexpr size_t kMostCounters = size_t{1} << 18;
-  std::vector<uint32_t> counters(std::min(kMostCounters, std::bit_ceil(256 * count)));
-  const auto uses = [&](uint64_t word) -> uint32_t& {
-    return counters[word & (counters.size() - 1)];
-  };
-  for (size_t i = 0; i < count; ++i) {
-    const CountedMessage message = message_at(i);
-    const WordHashes words(message.text);
-    for (const uint64_t word : words.all()) uses(word) += message.lines;
-  }
-  std::vector<uint64_t> keys(count);
-  for (size_t i = 0; i < count; ++i) {
-    const WordHashes words(message_at(i).text);
-    uint32_t most = 0;
-    for (const uint64_t word : words.all()) most = std::max(most, uses(word));
-    if (most < kFewestUses) continue;
-    for (const uint64_t word : words.all()) {
-      if (kFrameRatio * uses(word) >= most) keys[i] = std::rotl(keys[i], 7) ^ word;
-    }
-    // A line that goes on where its like end has something more to say.
-    keys[i] += kFrameRatio * uses(words.all().back()) >= most ? 1 : 0;
-  }
-  return keys;
-}
 
 constexpr size_t kBytesKeyed = 600;
 
@@ -111,6 +34,37 @@ constexpr std::array<uint8_t, 256> kByteRoles = [] {
 // The status in an access log, as in `HTTP/1.1" 404`, is not just another number.
 bool is_http_status(std::string_view line, size_t begin, size_t end) {
   return end - begin == 3 && begin >= 2 && line[begin - 2] == '"';
+}
+
+uint8_t count_label_words(std::string_view line) {
+  const size_t end = line.size() - message_of(line).size();
+  uint8_t words = 0;
+  for (size_t at = 0; at < end; ++at)
+    words += line[at] != ' ' && (at == 0 || line[at - 1] == ' ') ? 1 : 0;
+  return words;
+}
+
+// Calls visit(hash) for the first words of a message, but for numbers and paths.
+template <typename Visit>
+void for_each_word(std::string_view message, Visit visit) {
+  constexpr size_t kBytesRead = 240;
+  static constexpr std::array<bool, 256> kSeparates = byte_set(" \t\r:=,.()[]|\"");
+  uint64_t hash = 0;
+  uint8_t roles = 0;
+  const auto end_word = [&] {
+    if (hash != 0 && roles <= kInWord) visit(hash ^ hash >> 32);
+    hash = roles = 0;
+  };
+  for (const char c : message.substr(0, kBytesRead)) {
+    const auto byte = static_cast<uint8_t>(c);
+    if (kSeparates[byte]) {
+      end_word();
+    } else {
+      hash = (hash + byte) * 0x9E3779B97F4A7C15;
+      roles |= kByteRoles[byte];
+    }
+  }
+  end_word();
 }
 
 }  // namespace
@@ -146,14 +100,23 @@ TemplatedLog::TemplatedLog(const Document& document)
     : document_(document),
       prefix_(document),
       template_of_(document.size()),
+      skips_(document.size()),
       has_wide_space_(document.size()) {
   find_templates();
   join_families();
 }
 
+// The lines of a template have the same labels, so counting spaces spares reading them again.
+std::string_view TemplatedLog::message(size_t line) const {
+  std::string_view text = (*this)[line];
+  for (size_t words = templates_[template_of_[line]].label_words; words > 0; --words)
+    text = text::trim_left(text.substr(std::min(text.find(' '), text.size())));
+  return text::trim(text);
+}
+
 size_t TemplatedLog::indent(size_t line) const {
   const std::string_view text = (*this)[line];
-  if (!templates_[template_of_[line]].has_labels) return text::indent_of(text);
+  if (templates_[template_of_[line]].label_words == 0) return text::indent_of(text);
   // One space ends a label, so only a line with two in a row can be indented after it.
   return has_wide_space_[line] ? text::indent_of(message_of(text)) : 0;
 }
@@ -166,6 +129,9 @@ void TemplatedLog::find_templates() {
   size_t script_end = 0;
   templates_.push_back({.traits = {.kind = LineKind::kScript}});
   for (size_t line = 0; line < size(); ++line) {
+    const size_t prefix = prefix_.length_in(document_[line]);
+    skips_[line] =
+        static_cast<uint16_t>(prefix + prefix_.task_in(document_[line].substr(prefix)).size());
     const std::string_view text = (*this)[line];
     // A script that mentions errors has not had one. The bound is for a group that never ends.
     if (line >= script_end || text.starts_with("##[")) {
@@ -182,42 +148,73 @@ void TemplatedLog::find_templates() {
         templates_.push_back({.traits = classify_line(text),
                               .first_line = static_cast<uint32_t>(line),
                               .group = next,
-                              .has_labels = message_of(text).size() < text.size()});
+                              .label_words = count_label_words(text)});
       }
     }
     ++templates_[template_of_[line]].lines_in_group;
   }
 }
 
+// A key for each template, equal for those that have the same frame and differ in the names that
+// fill it, as "sorts rows ... good" and "adds up ... good" do. A message's frame is its commonest
+// words, so this needs no vocabulary. The key is 0 for a message that has no common word.
+std::vector<uint64_t> TemplatedLog::family_keys() const {
+  constexpr uint32_t kFewestUses = 4;
+  // A word belongs to the frame if the message's commonest word is at most this much more common.
+  constexpr uint32_t kFrameRatio = 3;
+  // Words that share a counter only make a frame longer, so a table of bounded size will do.
+  constexpr size_t kMostCounters = size_t{1} << 17;
+  std::vector<uint32_t> counters(std::min(kMostCounters, std::bit_ceil(64 * template_count())));
+  const auto uses = [&](uint64_t word) -> uint32_t& {
+    return counters[word & (counters.size() - 1)];
+  };
+  std::vector<uint64_t> words;
+  const auto read_words = [&](const Template& one) {
+    words.clear();
+    for_each_word(message(one.first_line), [&](uint64_t word) {
+      if (std::ranges::find(words, word) == words.end()) words.push_back(word);
+    });
+  };
+  for (size_t i = 1; i < template_count(); ++i) {
+    read_words(templates_[i]);
+    for (const uint64_t word : words) uses(word) += templates_[i].lines_in_group;
+  }
+  std::vector<uint64_t> keys(template_count());
+  for (size_t i = 1; i < template_count(); ++i) {
+    read_words(templates_[i]);
+    uint32_t most = 0;
+    for (const uint64_t word : words) most = std::max(most, uses(word));
+    if (most < kFewestUses) continue;
+    for (const uint64_t word : words) {
+      if (kFrameRatio * uses(word) >= most) keys[i] = std::rotl(keys[i], 7) ^ word;
+    }
+    // A line that goes on where its like end has something more to say.
+    keys[i] += kFrameRatio * uses(words.back()) >= most ? 1 : 0;
+    const LineTraits& traits = templates_[i].traits;
+    const size_t line = templates_[i].first_line;
+    keys[i] += template_key({(*this)[line].data(), message(line).data()}) +
+               16 * static_cast<uint64_t>(traits.kind) + 2 * static_cast<uint64_t>(traits.severity);
+  }
+  return keys;
+}
+
 void TemplatedLog::join_families() {
   constexpr uint32_t kFewestTemplates = 4;
   // Where templates have more lines than this, a new one is news.
   constexpr uint32_t kMostLinesPerTemplate = 6;
-  std::vector<uint64_t> keys = family_keys(template_count(), [&](size_t i) {
-    const Template& one = templates_[i];
-    const std::string_view text =
-        one.traits.kind == LineKind::kScript ? "" : (*this)[one.first_line];
-    return CountedMessage{one.has_labels ? message_of(text) : text, one.lines_in_group};
-  });
+  const std::vector<uint64_t> keys = family_keys();
   struct Family {
     uint32_t first, templates, lines;
   };
   boost::unordered_flat_map<uint64_t, Family> families;
   for (uint32_t i = 1; i < template_count(); ++i) {
-    if (keys[i] == 0) continue;
-    const LineTraits& traits = templates_[i].traits;
-    const std::string_view text = (*this)[templates_[i].first_line];
-    const std::string_view labels = text.substr(0, text.size() - message_of(text).size());
-    keys[i] += template_key(labels) + 8 * static_cast<uint64_t>(traits.kind) +
-               static_cast<uint64_t>(traits.severity);
     Family& family = families.try_emplace(keys[i], Family{i, 0, 0}).first->second;
     ++family.templates;
     family.lines += templates_[i].lines_in_group;
   }
   for (uint32_t i = 1; i < template_count(); ++i) {
-    if (keys[i] == 0) continue;
     const Family& family = families.at(keys[i]);
-    if (family.templates < kFewestTemplates ||
+    if (keys[i] == 0 || family.templates < kFewestTemplates ||
         family.lines > kMostLinesPerTemplate * family.templates)
       continue;
     templates_[i].group = family.first;

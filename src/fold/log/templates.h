@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -7,9 +8,14 @@
 #include "fold/document.h"
 #include "fold/log/line_kind.h"
 #include "fold/log/prefix.h"
-#include "text/strings.h"
 
 namespace ctxfold::fold {
+
+constexpr std::array<bool, 256> byte_set(std::string_view bytes) {
+  std::array<bool, 256> set{};
+  for (const char c : bytes) set[static_cast<uint8_t>(c)] = true;
+  return set;
+}
 
 // Equal for lines that differ only in numbers, ids, paths and spacing. Zero stays apart from other
 // numbers, since "0 failed" and "3 failed" say different things. Sets `has_wide_space`
@@ -36,10 +42,7 @@ class TemplatedLog {
     return whole.substr(prefix_.length_in(whole));
   }
   // The same without the name of its task.
-  std::string_view operator[](size_t line) const {
-    const std::string_view text = as_shown(line);
-    return text.substr(prefix_.task_in(text).size());
-  }
+  std::string_view operator[](size_t line) const { return document_[line].substr(skips_[line]); }
   uint32_t template_of(size_t line) const { return template_of_[line]; }
   const LineTraits& traits(size_t line) const { return templates_[template_of_[line]].traits; }
   LineKind kind(size_t line) const { return traits(line).kind; }
@@ -50,16 +53,11 @@ class TemplatedLog {
     return kind(line) == LineKind::kPass || kind(line) == LineKind::kProgress;
   }
   // What follows a line's timestamps and levels, trimmed, and how far that was indented.
-  std::string_view message(size_t line) const {
-    return text::trim(has_labels(line) ? message_of((*this)[line]) : (*this)[line]);
-  }
+  std::string_view message(size_t line) const;
   size_t indent(size_t line) const;
 
   // Whether a CI service has marked the steps of a job.
   bool has_scripts() const { return has_scripts_; }
-
-  // Whether it starts with a timestamp, a level or the like.
-  bool has_labels(size_t line) const { return templates_[template_of_[line]].has_labels; }
 
   uint32_t group_of(size_t line) const { return templates_[template_of_[line]].group; }
   size_t group_size(size_t line) const { return templates_[group_of(line)].lines_in_group; }
@@ -73,15 +71,17 @@ class TemplatedLog {
     uint32_t group = 0;  // the first template of its group, which alone sets the rest
     uint32_t lines_in_group = 0;
     bool leads_family = false;
-    bool has_labels = false;
+    uint8_t label_words = 0;  // before the message
   };
 
   void find_templates();
+  std::vector<uint64_t> family_keys() const;
   void join_families();
 
   const Document& document_;
   LogPrefix prefix_;
   std::vector<uint32_t> template_of_;
+  std::vector<uint16_t> skips_;  // the bytes of each line's prefix and task
   std::vector<bool> has_wide_space_;
   std::vector<Template> templates_;
   bool has_scripts_ = false;

@@ -32,75 +32,60 @@ bool is_separator(std::string_view line) {
   return rule <= kLongestRule && line.ends_with(line.substr(0, rule));
 }
 
-class Splitter {
- public:
-  explicit Splitter(const Document& document) : document_(document) {}
+// The end of the JSON value that starts at a line, or that line if there is none.
+size_t json_end(const Document& document, size_t line, size_t& false_starts) {
+  const std::string_view rest = document.lines().slice({line, document.size()});
+  // "[12:00:01] started" opens a line of a log.
+  const bool may_be_json = text::contains("{[}],", {&text::trim_right(document[line]).back(), 1});
+  if (!may_be_json || false_starts == kMostFalseStarts || !starts_like_json(rest)) return line;
+  const size_t length = text::JsonTree(rest).end();
+  const auto offset = static_cast<size_t>(rest.data() - document.text().data());
+  if (length > 0) return document.lines().line_at(offset + length - 1) + 1;
+  ++false_starts;
+  return line;
+}
 
-  std::vector<text::LineRange> split() && {
-    for (size_t line = 0; line < document_.size();) {
-      if (sections_.empty() ? line > kLatestFirstCut : sections_.size() > kMostSections) return {};
-      const size_t end = island_end(line);
-      if (end > line) {
-        cut(line);
-        cut(end);
-      }
-      line = std::max(end, line + 1);
-    }
-    if (!sections_.empty()) cut(document_.size());
-    return std::move(sections_);
+size_t html_end(const Document& document, size_t line) {
+  for (; line < document.size(); ++line) {
+    const std::string_view text = text::trim_right(document[line]);
+    const size_t tag = text.rfind('<');
+    if (tag != std::string_view::npos && text::starts_without_case(text.substr(tag), "</html>"))
+      return line + 1;
   }
+  return line;
+}
 
- private:
-  void cut(size_t line) {
-    const size_t begin = sections_.empty() ? 0 : sections_.back().end;
-    if (line > begin) sections_.push_back({begin, line});
-  }
-
-  // `line` itself if nothing starts there.
-  size_t island_end(size_t line) {
-    const std::string_view text = document_[line];
-    if (text.empty()) return line;
-    if (text[0] == '{' || text[0] == '[') return json_end(line);
-    if (text[0] == '<' && starts_like_html(text)) return html_end(line);
-    size_t end = line;
-    while (end < document_.size() && starts_file_patch(document_, end))
-      end = read_file_patch(document_, end).lines.end;
-    return end == line && is_separator(text) ? line + 1 : end;
-  }
-
-  size_t json_end(size_t line) {
-    const std::string_view rest = document_.lines().slice({line, document_.size()});
-    const std::string_view first = text::trim_right(document_[line]);
-    // "[12:00:01] started" opens a line of a log.
-    const bool may_be_json = text::contains("{[}],", first.substr(first.size() - 1));
-    if (!may_be_json || false_starts_ == kMostFalseStarts || !starts_like_json(rest)) return line;
-    const size_t length = text::JsonTree(rest).end();
-    const auto offset = static_cast<size_t>(rest.data() - document_.text().data());
-    if (length > 0) return document_.lines().line_at(offset + length - 1) + 1;
-    ++false_starts_;
-    return line;
-  }
-
-  size_t html_end(size_t line) const {
-    for (; line < document_.size(); ++line) {
-      const std::string_view text = text::trim_right(document_[line]);
-      const size_t tag = text.rfind('<');
-      if (tag != std::string_view::npos && text::starts_without_case(text.substr(tag), "</html>"))
-        return line + 1;
-    }
-    return line;
-  }
-
-  const Document& document_;
-  std::vector<text::LineRange> sections_;
-  size_t false_starts_ = 0;
-};
+// `line` itself if nothing starts there.
+size_t island_end(const Document& document, size_t line, size_t& false_starts) {
+  const std::string_view text = document[line];
+  if (text.starts_with('{') || text.starts_with('[')) return json_end(document, line, false_starts);
+  if (text.starts_with('<') && starts_like_html(text)) return html_end(document, line);
+  size_t end = line;
+  while (end < document.size() && starts_file_patch(document, end))
+    end = read_file_patch(document, end).lines.end;
+  return end == line && is_separator(text) ? line + 1 : end;
+}
 
 // Cuts a document around its JSON values, patches and HTML pages, and at the lines that people and
 // tools put between outputs: "==> a.json <==", "--- tests ---", "$ ls", code fences. The ranges
 // cover the document. None if it has no such place near its top, or very many.
 std::vector<text::LineRange> split_sections(const Document& document) {
-  return Splitter(document).split();
+  std::vector<text::LineRange> sections;
+  const auto cut = [&](size_t line) {
+    const size_t begin = sections.empty() ? 0 : sections.back().end;
+    if (line > begin) sections.push_back({begin, line});
+  };
+  for (size_t line = 0, false_starts = 0; line < document.size();) {
+    if (sections.empty() ? line > kLatestFirstCut : sections.size() > kMostSections) return {};
+    const size_t end = island_end(document, line, false_starts);
+    if (end > line) {
+      cut(line);
+      cut(end);
+    }
+    line = std::max(end, line + 1);
+  }
+  cut(document.size());
+  return sections;
 }
 
 constexpr size_t kSmallestSection = 600;
@@ -118,7 +103,6 @@ struct Section {
   Document document;
   std::unique_ptr<Content> content;
   std::optional<Draft> lossless;
-  size_t tokens = 0;  // of the lossless draft, or else of the text
 };
 
 class Mixed final : public Content {
@@ -147,16 +131,14 @@ class Mixed final : public Content {
   std::optional<Draft> lossless() override {
     Draft draft;
     for (Section& section : sections_) {
-      section.tokens = text::estimate_tokens(section.document.text());
       section.lossless = attempt(section, false);
       add(section, section.lossless, draft);
     }
-    lossless_view_ = render(document_, draft);
     return draft;
   }
 
   // Each section has made its own round trip.
-  bool round_trips(std::string_view view) override { return view == lossless_view_; }
+  bool round_trips(std::string_view /*view*/) override { return true; }
 
   std::optional<Draft> lossy() override {
     std::optional<Draft> draft = fold_sections();
@@ -196,14 +178,13 @@ class Mixed final : public Content {
     if (!draft || !keeps_the_floor(section.document, *section.content, *draft, request_))
       return std::nullopt;
     const std::string view = render(section.document, *draft);
-    const size_t tokens = text::estimate_tokens(view);
-    if (section.tokens == 0) section.tokens = text::estimate_tokens(section.document.text());
-    if (!saves_enough({}, section.tokens, tokens, lossy) ||
-        !(lossy ? section.content->well_formed(view) : section.content->round_trips(view))) {
-      return std::nullopt;
-    }
-    if (!lossy) section.tokens = tokens;
-    return draft;
+    const size_t before = text::estimate_tokens(lossy && section.lossless
+                                                    ? render(section.document, *section.lossless)
+                                                    : section.document.text());
+    const bool passes =
+        saves_enough({}, before, text::estimate_tokens(view), lossy) &&
+        (lossy ? section.content->well_formed(view) : section.content->round_trips(view));
+    return passes ? draft : std::nullopt;
   }
 
   static void add(const Section& section, const std::optional<Draft>& folded, Draft& draft) {
@@ -225,7 +206,6 @@ class Mixed final : public Content {
   const Document& document_;
   Request request_;               // the sections' contents refer to it
   std::deque<Section> sections_;  // and to their documents, which must not move
-  std::string lossless_view_;
 };
 
 }  // namespace
