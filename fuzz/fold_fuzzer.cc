@@ -8,6 +8,7 @@
 #include "testing/samples.h"
 #include "testing/truth.h"
 #include "testing/views.h"
+#include "text/instructions.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -111,7 +112,7 @@ void check(std::string_view input) {
   if (!outcome.folded()) return;
 
   const std::string view = outcome.view(testing::kHash);
-  const size_t end = fold::find_appended_instructions(original);
+  const size_t end = text::find_appended_instructions(original);
   const std::optional<fold::Marker> marker = fold::find_marker(view);
   require(marker && marker->hash == testing::kHash, "a view ends with its marker");
   require(view.ends_with(original.substr(end)), "the host's instructions are untouched");

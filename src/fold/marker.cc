@@ -1,6 +1,7 @@
 #include "fold/marker.h"
 
 #include "text/digest.h"
+#include "text/instructions.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -35,7 +36,7 @@ std::string write_marker(std::string_view summary, std::string_view hash, Marker
 }
 
 std::optional<Marker> find_marker(std::string_view text) {
-  text = text.substr(0, find_appended_instructions(text));
+  text = text.substr(0, text::find_appended_instructions(text));
   const size_t window = text.size() - std::min(text.size(), kBytesSearched);
   for (size_t lines = 0; lines <= kMostLinesAfterMarker; ++lines) {
     text = text::trim_right(text);

@@ -5,8 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "text/instructions.h"
-
 namespace ctxfold::fold {
 
 enum class MarkerStyle { kFull, kCompact };
@@ -24,8 +22,5 @@ struct Marker {
 // The marker that ends a view written by ctxfold or by a Headroom plugin. It has to be a whole
 // line, so source code that mentions a marker has none.
 std::optional<Marker> find_marker(std::string_view text);
-
-// A view's marker stands before these.
-using text::find_appended_instructions;
 
 }  // namespace ctxfold::fold

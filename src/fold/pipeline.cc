@@ -7,6 +7,7 @@
 #include "fold/budget.h"
 #include "fold/render.h"
 #include "fold/strategy.h"
+#include "text/instructions.h"
 #include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/tokens.h"
@@ -128,7 +129,7 @@ std::string Outcome::view(std::string_view hash, MarkerStyle style) const {
 Outcome Pipeline::fold(std::string_view original, Request request, const Gate& gate,
                        CircuitBreaker::Time now) {
   if (!is_text(original)) return {.reason = "unknown_content"};
-  const size_t end = find_appended_instructions(original);
+  const size_t end = text::find_appended_instructions(original);
   const std::string_view output = original.substr(0, end);
   const size_t lines = text::count_lines(output);
   // Its records would be taken for frames of progress.

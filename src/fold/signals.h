@@ -1,11 +1,12 @@
 // Words that mark trouble, in any tool's output.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace ctxfold::fold {
 
-enum class Severity {
+enum class Severity : uint8_t {
   kNone,
   kWarning,
   kTrouble,  // a sentence speaks of a failure: "retrying after error", "cannot open"

@@ -16,6 +16,7 @@
 #include "platform/files.h"
 #include "store/packing.h"
 #include "text/digest.h"
+#include "text/instructions.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"
@@ -85,7 +86,7 @@ struct Job {
       is_cut = !text.starts_with(original);
       body = original;
     } else {
-      const size_t end = fold::find_appended_instructions(text);
+      const size_t end = text::find_appended_instructions(text);
       if (const size_t start = calls::find_closing(text.substr(0, end), host); start < end)
         closing = start;
       body = text.substr(0, closing);

@@ -9,6 +9,7 @@
 #include "fold/marker.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
+#include "text/instructions.h"
 #include "text/strings.h"
 
 namespace ctxfold::engine {
@@ -79,7 +80,7 @@ std::vector<size_t> tracers_of(std::string_view text) {
 
 void expect_gaps_retrieve_their_lines(Engine& engine, const Folded& folded,
                                       std::string_view original) {
-  const std::string_view body = original.substr(0, fold::find_appended_instructions(original));
+  const std::string_view body = original.substr(0, text::find_appended_instructions(original));
   const fold::Document document(body);
   std::vector<size_t> seen = tracers_of(*folded.view);
   for (const auto& [first, last] : gaps_of(*folded.view)) {

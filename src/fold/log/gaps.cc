@@ -27,10 +27,7 @@ class Repeats {
   explicit Repeats(const DiagnosticBlock& shown) : shown_(&shown) {}
 
   const DiagnosticBlock& shown() const { return *shown_; }
-  void count() {
-    ++count_;
-    ++unlisted_;
-  }
+  void count() { ++count_; }
 
   // Adds a block's name and place, unless the list is long enough.
   void list(const LineSelection& selection, const DiagnosticBlock& block) {
@@ -55,7 +52,7 @@ class Repeats {
       file = text::concat(quotation(title.substr(begin, title.find_last_not_of("_- ") + 1 - begin)),
                           place.empty() ? "" : " ", file);
     }
-    --unlisted_;
+    ++placed_;
     if (place.empty() && !has_name) return;
     if (!listed_.insert(text::concat(file, position)).second) return;
     text::append(places_, file == file_ ? " " : (places_.empty() ? ": " : ", ") + file, position);
@@ -66,13 +63,13 @@ class Repeats {
     constexpr size_t kFewestWorthACount = 4;
     if (places_.empty() && count_ < kFewestWorthACount) return "";
     return text::concat(count_, " more with the same message", places_,
-                        !places_.empty() && unlisted_ > 0 ? ", …" : "");
+                        !places_.empty() && placed_ < count_ ? ", …" : "");
   }
 
  private:
   const DiagnosticBlock* shown_;
   size_t count_ = 0;
-  size_t unlisted_ = 0;
+  size_t placed_ = 0;  // of those, the ones whose place is listed or unknown
   std::set<std::string> listed_;
   std::string places_;
   std::string file_;  // of the last place, which the next need not state again
@@ -83,6 +80,7 @@ class GapWriter {
   GapWriter(const LineSelection& selection, std::span<const DiagnosticBlock> blocks)
       : selection_(selection),
         log_(selection.log()),
+        repeats_(log_.size()),
         is_repeated_(log_.size()),
         group_sizes_(log_.template_count()) {
     find_repeats(blocks);
@@ -116,7 +114,7 @@ class GapWriter {
       found->second.count();
       if (!selection_.routine().empty() && selection_.routine()[block.headline])
         found->second.list(selection_, block);
-      repeats_.push_back(&block);
+      repeats_[block.headline] = block.severity;
       for (size_t line = block.lines.begin; line < block.lines.end; ++line)
         is_repeated_[line] = true;
     }
@@ -192,13 +190,17 @@ class GapWriter {
     size_t warnings = 0;
     size_t located = 0;
     size_t outliers = 0;
+    size_t repeated_errors = 0;
+    size_t repeated_others = 0;
     std::map<std::string_view, size_t> statuses;
     for (size_t line = gap.begin; line < gap.end; ++line) {
       frames += log_.kind(line) == LineKind::kFrame ? 1 : 0;
       blanks += log_.is_blank(line) ? 1 : 0;
+      if (repeats_[line] != Severity::kNone)
+        ++(repeats_[line] == Severity::kError ? repeated_errors : repeated_others);
       if (is_repeated_[line]) continue;
       outliers += selection_.is_outlier(line) ? 1 : 0;
-      if (log_.severity(line) == Severity::kNone || is_repeated_[line]) continue;
+      if (log_.severity(line) == Severity::kNone) continue;
       const std::string_view status = failed_request_status(log_[line]);
       ++(!status.empty()                             ? statuses[status]
          : log_.severity(line) == Severity::kWarning ? warnings
@@ -206,10 +208,6 @@ class GapWriter {
                                                      : errors);
     }
     if (frames > 0 && frames + blanks == gap.size()) return text::counted(frames, "stack frame");
-    size_t repeated_errors = 0;
-    size_t repeated_others = 0;
-    for (; passed_ < repeats_.size() && repeats_[passed_]->headline < gap.end; ++passed_)
-      ++(repeats_[passed_]->severity == Severity::kError ? repeated_errors : repeated_others);
     std::string note = describe_likeness(gap);
     const auto add = [&](size_t count, const auto&... what) {
       if (count > 0) text::append(note, note.empty() ? "" : "; ", count, what...);
@@ -228,11 +226,10 @@ class GapWriter {
 
   const LineSelection& selection_;
   const TemplatedLog& log_;
-  std::vector<const DiagnosticBlock*> repeats_;  // those that are hidden and counted
-  size_t passed_ = 0;                            // how many of them lie in the gaps so far
-  std::vector<bool> is_repeated_;                // by line
-  std::map<size_t, std::string> notes_;          // by the line that they follow
-  std::vector<uint32_t> group_sizes_;            // zero between gaps
+  std::vector<Severity> repeats_;  // by line, at the headline of each that is hidden and counted
+  std::vector<bool> is_repeated_;  // by line
+  std::map<size_t, std::string> notes_;  // by the line that they follow
+  std::vector<uint32_t> group_sizes_;    // zero between gaps
   std::string_view label_;
   Draft draft_;
 };

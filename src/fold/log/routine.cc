@@ -47,11 +47,12 @@ class RoutineFinder {
       size_t line = lines.begin;
       for (DiagnosticBlock& block : blocks_) {
         if (block.lines.end <= lines.begin || block.lines.begin >= lines.end) continue;
-        for (; line < block.lines.begin; ++line) read_plain_line(line);
-        read_block(block, {line, std::min(block.lines.end, lines.end)});
+        read_plain_lines({line, block.lines.begin});
+        read_block(block,
+                   {std::max(line, block.lines.begin), std::min(block.lines.end, lines.end)});
         line = block.lines.end;
       }
-      for (; line < lines.end; ++line) read_plain_line(line);
+      read_plain_lines({line, lines.end});
     }
     for (DiagnosticBlock& block : blocks_) {
       if (overlaps(host_lines, block.lines) || !was_given(block)) continue;
@@ -121,14 +122,15 @@ class RoutineFinder {
     }
   }
 
-  void read_plain_line(size_t line) {
-    found_.lines[line] = found_.adds_nothing[line] || is_usual(line);
+  void read_plain_lines(text::LineRange lines) {
+    for (size_t line = lines.begin; line < lines.end; ++line)
+      found_.lines[line] = found_.adds_nothing[line] || is_usual(line);
   }
 
   bool is_usual(size_t line) {
     const LineKind kind = log_.kind(line);
-    if (kind == LineKind::kBlank || kind == LineKind::kScript) return true;
-    if (!run_.is_in_focus(line)) return true;
+    if (kind == LineKind::kBlank || kind == LineKind::kScript || !run_.is_in_focus(line))
+      return true;
     if (kind == LineKind::kResult || oddest_.contains(line)) return false;
     const bool is_common = log_.group_size(line) >= kMany;
     if (kind == LineKind::kPass && !is_common &&
