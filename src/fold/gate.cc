@@ -57,17 +57,20 @@ std::vector<text::LineRange> find_host_lines(const Document& document, std::stri
     const size_t bytes = std::min(host_text.size(), output.size());
     stretches = {output.substr(0, bytes), output.substr(output.size() - bytes)};
   }
-  // The line view of JSON has more lines than its original, spread about evenly over it.
-  const bool same_lines = text::count_lines(output) == document.size();
-  size_t counted = 0;
+  // The line view of JSON has the bytes of its original, with line breaks added.
+  const bool is_line_view = document.size() > text::count_lines(output);
+  size_t counted = is_line_view ? output.find_first_of("[{") : 0;
   size_t line = 0;
   const auto line_at = [&](const char* byte) {
     const auto offset = std::max(counted, static_cast<size_t>(byte - output.data()));
-    if (!same_lines)
-      return document.lines().line_at(uint64_t{offset} * document.text().size() / output.size());
-    line += text::count_lines(output.substr(counted, offset - counted + 1)) - 1;
-    counted = offset;
-    return line;
+    if (is_line_view) {
+      while (line + 1 < document.size() && counted + document[line].size() <= offset)
+        counted += document[line++].size();
+    } else {
+      line += text::count_lines(output.substr(counted, offset - counted + 1)) - 1;
+      counted = offset;
+    }
+    return std::min(line, document.size() - 1);
   };
   std::vector<text::LineRange> lines;
   for (std::string_view stretch : stretches) {

@@ -93,6 +93,22 @@ TEST(Gate, LetsOnlyRoutineLinesGoOfThoseThatTheHostWouldShow) {
   EXPECT_EQ(reason(50, std::string(2'000, '?')), "unsafe_view");
 }
 
+TEST(Gate, KnowsExactlyWhichValuesOfOneLineOfJsonTheHostWouldShow) {
+  // Short values gain more line breaks to the byte than the long ones after them.
+  std::string shown = "[";
+  for (size_t i = 0; i < 500; ++i) text::append(shown, i, ',');
+  std::string json = shown;
+  for (size_t i = 0; i < 100; ++i) text::append(json, '"', std::string(90, 'x'), "\",");
+  json += "0]";
+  const auto reason = [&](size_t routine) {
+    static constexpr std::array kJson{Strategy{"json", recognise<'['>}};
+    script = {.gap = 590, .routine = routine};
+    return Pipeline(kJson).fold(json, {.purpose = calls::Purpose::kRun, .host_text = shown}).reason;
+  };
+  EXPECT_EQ(reason(501), "folded");
+  EXPECT_EQ(reason(500), "unsafe_view");
+}
+
 TEST(Gate, RefusesAViewThatLosesItsEndOrStructure) {
   EXPECT_EQ(verdict({.gap = 250, .stops_short = true}), "unsafe_view");
   EXPECT_EQ(verdict({.gap = 250, .well_formed = false}), "unsafe_view");
