@@ -65,6 +65,8 @@ async function checkReplay(t, browser, sandbox) {
     assert.ok(
       (await page.innerText("h1")).includes(`${figures.wholeBillSavedPct.toFixed(1)}% lower`),
     );
+    const tiles = await page.innerText(".tiles");
+    assert.ok(tiles.includes(`Whole bill\n−${figures.wholeBillSavedPct.toFixed(1)}%`), tiles);
     assert.match(await page.innerText("footer"), /A replay is an estimate/);
     assert.match(await page.innerText("#parts"), /Host's prefix[^]*Tool results\s+\d+\.\d%/);
     assert.match(await page.innerText("#by-model"), /messages\s+-\s+44\s+\$/);
@@ -139,6 +141,23 @@ test("the pages", HOST_TEST, async (t) => {
         await page.innerText("#advice"),
         /\$1\.\d\d[^]*one-hour[^]*"promptCacheTtl": "1h"/,
       );
+    });
+
+    await t.test("of a replay whose every name is markup", async () => {
+      const name = `'"></option></select><img src=x>&lt;`;
+      const messages = openAiMessages([[name, { command: name }, serviceLog(900)]]);
+      const [prompt, ...rest] = messages.filter(({ role }) => role !== "system");
+      const request = { model: name, messages: [{ ...prompt, content: name }, ...rest] };
+      sandbox.write("names/'><img src=x>.json", request);
+      sandbox.write("names/<img src=y>.json", "no JSON");
+      const { page, trouble } = await open(browser, sandbox, "replay", "names");
+      await drawn(page, "with");
+      for (const part of ["#by-model", "#sources", "#folds summary", "option"])
+        assert.ok((await page.textContent(part)).includes(name), part);
+      assert.ok((await page.textContent("option")).endsWith("'><img src=x>.json"));
+      assert.ok((await page.textContent("footer")).includes("<img src=y>.json"));
+      assert.equal(await page.locator("img").count(), 0);
+      assert.deepEqual(trouble, []);
     });
 
     await t.test("of stats, before any work", async () => {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <optional>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,14 +15,21 @@ class Command : public CLI::App {
  public:
   using App::App;
 
-  void add_count(const std::string& name, std::optional<size_t>& value, size_t least,
-                 const std::string& help);
+  void add_count(const std::string& name, auto& value, int64_t least, const std::string& help) {
+    const auto take = [&value, name, least](const int64_t& given) {
+      if (given < least)
+        throw CLI::ValidationError(name, "must be " + std::to_string(least) + " or more");
+      value = static_cast<size_t>(given);
+    };
+    add_option_function<int64_t>(name, take, help);
+  }
   // Parses `words`. For wrong usage and for --help, it throws.
   void read_words() { parse(std::vector(words.rbegin(), words.rend())); }
   // The same with --options, which every command that opens an engine takes.
   Setup read_setup(std::string host = "cli");
 
   std::vector<std::string> words;  // after the command's name
+  bool has_failed = false;         // in a part, after which it went on; it means status 1
 };
 
 // Arguments that are valid one by one, but not together. It means status 2.
@@ -31,23 +38,23 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-// Each declares and reads its arguments, and returns the exit status. An exception means status 1.
-int run_codex(Command& command);
-int run_compress(Command& command);
-int run_doctor(Command& command);
-int run_explain(Command& command);
-int run_install(Command& command);
-int run_list(Command& command);
-int run_mcp(Command& command);
-int run_off(Command& command);
-int run_on(Command& command);
-int run_purge(Command& command);
-int run_replay(Command& command);
-int run_retrieve(Command& command);
-int run_serve(Command& command);
-int run_stats(Command& command);
-int run_stdio(Command& command);
-int run_uninstall(Command& command);
+// Each declares and reads its arguments. An exception means status 1.
+void run_codex(Command& command);
+void run_compress(Command& command);
+void run_doctor(Command& command);
+void run_explain(Command& command);
+void run_install(Command& command);
+void run_list(Command& command);
+void run_mcp(Command& command);
+void run_off(Command& command);
+void run_on(Command& command);
+void run_purge(Command& command);
+void run_replay(Command& command);
+void run_retrieve(Command& command);
+void run_serve(Command& command);
+void run_stats(Command& command);
+void run_stdio(Command& command);
+void run_uninstall(Command& command);
 
 // Writes exact bytes to standard output, or throws.
 void print(std::string_view bytes);

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <memory>
 
 #include "cli/command.h"
 #include "text/strings.h"
@@ -11,24 +12,6 @@
 
 namespace ctxfold::cli {
 namespace {
-
-// Gives the next bytes of a file, up to `most`, which are valid until the next call.
-auto open_input(const std::string& file) {
-  const bool is_standard = file.empty() || file == "-";
-  const auto fail = [name = is_standard ? "standard input" : file] {
-    throw Error(text::concat("cannot read ", name, ": ", std::strerror(errno)));
-  };
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
-      is_standard ? stdin : std::fopen(file.c_str(), "rb"), std::fclose);
-  if (!stream) fail();
-  return
-      [fail, stream = std::move(stream), buffer = std::unique_ptr<char[]>()](size_t most) mutable {
-        buffer = std::make_unique_for_overwrite<char[]>(most);
-        const size_t size = std::fread(buffer.get(), 1, most, stream.get());
-        if (std::ferror(stream.get()) != 0) fail();
-        return std::string_view(buffer.get(), size);
-      };
-}
 
 Folded fold_or_pass(Engine& engine, const ToolOutput& output) {
   try {
@@ -61,7 +44,7 @@ std::string folded_json(const Folded& folded, std::string_view text) {
 
 }  // namespace
 
-int run_compress(Command& command) {
+void run_compress(Command& command) {
   ToolOutput output{.conversation = "cli", .tool = "bash"};
   std::string file, shell_command;
   std::optional<size_t> exit_code;
@@ -75,17 +58,25 @@ int run_compress(Command& command) {
   command.add_option("--strength", output.strength, "How much to leave out")
       ->transform(CLI::IsMember({"conservative", "balanced", "aggressive"}, CLI::ignore_case));
   command.add_flag("--json", json, "Print the view with its hash and token counts as JSON");
-  const Setup setup = command.read_setup();
+  Engine engine(command.read_setup());
 
-  Engine engine(setup);
-  auto read = open_input(file);
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kLargestOutput + 1);
+  const bool is_standard = file.empty() || file == "-";
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(
+      is_standard ? stdin : std::fopen(file.c_str(), "rb"), std::fclose);
+  const auto read = [&](size_t most) {
+    const size_t size = input ? std::fread(buffer.get(), 1, most, input.get()) : 0;
+    if (input && std::ferror(input.get()) == 0) return std::string_view(buffer.get(), size);
+    throw Error(text::concat("cannot read ", is_standard ? "standard input" : file, ": ",
+                             std::strerror(errno)));
+  };
   std::string_view text = read(kLargestOutput + 1);
   if (text.size() > kLargestOutput) {
     if (json) throw Error("the input is larger than the limit of 64 MiB");
     warn("the input is larger than the limit of 64 MiB, so it passes through unchanged");
     constexpr size_t kChunk = size_t{1} << 16;
     for (; !text.empty(); text = read(kChunk)) print(text);
-    return 0;
+    return;
   }
   output.text = text;
   if (!shell_command.empty())
@@ -102,12 +93,8 @@ int run_compress(Command& command) {
   if (folded.reason == "strategy_error")
     warn(text::concat("the ", folded.strategy,
                       " strategy failed, so the input passes through unchanged"));
-  if (json) {
-    print(folded_json(folded, text) + '\n');
-  } else {
-    folded.view ? print(*folded.view + '\n') : print(text);
-  }
-  return 0;
+  if (json) return print(folded_json(folded, text) + '\n');
+  folded.view ? print(*folded.view + '\n') : print(text);
 }
 
 }  // namespace ctxfold::cli

@@ -46,18 +46,17 @@ std::string_view replaced_plugin(std::string_view name) {
 
 class Doctor {
  public:
-  explicit Doctor(Setup setup) : setup_(std::move(setup)) {}
+  explicit Doctor(Command& command) : command_(command) {}
 
-  int examine() {
+  void examine(const Setup& setup) {
     check("engine",
           [&] { say(Level::kOk, CTXFOLD_VERSION " at " + platform::own_executable().string()); });
-    check("config", [&] { check_config(); });
+    check("config", [&] { check_config(setup); });
     for (const Recipe* host : hosts::recipes()) check(host->name, [&] { check_host(*host); });
     for (const hosts::Host* host : hosts::all()) {
       if (!host->command.empty()) check(std::string(host->name), [&] { check_wrapped(*host); });
     }
     for (const auto& entry : stores_) check("store", [&] { check_store(entry.second); });
-    return status_;
   }
 
  private:
@@ -76,7 +75,7 @@ class Doctor {
     constexpr size_t kSubjectWidth = 10;
     subject_.resize(kSubjectWidth, ' ');
     print(text::concat(kLabels.at(static_cast<size_t>(level)), subject_, words, '\n'));
-    if (level == Level::kFailure) status_ = 1;
+    if (level == Level::kFailure) command_.has_failed = true;
   }
 
   // The options in a host's entry may name a store of their own.
@@ -86,8 +85,8 @@ class Doctor {
     return options;
   }
 
-  void check_config() {
-    const Description options = load(setup_);
+  void check_config(const Setup& setup) {
+    const Description options = load(setup);
     config_is_valid_ = true;
     std::string files;
     for (const std::string& file : options.config_files)
@@ -202,15 +201,14 @@ class Doctor {
     return fired;
   }
 
-  Setup setup_;
+  Command& command_;
   std::string subject_;
-  int status_ = 0;
   std::map<std::string, Setup> stores_;
   bool config_is_valid_ = false;
 };
 
 }  // namespace
 
-int run_doctor(Command& command) { return Doctor(command.read_setup()).examine(); }
+void run_doctor(Command& command) { Doctor(command).examine(command.read_setup()); }
 
 }  // namespace ctxfold::cli

@@ -20,8 +20,8 @@ void declare_order(Command& command, std::string& host, Order& order) {
   command.add_flag("--dry-run", order.dry_run, "Say what would change, and change nothing");
 }
 
-// Each host is tried on its own.
-int for_each_host(const std::string& named, Order order, void (*Recipe::*action)(const Order&)) {
+// Each host is tried on its own. False if any failed.
+bool for_each_host(const std::string& named, Order order, void (*Recipe::*action)(const Order&)) {
   std::vector<const Recipe*> chosen = hosts::recipes();
   std::erase_if(chosen, [&](const Recipe* host) {
     if (!named.empty()) return named != host->name;
@@ -33,7 +33,7 @@ int for_each_host(const std::string& named, Order order, void (*Recipe::*action)
     throw Error(
         "neither OpenCode nor dsh was found, nor Claude Code or Pi; name one to go ahead without "
         "it");
-  int status = 0;
+  bool succeeded = true;
   for (const Recipe* host : chosen) {
     order.say = [&](const std::string& line) { print(text::concat(host->name, ": ", line, '\n')); };
     try {
@@ -41,15 +41,15 @@ int for_each_host(const std::string& named, Order order, void (*Recipe::*action)
       (host->*action)(order);
     } catch (const std::exception& error) {
       warn(text::concat(host->name, ": ", error.what()));
-      status = 1;
+      succeeded = false;
     }
   }
-  return status;
+  return succeeded;
 }
 
 }  // namespace
 
-int run_install(Command& command) {
+void run_install(Command& command) {
   std::string host, named;
   Order order;
   declare_order(command, host, order);
@@ -62,17 +62,17 @@ int run_install(Command& command) {
   if (install::package_name(*package) != "ctxfold" || !fs::exists(*package / "dist/plugin.js"))
     throw Error(package->string() + " is not a built ctxfold package; in a clone, run make");
   order.package = fs::canonical(*package);
-  const int status = for_each_host(host, order, &Recipe::install);
-  if (status == 0 && !order.dry_run) print("Restart the host, then check with: ctxfold doctor\n");
-  return status;
+  command.has_failed = !for_each_host(host, order, &Recipe::install);
+  if (!command.has_failed && !order.dry_run)
+    print("Restart the host, then check with: ctxfold doctor\n");
 }
 
-int run_uninstall(Command& command) {
+void run_uninstall(Command& command) {
   std::string host;
   Order order;
   declare_order(command, host, order);
   command.read_words();
-  return for_each_host(host, order, &Recipe::uninstall);
+  command.has_failed = !for_each_host(host, order, &Recipe::uninstall);
 }
 
 }  // namespace ctxfold::cli

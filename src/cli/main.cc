@@ -16,7 +16,7 @@ namespace {
 struct Listed {
   const char* name;
   const char* help;
-  int (*run)(Command& command);
+  void (*run)(Command& command);
 };
 
 constexpr auto kCommands = std::to_array<Listed>({
@@ -42,7 +42,8 @@ int run(const Listed& listed, std::vector<std::string> words) {
   Command command(listed.help, text::concat("ctxfold ", listed.name));
   command.words = std::move(words);
   try {
-    return listed.run(command);
+    listed.run(command);
+    return command.has_failed ? 1 : 0;
   } catch (const CLI::ParseError& error) {
     return command.exit(error) == 0 ? 0 : 2;
   } catch (const std::exception& error) {
@@ -52,16 +53,6 @@ int run(const Listed& listed, std::vector<std::string> words) {
 }
 
 }  // namespace
-
-void Command::add_count(const std::string& name, std::optional<size_t>& value, size_t least,
-                        const std::string& help) {
-  const auto take = [&value, name, least](const int64_t& given) {
-    if (std::cmp_less(given, least))
-      throw CLI::ValidationError(name, "must be " + std::to_string(least) + " or more");
-    value = static_cast<size_t>(given);
-  };
-  add_option_function<int64_t>(name, take, help);
-}
 
 Setup Command::read_setup(std::string host) {
   Setup setup{.host = std::move(host)};

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <utility>
 
 #include "cli/command.h"
+#include "ctxfold/archive.h"
 #include "platform/clock.h"
 #include "platform/folders.h"
 #include "platform/process.h"
+#include "replay/sources/places.h"
 #include "replay/survey.h"
 #include "report/report.h"
 #include "text/strings.h"
@@ -69,6 +72,22 @@ int64_t parse_since(const std::string& given) {
   return now - unit_ms * static_cast<int64_t>(std::min(*count, static_cast<size_t>(now / unit_ms)));
 }
 
+// Empty if the store cannot be read.
+std::map<std::string, report::Conversation> counted_conversations(const Setup& setup) {
+  Engine engine(setup);
+  std::map<std::string, report::Conversation> counted;
+  try {
+    Archive archive(engine);
+    for (const ConversationFigures& one : archive.conversations(""))
+      counted[one.id].figures = one.figures;
+    for (const RequestRecord& request : archive.requests(""))
+      counted[request.conversation].requests.push_back(request);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a replay needs no store
+  }
+  counted.erase("");
+  return counted;
+}
+
 std::string places_searched(bool only_recent) {
   std::string message = only_recent ? text::concat(" from the last ", kRecentDays, " days") : "";
   message += ". It looked in:";
@@ -79,7 +98,7 @@ std::string places_searched(bool only_recent) {
 
 }  // namespace
 
-int run_replay(Command& command) {
+void run_replay(Command& command) {
   std::vector<std::string> paths;
   std::string since, project, page;
   replay::Settings settings;
@@ -113,7 +132,7 @@ int run_replay(Command& command) {
 
   check_limits(settings);
   settings.options = setup.options;
-  settings.counted = replay::counted_conversations(setup);
+  settings.counted = counted_conversations(setup);
 
   const std::vector<std::filesystem::path> files = replay::find_recordings(paths);
   replay::Results results(settings, !page.empty());
@@ -139,7 +158,6 @@ int run_replay(Command& command) {
   const report::Report report = std::move(results).report();
   print(json ? report.json() : report.text());
   if (!page.empty()) report.write_page(page);
-  return 0;
 }
 
 }  // namespace ctxfold::cli

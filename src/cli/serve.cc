@@ -13,8 +13,6 @@
 namespace ctxfold::cli {
 namespace {
 
-constexpr size_t kHeadroomPort = 8787;
-
 std::chrono::nanoseconds to_duration(double seconds, std::string_view name) {
   constexpr double kDay = 86'400;
   if (!(seconds > 0 && seconds <= kDay))
@@ -33,9 +31,9 @@ http::Guard guard_from_environment() {
 
 }  // namespace
 
-int run_serve(Command& command) {
+void run_serve(Command& command) {
   std::string host = "localhost";
-  std::optional<size_t> port;
+  size_t port = 8787;  // Headroom's
   double patience = 30;
   std::string mode = "lossless";
   command.add_count("--port", port, 0, "8787 by default; 0 takes any free port");
@@ -64,33 +62,27 @@ int run_serve(Command& command) {
     service.compression_timeout = to_duration(*end == '\0' ? number : 0, kTimeout);
   }
   service.host = host;
-  service.port = static_cast<uint16_t>(port.value_or(kHeadroomPort));
+  service.port = static_cast<uint16_t>(port);
   service.patience = to_duration(patience, "--client-timeout");
   http::run(service, [](const std::string& urls) { print("Listening on " + urls + '\n'); });
-  return 0;
 }
 
 // The relay needs TLS and name lookup, which Node has and a static program has not.
-int run_codex(Command& command) {
+void run_codex(Command& command) {
   const auto package = install::own_package();
   if (!package) throw Error("this command needs ctxfold's clone or installed package, and Node");
   std::vector<std::string> relay{"node", (*package / "bin/ctxfold").string(), "codex"};
   relay.insert(relay.end(), command.words.begin(), command.words.end());
   platform::become_program(std::move(relay));
-  return 0;
 }
 
-int run_mcp(Command& command) {
-  serve::serve_mcp(command.read_setup("mcp"));
-  return 0;
-}
+void run_mcp(Command& command) { serve::serve_mcp(command.read_setup("mcp")); }
 
-int run_stdio(Command& command) {
+void run_stdio(Command& command) {
   command.read_words();
   // OpenCode v2 terminates its children before their plugins close them, with counts unwritten.
   platform::end_input_on_terminate();
   serve::serve_stdio();
-  return 0;
 }
 
 }  // namespace ctxfold::cli

@@ -18,8 +18,6 @@ namespace {
 namespace json = boost::json;
 using report::Comparison, report::grouped, report::percent_text, report::Table;
 
-constexpr size_t kUsualDays = 30;
-
 std::string basis_text(const Figures& sums) {
   if (sums.reported_input == 0) {
     return text::concat(
@@ -103,18 +101,17 @@ void add_models(report::Report& report, std::span<const SeenModel> models,
 
 }  // namespace
 
-int run_stats(Command& command) {
-  std::optional<size_t> days;
+void run_stats(Command& command) {
+  size_t days = 30;
   std::string page;
   bool as_json = false;
   command.add_count("--days", days, 1, "How many days to cover, with today; 30 by default");
   command.add_flag("--json", as_json, "Print every figure as JSON");
   command.add_option("--html", page, "Also write a page with charts to this file");
-  const Setup setup = command.read_setup();
+  Engine engine(command.read_setup());
 
-  Engine engine(setup);
   Archive archive(engine);
-  const std::string since = platform::local_time(platform::days_ago(days.value_or(kUsualDays) - 1));
+  const std::string since = platform::local_time(platform::days_ago(days - 1));
   report::Report report{"stats", archive.counts(since)};
   const Counts& counts = report.counts;
   const std::vector<ConversationFigures> conversations = archive.conversations(since);
@@ -151,7 +148,7 @@ int run_stats(Command& command) {
   }
 
   print(as_json ? report.json() : report.text());
-  if (page.empty()) return 0;
+  if (page.empty()) return;
   report.lead =
       text::concat(sums.priced_bill > 0 ? report::saved_money_text(sums) + " saved" : "An estimate",
                    " in ", text::counted(static_cast<size_t>(sums.requests), "request"), " since ",
@@ -161,7 +158,6 @@ int run_stats(Command& command) {
     requests[request.conversation].push_back(request);
   for (report::Conversation& one : report.conversations) one.requests = std::move(requests[one.id]);
   report.write_page(page);
-  return 0;
 }
 
 }  // namespace ctxfold::cli

@@ -51,13 +51,12 @@ std::string tabulate(const std::vector<ListedOriginal>& originals,
   return originals.empty() ? "No originals are stored.\n" : table.text();
 }
 
-int switch_folding(Command& command, bool on) {
+void switch_folding(Command& command, bool on) {
   std::string conversation;
   command.add_option("CONVERSATION", conversation,
                      "Its id, or the start of that; by default the one that was used last");
-  const Setup setup = command.read_setup();
+  Engine engine(command.read_setup());
 
-  Engine engine(setup);
   if (!engine.describe().enabled) throw Error("ctxfold is switched off by its configuration");
   if (engine.describe().storage.in_memory)
     throw Error("the store is in memory, where no other process can reach it");
@@ -71,14 +70,12 @@ int switch_folding(Command& command, bool on) {
   engine.set_folding(conversation, on);
   print(text::concat("Folding is ", on ? "on" : "off", " in ", conversation,
                      ". What was sent stays as it is.\n"));
-  return 0;
 }
 
 }  // namespace
 
-int run_retrieve(Command& command) {
+void run_retrieve(Command& command) {
   Retrieval retrieval{.paged = false};
-  std::optional<size_t> start_line, end_line;
   command.add_option("HASH", retrieval.hash, "The hash in a view's marker, or its start")
       ->required();
   command
@@ -87,43 +84,38 @@ int run_retrieve(Command& command) {
       ->transform(
           CLI::IsMember({"summary", "query", "range", "head", "tail", "full"}, CLI::ignore_case));
   command.add_option("--query", retrieval.query, "Show the lines that hold this");
-  command.add_count("--start-line", start_line, 1, "The first line of a range");
-  command.add_count("--end-line", end_line, 1, "The last line of a range");
+  command.add_count("--start-line", retrieval.start_line, 1, "The first line of a range");
+  command.add_count("--end-line", retrieval.end_line, 1, "The last line of a range");
   command.add_count("--lines", retrieval.lines, 1, "How many lines head or tail shows");
   command.add_count("--context-lines", retrieval.context_lines, 0, "Lines around each match");
   command.add_count("--max-matches", retrieval.max_matches, 1, "The most matches to show");
   command.add_count("--max-chars", retrieval.max_chars, 1, "A bound on the whole reply");
   command.add_count("--page", retrieval.page, 1, "One page, as a model would get it");
-  const Setup setup = command.read_setup();
+  Engine engine(command.read_setup());
 
-  retrieval.start_line = start_line;
-  retrieval.end_line = end_line;
-  if (retrieval.mode.empty() && retrieval.query.empty() && !start_line && !end_line &&
-      !retrieval.lines) {
+  if (retrieval.mode.empty() && retrieval.query.empty() && !retrieval.start_line &&
+      !retrieval.end_line && !retrieval.lines)
     retrieval.mode = "full";
-  }
-  Engine engine(setup);
   retrieval.hash = Archive(engine).whole_hash(retrieval.hash);
   const Retrieved retrieved = engine.retrieve(retrieval);
   if (!retrieved.found) throw Error(retrieved.text);
   print(retrieved.text);
   const bool may_add_newline = retrieval.mode != "full" && !retrieval.max_chars;
   if (may_add_newline && !retrieved.text.ends_with('\n')) print("\n");
-  return 0;
 }
 
-int run_explain(Command& command) {
+void run_explain(Command& command) {
   std::string hash;
-  std::optional<size_t> width;
+  constexpr size_t kWithoutTerminal = 200;
+  size_t width = platform::terminal_width().value_or(kWithoutTerminal);
   bool brief = false;
   bool json = false;
   command.add_option("HASH", hash, "The hash in a view's marker, or its start")->required();
   command.add_flag("--brief", brief, "Show only the ends of each long run of hidden lines");
   command.add_count("--width", width, 40, "Of both columns; the terminal's by default");
   command.add_flag("--json", json, "Print the facts, the original and the view as JSON");
-  const Setup setup = command.read_setup();
+  Engine engine(command.read_setup());
 
-  Engine engine(setup);
   Archive archive(engine);
   const Lookup found = archive.inspect(archive.whole_hash(hash));
   if (found.status != Lookup::Status::kFound) throw Error(found.miss);
@@ -139,7 +131,7 @@ int run_explain(Command& command) {
                              {"tokensAfter", entry.tokens_after},
                              {"original", found.original},
                              {"view", entry.view}}));
-    return 0;
+    return;
   }
   report::Table facts("ll", {"Hash", entry.hash});
   facts.add({"Tool", entry.tool});
@@ -151,42 +143,34 @@ int run_explain(Command& command) {
                                       ", ", report::size_text(found.original.size()))});
   facts.add({"Tokens", text::concat(entry.tokens_before, " without ctxfold, ", entry.tokens_after,
                                     " in the view")});
-  if (entry.strategy == "record") {
-    print(text::concat(facts.text(), '\n', entry.view, '\n'));
-    return 0;
-  }
+  print(facts.text() + '\n');
+  if (entry.strategy == "record") return print(entry.view + '\n');
   const std::optional<std::string> line_view = text::json_line_view(found.original);
   std::vector<report::Row> rows =
       report::align(line_view ? *line_view : found.original, entry.view);
   if (brief) rows = report::shorten_runs(rows, 3);
-  print(facts.text() + '\n');
-  constexpr size_t kWithoutTerminal = 200;
-  if (!width) width = platform::terminal_width();
-  print(report::side_by_side_text(rows, entry.first_number, width.value_or(kWithoutTerminal)));
-  return 0;
+  print(report::side_by_side_text(rows, entry.first_number, width));
 }
 
-int run_list(Command& command) {
+void run_list(Command& command) {
   std::string conversation;
-  std::optional<size_t> limit;
+  size_t limit = SIZE_MAX;
   bool json = false;
   command.add_option("--conversation", conversation, "Only those that this conversation holds");
   command.add_count("--limit", limit, 1, "Only this many");
   command.add_flag("--json", json, "Print a JSON array");
-  const Setup setup = command.read_setup();
+  Engine engine(command.read_setup());
 
-  Engine engine(setup);
   Archive archive(engine);
   OriginalFilter filter;
   if (!conversation.empty()) filter.conversation = archive.whole_id(conversation);
   std::vector<ListedOriginal> originals = archive.list(filter);
-  originals.resize(std::min(originals.size(), limit.value_or(SIZE_MAX)));
+  originals.resize(std::min(originals.size(), limit));
   print(json ? report::json_line(describe(originals))
              : tabulate(originals, archive.conversations("")));
-  return 0;
 }
 
-int run_purge(Command& command) {
+void run_purge(Command& command) {
   std::vector<std::string> hashes;
   std::string conversation;
   std::optional<size_t> days;
@@ -239,10 +223,9 @@ int run_purge(Command& command) {
       all && std::filesystem::exists(backup)) {
     warn(text::concat(backup, " is left: it is a copy of opencode-headroom's old store"));
   }
-  return 0;
 }
 
-int run_off(Command& command) { return switch_folding(command, false); }
-int run_on(Command& command) { return switch_folding(command, true); }
+void run_off(Command& command) { switch_folding(command, false); }
+void run_on(Command& command) { switch_folding(command, true); }
 
 }  // namespace ctxfold::cli

@@ -29,38 +29,26 @@ void Recorder::count_bytes(size_t bytes) {
     throw Error("it holds a conversation larger than the limit of 512 MiB");
 }
 
-size_t Recorder::add_turn(Message::Role role, int64_t at_ms) {
+size_t Recorder::add_turn(Message::Role role, int64_t started_ms) {
   count_bytes(sizeof(Turn));
   Turn& turn = recording.turns.emplace_back();
-  turn.message = {.role = role, .started_ms = at_ms, .ended_ms = at_ms};
+  turn.message = {.role = role, .started_ms = started_ms, .ended_ms = std::max(started_ms, now_ms)};
   if (std::exchange(context_changed_, false)) turn.context = context_;
   turn.edits = std::exchange(edits_, {});
   return context_.emplace_back(recording.turns.size() - 1);
 }
 
-size_t Recorder::add_user_turn(std::string text, int64_t at_ms) {
-  const size_t turn = add_turn(Message::Role::kUser, at_ms);
-  add_parts(turn, {{.text = std::move(text)}});
+size_t Recorder::add_user_turn(std::string text, bool typed) {
+  const size_t turn = add_turn(Message::Role::kUser, now_ms);
+  add_parts(turn, {{.text = std::move(text), .injected = !typed}});
   return turn;
 }
 
-size_t Recorder::add_note(std::string text, int64_t at_ms) {
-  const size_t turn = add_user_turn(std::move(text), at_ms);
-  recording.turns[turn].message.parts[0].injected = true;
-  return turn;
-}
-
-size_t Recorder::add_step(int64_t at_ms, int64_t ended_ms, const Usage& usage) {
-  const size_t turn = add_turn(Message::Role::kAssistant, at_ms);
+size_t Recorder::add_step(int64_t started_ms, const Usage& usage) {
+  const size_t turn = add_turn(Message::Role::kAssistant, started_ms);
   recording.turns[turn].message.model = model_;
-  recording.turns[turn].message.ended_ms = std::max(at_ms, ended_ms);
   set_usage(turn, usage);
   return turn;
-}
-
-void Recorder::add_text(size_t turn, Part::Type type, std::string_view text, bool is_signed) {
-  if (!text.empty() || is_signed)
-    add_parts(turn, {{.type = type, .text = std::string(text), .is_signed = is_signed}});
 }
 
 void Recorder::add_parts(size_t turn, std::vector<Part> parts) {
@@ -72,26 +60,19 @@ void Recorder::add_parts(size_t turn, std::vector<Part> parts) {
   }
 }
 
-Place Recorder::add_call(size_t turn, std::string_view id, std::string_view tool,
-                         std::string arguments) {
-  add_parts(turn, {{.type = Part::Type::kTool,
-                    .call_id = std::string(id),
-                    .tool = std::string(tool),
-                    .arguments = std::move(arguments)}});
-  return {turn, recording.turns[turn].message.parts.size() - 1};
-}
-
 void Recorder::add_block(size_t turn, const Json& block, bool is_signed) {
   const std::string_view type = string_of(block, "type");
+  formats::Entry entry{.role = "assistant"};
   if (text::is_one_of(type, "toolCall tool-call")) {
-    add_call(turn, string_of(block, "id"), string_of(block, "name"),
-             arguments_in(member_of(block, "arguments")));
+    entry.call(string_of(block, "id"), string_of(block, "name"),
+               arguments_in(member_of(block, "arguments")));
   } else if (text::is_one_of(type, "thinking reasoning")) {
-    add_text(turn, Part::Type::kReasoning, string_of(block, type == "thinking" ? type : "text"),
-             is_signed || formats::holds_seal(block));
+    entry.reason(string_of(block, type == "thinking" ? type : "text"),
+                 is_signed || formats::holds_seal(block));
   } else {
-    add_text(turn, Part::Type::kText, string_of(block, "text"));
+    entry.say(std::string(string_of(block, "text")));
   }
+  add_parts(turn, std::move(entry.parts));
 }
 
 std::optional<Place> Recorder::find_call(std::string_view id) const {
@@ -99,10 +80,10 @@ std::optional<Place> Recorder::find_call(std::string_view id) const {
   return found == calls_.end() ? std::nullopt : std::optional(found->second);
 }
 
-Part& Recorder::set_result(Place place, std::string text, int64_t at_ms, bool is_error) {
+Part& Recorder::set_result(Place place, std::string text, bool is_error) {
   count_bytes(text.size());
   Message& step = recording.turns[place.turn].message;
-  step.ended_ms = std::max(step.ended_ms, at_ms);
+  step.ended_ms = std::max(step.ended_ms, now_ms);
   Part& result = step.parts[place.part];
   result.text = std::move(text);
   result.is_error = is_error;
@@ -124,9 +105,9 @@ void Recorder::set_usage(size_t step, const Usage& usage) {
   turn.identity = identity_of(usage, turn.message.started_ms);
 }
 
-void Recorder::add_side_request(const Usage& usage, int64_t at_ms) {
+void Recorder::add_side_request(const Usage& usage) {
   if (is_billed(usage))
-    recording.side_requests.push_back({usage, model_, identity_of(usage, at_ms)});
+    recording.side_requests.push_back({usage, model_, identity_of(usage, now_ms)});
 }
 
 void Recorder::add_cost(const Usage& usage, double dollars) {

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -108,27 +107,25 @@ class Recorder {
   // `format` is the name of a host, or of a form that any may write.
   explicit Recorder(const std::string& format) : recording{format, &find_host(format)} {}
 
-  // Each returns the number of its turn. Times are Unix milliseconds, or 0.
-  size_t add_user_turn(std::string text, int64_t at_ms);
-  size_t add_note(std::string text, int64_t at_ms);
-  size_t add_step(int64_t at_ms, int64_t ended_ms = 0, const Usage& usage = {});
+  // Both return the number of the turn. Unless the user has `typed` it, it is the host's own note.
+  size_t add_user_turn(std::string text, bool typed = true);
+  size_t add_step(int64_t started_ms, const Usage& usage = {});
+  size_t add_note(std::string text) { return add_user_turn(std::move(text), false); }
 
-  void add_text(size_t turn, Part::Type type, std::string_view text, bool is_signed = false);
   // Text, reasoning and calls that await their results.
   void add_parts(size_t turn, std::vector<Part> parts);
-  Place add_call(size_t turn, std::string_view id, std::string_view tool, std::string arguments);
   // Text, reasoning or a call, as several hosts write them. `is_signed`: by what stands beside it.
   void add_block(size_t turn, const Json& block, bool is_signed = false);
   // The latest call with this id.
   std::optional<Place> find_call(std::string_view id) const;
   // `is_error` is the host's flag.
-  Part& set_result(Place place, std::string text, int64_t at_ms, bool is_error = false);
+  Part& set_result(Place place, std::string text, bool is_error = false);
   Origin& origin(Place place) { return recording.turns[place.turn].origins[place.part]; }
 
   // Names the model of the requests that follow. An empty id leaves it as it is.
   Model& use_model(std::string_view provider, std::string_view id);
   void set_usage(size_t step, const Usage& usage);
-  void add_side_request(const Usage& usage, int64_t at_ms);
+  void add_side_request(const Usage& usage);
   void add_cost(const Usage& usage, double dollars);
 
   // All so far was copied from another conversation.
@@ -141,9 +138,10 @@ class Recorder {
   void edit(HostEdit edit);
 
   Recording recording;
+  int64_t now_ms = 0;  // when what is being added had ended, in Unix milliseconds; 0 if unknown
 
  private:
-  size_t add_turn(Message::Role role, int64_t at_ms);
+  size_t add_turn(Message::Role role, int64_t started_ms);
   // Throws an Error once the conversation is too large.
   void count_bytes(size_t bytes);
 
@@ -166,29 +164,24 @@ bool has_member(std::span<const Json> values, std::string_view key);
 // Whether one of these tool definitions is ctxfold's.
 bool offers_own_tools(std::span<const Json> tools);
 
+using NextRecord = std::function<std::optional<Json>()>;  // empty after the last
 using TakeRecording = std::function<void(Recording)>;
-
-// Reads a log record by record, and keeps no reference to one. It passes over what it does not
-// know, since hosts add kinds of record with most releases.
-class LogReader {
- public:
-  virtual ~LogReader() = default;
-  virtual void read(const Json& record) = 0;
-  virtual void finish(const TakeRecording& take) = 0;
-};
+// It passes over what it does not know, since hosts add kinds of record with most releases.
+using ReadLog = void (*)(const NextRecord& next, const TakeRecording& take);
 
 // For a log that holds one conversation.
-class ConversationReader : public LogReader, protected Recorder {
- public:
-  explicit ConversationReader(const std::string& format) : Recorder(format) {}
-  void finish(const TakeRecording& take) override { take(std::move(recording)); }
-};
+template <typename Reader>
+void read_with(const NextRecord& next, const TakeRecording& take) {
+  Reader reader;
+  while (const std::optional<Json> record = next()) reader.read(*record);
+  take(std::move(reader.recording));
+}
 
 // Where a host keeps its conversations, and how to read them.
 struct Recordings {
   std::vector<std::filesystem::path> (*places)();  // folders of logs, or databases
-  // Null unless only this host's logs have such a record.
-  std::unique_ptr<LogReader> (*reader_for)(const Json& record);
+  bool (*is_telling)(const Json& record);          // only this host's logs have such a record
+  ReadLog read;
   // A glob for the paths of the outputs that it saves, since a recording may name any file.
   std::string_view saved_outputs = "*";
 };

@@ -24,21 +24,21 @@ constexpr Prices automatic(double read, std::chrono::milliseconds lifetime = 1h)
 // The first row that fits decides.
 // clang-format off
 constexpr std::array kFamilies{
-    Family{"Claude Fable and Mythos 5.1+", "claude",   "fable mythos", {5, 1}, claude(0.025), OnEdit::kRefused},
-    Family{"Claude Haiku 5.1+",            "claude",   "haiku",        {5, 1}, claude(0.1),   OnEdit::kRefused},
-    Family{"Claude 5.1+",                  "claude",   "",             {5, 1}, claude(0.05),  OnEdit::kRefused},
-    Family{"Claude up to 5",               "claude",   "",             {},     claude(0.1)},
-    Family{"GPT-6.2+",                     "gpt",      "",             {6, 2}, surcharged(0.05), OnEdit::kDropped},
-    Family{"GPT-6.1",                      "gpt",      "",             {6, 1}, surcharged(0.05)},
-    Family{"GPT-5.6 and 6",                "gpt",      "",             {5, 6}, surcharged(0.1)},
-    Family{"GPT Pro",                      "gpt",      "pro",          {},     automatic(1)},
-    Family{"GPT-5 to 5.5",                 "gpt",      "",             {5, 0}, automatic(0.1)},
-    Family{"GPT-4.1 and the o series",     "gpt",      "",             {4, 1}, automatic(0.25)},
-    Family{"GPT-4o and older",             "gpt",      "",             {},     automatic(0.5)},
-    Family{"DeepSeek Pro",                 "deepseek", "pro",          {},     automatic(1.0 / 30, 6h)},
-    Family{"DeepSeek",                     "deepseek", "",             {},     automatic(0.02, 6h)},
-    Family{"Gemini 4+",                    "gemini",   "",             {4, 0}, automatic(0.05)},
-    Family{"Gemini up to 3",               "gemini",   "",             {},     automatic(0.1)},
+    Family{"claude",   "fable mythos", {5, 1}, claude(0.025), OnEdit::kRefused},
+    Family{"claude",   "haiku",        {5, 1}, claude(0.1),   OnEdit::kRefused},
+    Family{"claude",   "",             {5, 1}, claude(0.05),  OnEdit::kRefused},
+    Family{"claude",   "",             {},     claude(0.1)},
+    Family{"gpt",      "",             {6, 2}, surcharged(0.05), OnEdit::kDropped},
+    Family{"gpt",      "",             {6, 1}, surcharged(0.05)},
+    Family{"gpt",      "",             {5, 6}, surcharged(0.1)},
+    Family{"gpt",      "pro",          {},     automatic(1)},
+    Family{"gpt",      "",             {5, 0}, automatic(0.1)},
+    Family{"gpt",      "",             {4, 1}, automatic(0.25)},
+    Family{"gpt",      "",             {},     automatic(0.5)},
+    Family{"deepseek", "pro",          {},     automatic(1.0 / 30, 6h)},
+    Family{"deepseek", "",             {},     automatic(0.02, 6h)},
+    Family{"gemini",   "",             {4, 0}, automatic(0.05)},
+    Family{"gemini",   "",             {},     automatic(0.1)},
 };
 
 constexpr LongContext kLargeGpt{272'000, 2, 1.5};

@@ -35,7 +35,6 @@ enum class OnEdit { kKept, kDropped, kRefused };
 
 // Models with the same cache and the same rule for their reasoning.
 struct Family {
-  std::string_view name;
   std::string_view brand;
   std::string_view lines;  // one of these words is in the id; empty: any id
   Version from;

@@ -84,10 +84,7 @@ Terms terms_of(const Model& model, const Observed& observed, std::string_view ho
   if (name.brand.empty() && model.provider.starts_with("deepseek")) name.brand = "deepseek";
   const Family* family = find_family(name);
   Terms terms{.on_edit = rule_for_edits(model, name, family, observed, host)};
-  if (family != nullptr) {
-    terms.family = family->name;
-    terms.prices = family->prices;
-  }
+  if (family != nullptr) terms.prices = family->prices;
   if (const ListPrice* listed = find_list_price(name)) {
     terms.dollars_a_million = listed->input;
     terms.price_is_assumed = model.input_price <= 0 && !listed->is_exactly_of(name);

@@ -22,7 +22,6 @@ struct Observed {
 };
 
 struct Terms {
-  std::string_view family;  // empty for a model that the catalogue does not know
   Prices listed_prices;
   Prices prices;                  // as the usage so far corrects them
   double dollars_a_million = 0;   // of uncached input tokens; 0 if unknown

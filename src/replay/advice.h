@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "replay/settings.h"
+#include "replay/pricing.h"
 #include "report/report.h"
 
 namespace ctxfold::replay {

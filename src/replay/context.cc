@@ -83,7 +83,6 @@ void Context::add_before(size_t turn, Entry entry) {
   const size_t number = added_before_[turn].emplace_back(entries_.size());
   for (size_t index = 0; Part& call : entry.message.parts)
     call.call_id = text::concat("retrieval_", number, '_', index++);
-  entry.results.resize(entry.message.parts.size());
   entries_.emplace_back();
   append(number, std::move(entry));
 }

@@ -23,6 +23,8 @@ struct Result {
 };
 
 struct Entry {
+  explicit Entry(Message held = {}) : message(std::move(held)), results(message.parts.size()) {}
+
   Message message;              // as the host keeps it
   std::vector<Result> results;  // one for each part
 

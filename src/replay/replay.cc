@@ -30,6 +30,10 @@ constexpr Caveat kCutAndLost{
     "result",
     "had been cut by the host, with no whole copy at hand: both sides start from the cut text."};
 
+// The engine writes no file, and will say how it would keep the cache warm.
+constexpr const char* kTrialOptions =
+    R"({"storage": {"kind": "memory"}, "debug": false, "keepCacheWarm": true})";
+
 constexpr size_t kFoldsKept = 12;
 constexpr ptrdiff_t kFoldsKeptOfAStrategy = 5;
 
@@ -79,7 +83,12 @@ class Run {
                    ? Reach::kNothing
                    : recording.host->reach),
         was_folded_(recording.ran_with_ctxfold && reach_ != Reach::kNothing),
-        engine_(trial_engine(settings, recording.directory, recording.host->name)),
+        engine_({.options = settings.options,
+                 .worktree = recording.directory,
+                 .host = std::string(recording.host->name),
+                 .use_environment = settings.use_environment,
+                 .overrides = kTrialOptions,
+                 .guards_writes = recording.host->guards_writes()}),
         context_(recording.turns.size(), recording.directory, *recording.host,
                  was_folded_ ? kWith : kWithout) {}
 
@@ -105,7 +114,7 @@ class Run {
  private:
   const Pricing& pricing(const std::string& model) {
     if (const auto known = pricings_.find(model); known != pricings_.end()) return known->second;
-    Pricing& added = pricings_[model] = pricing_of(recording_, model, settings_, *engine_);
+    Pricing& added = pricings_[model] = pricing_of(recording_, model, settings_, engine_);
     if (reach_ == Reach::kNothing) added.tariff.definition_tokens = 0;
     if (added.is_assumed) outcome_.caveats[kNoModel] = 1;
     return added;
@@ -126,8 +135,7 @@ class Run {
       for (const Part& part : message.parts) user_request_ += part.text;
     }
     if (settings_.ignore_pauses) message.started_ms = message.ended_ms = 0;
-    Entry entry{std::move(message)};
-    entry.results.resize(entry.message.parts.size());
+    Entry entry(std::move(message));
     for (size_t index = 0; index < entry.results.size(); ++index) {
       Part& part = entry.message.parts[index];
       if (part.type != Part::Type::kTool) continue;
@@ -165,7 +173,7 @@ class Run {
     Message retrieving{step.role,       std::move(calls), step.started_ms,
                        step.started_ms, step.usage,       step.model};
     const size_t output = std::exchange(retrieving.usage.output, 0);
-    context_.add_before(number, {std::move(retrieving)});
+    context_.add_before(number, Entry(std::move(retrieving)));
     step.usage = request({.started_ms = step.started_ms, .model = step.model});
     step.usage.output = output;
   }
@@ -206,9 +214,9 @@ class Run {
           !history.messages.empty() && history.messages.back().role == Message::Role::kUser;
       if (may_compact && (has_prompt || !host_stores))
         history.compaction = recording_.host->compaction;
-      const Plan plan = engine_->plan(std::move(history));
+      const Plan plan = engine_.plan(std::move(history));
       if (!plan.warning.empty()) throw Error(plan.warning);
-      engine_->settle();
+      engine_.settle();
       if (plan.out_of_sync && !had_all) continue;
       context_.apply(plan, had_all);
       if (!plan.compaction || !host_stores) return;
@@ -232,15 +240,15 @@ class Run {
     const bool saved = is_saved_output(origin.saved_file, *recording_.host);
     if (origin.cut && !saved) ++outcome_.caveats[kCutAndLost];
     if (origin.is_left_alone_unless_saved && !saved) return;
-    Folded folded = engine_->fold({.conversation = kConversation,
-                                   .call_id = part.call_id,
-                                   .tool = part.tool,
-                                   .arguments = part.arguments,
-                                   .text = part.text,
-                                   .user_request = user_request_,
-                                   .exit_code = part.exit_code,
-                                   .is_error = part.is_error,
-                                   .saved_file = saved ? origin.saved_file : ""});
+    Folded folded = engine_.fold({.conversation = kConversation,
+                                  .call_id = part.call_id,
+                                  .tool = part.tool,
+                                  .arguments = part.arguments,
+                                  .text = part.text,
+                                  .user_request = user_request_,
+                                  .exit_code = part.exit_code,
+                                  .is_error = part.is_error,
+                                  .saved_file = saved ? origin.saved_file : ""});
     if (!folded.view) return;
     result.tokens_unfolded = folded.tokens_before;
     result.unfolded = std::exchange(part.text, std::move(*folded.view));
@@ -269,10 +277,10 @@ class Run {
   const Settings& settings_;
   Reach reach_;
   bool was_folded_;  // by ctxfold, whose saving the recording shows
-  std::unique_ptr<Engine> engine_;
+  Engine engine_;
   std::map<std::string, Pricing> pricings_;
   Context context_;
-  Advisor advisor_{recording_, *engine_};
+  Advisor advisor_{recording_, engine_};
   std::string user_request_;
   bool has_compacted_ = false;  // in the last request
   Usage last_usage_;

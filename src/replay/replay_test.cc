@@ -20,13 +20,17 @@ class Replay : public ::testing::Test {
  protected:
   Replay() {
     settings_.use_environment = false;
-    recorder_.add_user_turn("go", 0);
+    recorder_.add_user_turn("go");
   }
 
   Place call(std::string_view tool, std::string arguments, std::string result, int64_t at_ms = 0) {
-    const size_t turn = recorder_.add_step(at_ms);
-    const Place place = recorder_.add_call(turn, std::to_string(turn), tool, std::move(arguments));
-    recorder_.set_result(place, std::move(result), at_ms);
+    recorder_.now_ms = at_ms;
+    const Place place{recorder_.add_step(at_ms), 0};
+    recorder_.add_parts(place.turn, {{.type = Part::Type::kTool,
+                                      .call_id = std::to_string(place.turn),
+                                      .tool = std::string(tool),
+                                      .arguments = std::move(arguments)}});
+    recorder_.set_result(place, std::move(result));
     return place;
   }
   void small_steps(size_t count, int64_t at_ms = 0) {
@@ -160,13 +164,14 @@ class ReplayedRecords : public Replay, public ::testing::WithParamInterface<cons
     recorder_.use_model("", "claude-opus-5-6");
     for (int64_t turn = 1; turn <= 3; ++turn) {
       const int64_t at = 2 * turn * kHour;
-      recorder_.add_user_turn(text::concat("Task ", turn), at);
+      recorder_.now_ms = at;
+      recorder_.add_user_turn(text::concat("Task ", turn));
       for (size_t i = 0; i < 12; ++i) {
         const size_t seed = static_cast<size_t>(turn) * 100 + i;
         call("read", text::concat(R"({"filePath":"/p/)", seed, "\"}"),
              testing::sample_prose(30'000, seed), at + static_cast<int64_t>(i));
       }
-      recorder_.add_text(recorder_.add_step(at + 100), Part::Type::kText, "Done.");
+      recorder_.add_parts(recorder_.add_step(at + 100), {{.text = "Done."}});
     }
   }
 

@@ -1,14 +1,11 @@
-// What the user asks of a replay, and the engine and prices that follow from it.
+// What the user asks of a replay.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "ctxfold/ctxfold.h"
 #include "hosts/recording.h"
-#include "models/request_meter.h"
 #include "report/report.h"
 
 namespace ctxfold::replay {
@@ -33,30 +30,5 @@ struct Settings {
 
 // A trial engine serves one conversation, under this name.
 inline constexpr const char* kConversation = "replay";
-
-// An engine with the user's policy for `directory`, which writes no file, and will say how it would
-// keep the cache warm. Throws an Error for invalid configuration.
-std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string& directory,
-                                     std::string_view host = {});
-
-// Empty if the store cannot be read.
-std::map<std::string, report::Conversation> counted_conversations(const Setup& setup);
-
-struct Pricing {
-  Model model;  // as the planner is told of it
-  models::Tariff tariff;
-  bool is_assumed = false;
-};
-
-// The model with the prices that its host must have used, if one price list explains every cost
-// that the host recorded. Otherwise the model as it is.
-Model with_recorded_prices(const RecordedModel& recorded);
-
-Pricing pricing_of(const Recording& recording, const std::string& model_id,
-                   const Settings& settings, const Engine& engine);
-
-// The usage that the provider would have reported under the flags. `held_tokens` are those of the
-// request before, if only a pause can have lost them.
-Usage usage_under(const Settings& settings, Usage recorded, size_t held_tokens = 0);
 
 }  // namespace ctxfold::replay

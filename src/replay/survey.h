@@ -1,23 +1,14 @@
-// Finds recorded conversations, and replays them one at a time.
+// Replays the conversations in files, one at a time.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "replay/results.h"
 
 namespace ctxfold::replay {
-
-// Each file once: those named, and below each folder those with the ending of a recording or a
-// database, in order of name. A Claude Code transcript brings its subagents along. With no paths,
-// the hosts' own.
-std::vector<std::filesystem::path> find_recordings(const std::vector<std::string>& paths);
-
-// The folders and databases in which the hosts keep conversations, whether or not they exist.
-std::vector<std::filesystem::path> host_places();
 
 struct Survey {
   // A file that cannot be read is named and skipped.

@@ -75,7 +75,8 @@ Html tile(std::string_view name, const auto& value, std::string_view detail) {
 
 Html tile(const Comparison& row) {
   const double saved = row.saved().value_or(0);
-  return tile(row.name, gain_or_loss(saved, (saved < 0 ? "+" : "") + percent_text(0 - saved)),
+  const char* sign = saved < 0 ? "+" : saved > 0 ? "−" : "";
+  return tile(row.name, gain_or_loss(saved, sign + percent_text(std::abs(saved))),
               row.is_money ? row.text(row.without) + " → " + row.text(row.with)
                            : from_to(row.without, row.with));
 }

@@ -109,7 +109,7 @@ class ClaudeCodeThread : public Recorder {
     const std::string_view type = string_of(line, "type");
     const std::string_view subtype = string_of(line, "subtype");
     const Json& message = member_of(line, "message");
-    const int64_t time = time_of(line, "timestamp");
+    now_ms = time_of(line, "timestamp");
     if (subtype == "compact_boundary") {
       set_context({});
       steps_before_boundary_.merge(steps_);
@@ -122,13 +122,13 @@ class ClaudeCodeThread : public Recorder {
     } else if (type == "user") {
       read_user(line, formats::read_anthropic_message(message, type));
     } else if (type == "assistant" && string_of(message, "model") != "<synthetic>") {
-      read_assistant(message, time);
+      read_assistant(message);
     } else if (type == "attachment") {
       std::string text = attached_text(member_of(line, "attachment"));
       if (string_of(member_of(line, "attachment"), "commandMode") == "prompt") {
-        add_user_turn(std::move(text), time);  // typed while the agent worked
+        add_user_turn(std::move(text));  // typed while the agent worked
       } else if (!text.empty()) {
-        const size_t note = add_note(std::move(text), time);
+        const size_t note = add_note(std::move(text));
         recording.turns[note].fixtures = fixtures_in(member_of(line, "attachment"));
       }
     }
@@ -151,11 +151,11 @@ class ClaudeCodeThread : public Recorder {
   }
 
   // Each line of a reply repeats its usage, and results of its first calls can stand between them.
-  void read_assistant(const Json& message, int64_t time) {
+  void read_assistant(const Json& message) {
     const std::string id(string_of(message, "id"));
     use_model("anthropic", string_of(message, "model"));
     const auto [found, is_new] = steps_.try_emplace(id);
-    if (is_new || id.empty()) found->second = add_step(time);
+    if (is_new || id.empty()) found->second = add_step(now_ms);
     const size_t step = found->second;
     // A compaction writes the steps that it keeps once more.
     recording.turns[step].inherited = !id.empty() && steps_before_boundary_.contains(id);
@@ -170,12 +170,11 @@ class ClaudeCodeThread : public Recorder {
   }
 
   void read_user(const Json& line, formats::Entry entry) {
-    const int64_t time = time_of(line, "timestamp");
     for (auto& [given, block, key] : entry.results) {
       const std::optional<Place> place = find_call(given.call_id);
       if (!place) continue;
       const Part& result =
-          set_result(*place, std::move(given.text), time, given.is_error || given.exit_code);
+          set_result(*place, std::move(given.text), given.is_error || given.exit_code);
       const bool is_preview = result.text.starts_with("<persisted-output>");
       if (!is_preview && result.tool != "REPL") continue;
       const std::string_view saved =
@@ -186,12 +185,9 @@ class ClaudeCodeThread : public Recorder {
     if (entry.text.empty()) return;
     const bool is_the_hosts =
         entry.text.starts_with("<task-notification>") || entry.text.starts_with("<local-command-");
-    if (is_the_hosts || !entry.results.empty() || member_of(line, "isMeta") == true) {
-      add_note(std::move(entry.text), time);
-      return;
-    }
-    rewind_to(string_of(line, "parentUuid"));
-    add_user_turn(std::move(entry.text), time);
+    const bool typed = !is_the_hosts && entry.results.empty() && member_of(line, "isMeta") != true;
+    if (typed) rewind_to(string_of(line, "parentUuid"));
+    add_user_turn(std::move(entry.text), typed);
   }
 
   // A prompt that follows an older line than the last was typed after a rewind.
@@ -208,50 +204,41 @@ class ClaudeCodeThread : public Recorder {
 };
 
 // Older releases write subagents into the same file.
-class ClaudeCodeReader final : public LogReader {
- public:
-  void read(const Json& line) override {
+void read_transcript(const NextRecord& next, const TakeRecording& take) {
+  std::map<std::string, ClaudeCodeThread> threads;
+  std::unordered_map<std::string, std::string> agent_of_line;
+  while (const std::optional<Json> line = next()) {
     std::string agent;
-    if (member_of(line, "isSidechain") == true) {
-      const std::string id(string_of(line, "uuid"));
-      const auto parent = agent_of_line_.find(std::string(string_of(line, "parentUuid")));
-      agent = string_of(line, "agentId");
-      if (agent.empty()) agent = parent == agent_of_line_.end() ? '+' + id : parent->second;
-      agent_of_line_[id] = agent;
+    if (member_of(*line, "isSidechain") == true) {
+      const std::string id(string_of(*line, "uuid"));
+      const auto parent = agent_of_line.find(std::string(string_of(*line, "parentUuid")));
+      agent = string_of(*line, "agentId");
+      if (agent.empty()) agent = parent == agent_of_line.end() ? '+' + id : parent->second;
+      agent_of_line[id] = agent;
     }
-    threads_[agent].read(line);
+    threads[agent].read(*line);
   }
-
-  void finish(const TakeRecording& take) override {
-    for (auto& [agent, thread] : threads_) {
-      Recording& recording = thread.recording;
-      if (!agent.empty()) text::append(recording.id, '/', agent);
-      recording.is_subagent = !agent.empty();
-      for (const Turn& turn : recording.turns) {
-        for (const Part& part : turn.message.parts) {
-          if (auto used = fixture_used_by(part))
-            recording.used_fixtures.push_back(std::move(*used));
-        }
+  for (auto& [agent, thread] : threads) {
+    Recording& recording = thread.recording;
+    if (!agent.empty()) text::append(recording.id, '/', agent);
+    recording.is_subagent = !agent.empty();
+    for (const Turn& turn : recording.turns) {
+      for (const Part& part : turn.message.parts) {
+        if (auto used = fixture_used_by(part)) recording.used_fixtures.push_back(std::move(*used));
       }
-      if (threads_.size() > 1) recording.has_subagents_elsewhere = false;
-      take(std::move(recording));
     }
+    if (threads.size() > 1) recording.has_subagents_elsewhere = false;
+    take(std::move(recording));
   }
+}
 
- private:
-  std::map<std::string, ClaudeCodeThread> threads_;
-  std::unordered_map<std::string, std::string> agent_of_line_;
-};
-
-std::unique_ptr<LogReader> reader_for(const Json& record) {
-  const bool fits = text::is_one_of(string_of(record, "type"), "user assistant") &&
-                    member_of(record, "message").is_object();
-  return fits ? std::make_unique<ClaudeCodeReader>() : nullptr;
+bool is_message(const Json& record) {
+  return text::is_one_of(string_of(record, "type"), "user assistant") &&
+         member_of(record, "message").is_object();
 }
 
 }  // namespace
 
-const Recordings kRecordings{
-    .places = project_folders, .reader_for = reader_for, .saved_outputs = "*/tool-results/*"};
+const Recordings kRecordings{project_folders, is_message, read_transcript, "*/tool-results/*"};
 
 }  // namespace ctxfold::hosts::claude_code

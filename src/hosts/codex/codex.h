@@ -9,8 +9,8 @@ extern const Recordings kRecordings;
 
 std::filesystem::path home();
 
-// For a rollout, or bare items of the Responses API.
-std::unique_ptr<LogReader> reader();
+// Bare items of the Responses API.
+Recording read_items(std::span<const Json> items);
 
 // The records of another thread that a fork starts with: those whose ordinal is below `end`.
 struct Base {

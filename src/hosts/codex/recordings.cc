@@ -10,14 +10,14 @@
 namespace ctxfold::hosts::codex {
 namespace {
 
-class CodexReader final : public ConversationReader {
+class CodexReader : public Recorder {
  public:
-  CodexReader() : ConversationReader("messages") {}
+  CodexReader() : Recorder("messages") {}
 
-  void read(const Json& line) override {
+  void read(const Json& line) {
     const std::string_view type = string_of(line, "type");
     const Json& payload = member_of(line, "payload");
-    time_ = time_of(line, "timestamp");
+    now_ms = time_of(line, "timestamp");
     if (payload.is_null()) return read_item(line);  // early rollouts have no envelopes
     recording.format = "codex";
     recording.host = &kHost;
@@ -47,7 +47,7 @@ class CodexReader final : public ConversationReader {
  private:
   // A response's items come together, so the first after anything else starts a step.
   size_t step() {
-    if (!step_) unbilled_step_ = step_ = add_step(time_);
+    if (!step_) unbilled_step_ = step_ = add_step(now_ms);
     return *step_;
   }
 
@@ -74,7 +74,7 @@ class CodexReader final : public ConversationReader {
     if (!is_billed(usage) || std::exchange(last_usage_, numbers) == numbers) return;
     step_.reset();
     const std::optional<size_t> step = std::exchange(unbilled_step_, std::nullopt);
-    if (!step) return add_side_request(usage, time_);
+    if (!step) return add_side_request(usage);
     set_usage(*step, usage);
     // A fork gives new times to the lines that it copies.
     Turn& turn = recording.turns[*step];
@@ -94,16 +94,15 @@ class CodexReader final : public ConversationReader {
     if (entry.results.empty()) {
       read_words(
           std::move(entry.text),
-          entry.role != "user" || std::ranges::all_of(read_user_parts(item), &Part::injected));
+          entry.role == "user" && !std::ranges::all_of(read_user_parts(item), &Part::injected));
     }
     for (auto& [given, block, key] : entry.results) {
       if (const auto place = find_call(given.call_id)) read_result(*place, std::move(given.text));
     }
   }
 
-  void read_words(std::string words, bool is_note) {
-    const size_t number =
-        is_note ? add_note(std::move(words), time_) : add_user_turn(std::move(words), time_);
+  void read_words(std::string words, bool typed) {
+    const size_t number = add_user_turn(std::move(words), typed);
     Turn& turn = recording.turns[number];
     std::string_view rest = turn.message.parts[0].text;
     if (!text::consume(rest, "# AGENTS.md instructions for ")) return;
@@ -113,7 +112,7 @@ class CodexReader final : public ConversationReader {
   }
 
   void read_result(Place place, std::string output) {
-    Part& result = set_result(place, std::move(output), time_);
+    Part& result = set_result(place, std::move(output));
     take_header(result);
     origin(place).is_left_alone_unless_saved = is_unknown_script(result);
     if (result.text.starts_with(R"({"output":)")) {  // the shell's form before the header
@@ -132,7 +131,7 @@ class CodexReader final : public ConversationReader {
     std::vector<size_t> kept = context();
     std::erase_if(kept, [&](size_t turn) { return !history.empty() || !is_user_turn(turn); });
     set_context(std::move(kept));
-    if (history.empty()) add_note(std::string(string_of(payload, "message")), time_);
+    if (history.empty()) add_note(std::string(string_of(payload, "message")));
     const size_t first = recording.turns.size();
     for (const Json& item : history) read_item(item);
     for (Turn& turn : std::span(recording.turns).subspan(first)) turn.inherited = true;
@@ -154,22 +153,23 @@ class CodexReader final : public ConversationReader {
   std::optional<size_t> step_;
   std::optional<size_t> unbilled_step_;  // its usage can come after its results
   std::string provider_, last_usage_;
-  int64_t time_ = 0;
 };
 
 std::vector<std::filesystem::path> folders() {
   return {home() / "sessions", home() / "archived_sessions"};
 }
 
-std::unique_ptr<LogReader> reader_for(const Json& record) {
-  const bool fits =
-      string_of(record, "type") == "response_item" || formats::has_response_items({&record, 1});
-  return fits ? reader() : nullptr;
+bool is_item(const Json& record) {
+  return string_of(record, "type") == "response_item" || formats::has_response_items({&record, 1});
 }
 
 }  // namespace
 
-std::unique_ptr<LogReader> reader() { return std::make_unique<CodexReader>(); }
+Recording read_items(std::span<const Json> items) {
+  CodexReader reader;
+  for (const Json& item : items) reader.read(item);
+  return std::move(reader.recording);
+}
 
 std::optional<Base> base_of(const Json& first_record) {
   const Json& base = member_of(member_of(first_record, "payload"), "history_base");
@@ -177,6 +177,6 @@ std::optional<Base> base_of(const Json& first_record) {
   return Base{std::string(string_of(base, "thread_id")), count_of(base, "end_ordinal_exclusive")};
 }
 
-const Recordings kRecordings{folders, reader_for};
+const Recordings kRecordings{folders, is_item, read_with<CodexReader>};
 
 }  // namespace ctxfold::hosts::codex

@@ -40,9 +40,7 @@ Token consume_string(std::string_view& code) {
 }
 
 std::vector<Token> tokens_of(std::string_view code) {
-  const auto is_in_name = [](char c) {
-    return text::is_lower(c) || text::is_upper(c) || text::is_digit(c) || c == '_' || c == '$';
-  };
+  const auto is_in_name = [](char c) { return text::is_word(c) || c == '$'; };
   std::vector<Token> tokens;
   while (!(code = text::trim_left(code)).empty()) {
     if (code.starts_with("//") || code.starts_with("/*")) {

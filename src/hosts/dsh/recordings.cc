@@ -17,14 +17,14 @@ Usage dsh_usage(const Json& data) {
           count_of(usage, "cacheWriteTokens"), count_of(usage, "outputTokens")};
 }
 
-class DshReader final : public ConversationReader {
+class DshReader : public Recorder {
  public:
-  DshReader() : ConversationReader("dsh") {}
+  DshReader() : Recorder("dsh") {}
 
-  void read(const Json& event) override {
+  void read(const Json& event) {
     const std::string_view type = string_of(event, "type");
     const Json& data = member_of(event, "data");
-    const int64_t time = time_of(event, "time");
+    now_ms = time_of(event, "time");
     if (type == "session") {
       read_header(event);
     } else if (type == "session/end-seed" && member_of(data, "inherited") == true) {
@@ -37,11 +37,11 @@ class DshReader final : public ConversationReader {
     } else if (offers_own_tools(items_of(member_of(data, "header"), "tools"))) {
       recording.ran_with_ctxfold = true;
     } else if (type == "step/start") {
-      step_started_ = time;
+      step_started_ = now_ms;
     } else if (type == "compaction/summary" && !is_inherited(event)) {
-      add_side_request(dsh_usage(data), time);
+      add_side_request(dsh_usage(data));
     } else if (type == "tool/result" || type.ends_with("/message")) {
-      read_surface_event(event, type, data, time);
+      read_surface_event(event, type, data);
     }
   }
 
@@ -65,8 +65,7 @@ class DshReader final : public ConversationReader {
     return number_of(event, "seq").value_or(0) < inherited_events_;
   }
 
-  void read_surface_event(const Json& event, std::string_view type, const Json& data,
-                          int64_t time) {
+  void read_surface_event(const Json& event, std::string_view type, const Json& data) {
     const Json& operation = member_of(event, "surfaceOp");
     const bool replaces = string_of(operation, "op") == "replace";
     const Json& message = member_of(data, "message");
@@ -75,26 +74,25 @@ class DshReader final : public ConversationReader {
       // From format 4, the message is the result itself.
       const bool is_flat = string_of(message, "role") == "tool";
       for (const Json& result : is_flat ? std::span(&message, 1) : items_of(message, "content"))
-        node.turn = read_result(result, time, replaces);
+        node.turn = read_result(result, replaces);
     } else if (type == "user/message" || type == "assistant/message") {
-      node.turn = type == "user/message" ? read_user(data, time) : read_step(data, time);
+      node.turn = type == "user/message" ? read_user(data) : read_step(data);
       recording.turns[*node.turn].inherited = replaces || is_inherited(event);
     }
     replaces ? replace(operation, node) : surface_.push_back(node);
   }
 
-  size_t read_user(const Json& message, int64_t time) {
-    std::string text = text_in(member_of(message, "content"));
+  size_t read_user(const Json& message) {
     const std::string_view source = string_of(member_of(message, "source"), "kind");
-    return !source.empty() && source != "user" ? add_note(std::move(text), time)
-                                               : add_user_turn(std::move(text), time);
+    return add_user_turn(text_in(member_of(message, "content")),
+                         source.empty() || source == "user");
   }
 
-  size_t read_step(const Json& data, int64_t time) {
+  size_t read_step(const Json& data) {
     const Json& message = member_of(data, "message");
     const Json& source = member_of(message, "source");
     use_model(string_of(source, "provider"), string_of(source, "model"));
-    const size_t turn = add_step(step_started_ > 0 ? step_started_ : time, time, dsh_usage(data));
+    const size_t turn = add_step(step_started_ > 0 ? step_started_ : now_ms, dsh_usage(data));
     // A provider's signatures are kept beside the message, in the order of its blocks.
     const std::span<const Json> beside = items_of(member_of(source, "replayState"), "blocks");
     for (size_t index = 0; const Json& block : items_of(message, "content")) {
@@ -104,7 +102,7 @@ class DshReader final : public ConversationReader {
     return turn;
   }
 
-  std::optional<size_t> read_result(const Json& given, int64_t time, bool replaces) {
+  std::optional<size_t> read_result(const Json& given, bool replaces) {
     const std::optional<Place> place = find_call(string_of(given, "toolCallId"));
     if (!place) return std::nullopt;
     std::string output = text_in(member_of(given, "content"));
@@ -113,7 +111,7 @@ class DshReader final : public ConversationReader {
       return place->turn;
     }
     origin(*place).cut = find_spill_note(output) < output.size();
-    set_result(*place, std::move(output), time, member_of(given, "isError") == true);
+    set_result(*place, std::move(output), member_of(given, "isError") == true);
     return place->turn;
   }
 
@@ -148,13 +146,12 @@ class DshReader final : public ConversationReader {
 
 std::vector<std::filesystem::path> folders() { return {home() / "sessions"}; }
 
-std::unique_ptr<LogReader> reader_for(const Json& record) {
-  if (!text::is_one_of(string_of(record, "type"), "user/message assistant/message")) return nullptr;
-  return std::make_unique<DshReader>();
+bool is_message(const Json& record) {
+  return text::is_one_of(string_of(record, "type"), "user/message assistant/message");
 }
 
 }  // namespace
 
-const Recordings kRecordings{folders, reader_for};
+const Recordings kRecordings{folders, is_message, read_with<DshReader>};
 
 }  // namespace ctxfold::hosts::dsh

@@ -18,11 +18,11 @@ Usage pi_usage(const Json& holder) {
           count_of(usage, "output"), count_of(usage, "cacheWrite1h")};
 }
 
-class PiReader final : public ConversationReader {
+class PiReader : public Recorder {
  public:
-  PiReader() : ConversationReader("pi") {}
+  PiReader() : Recorder("pi") {}
 
-  void read(const Json& entry) override {
+  void read(const Json& entry) {
     const std::string_view type = string_of(entry, "type");
     if (type == "session") {
       recording.id = string_of(entry, "id");
@@ -40,7 +40,8 @@ class PiReader final : public ConversationReader {
     if (const std::string_view id = string_of(entry, "id"); !id.empty())
       numbers_[std::string(id)] = nodes_.size() - 1;
     if (parent != last) follow_path();
-    read_entry(type, entry, time_of(entry, "timestamp"));
+    now_ms = time_of(entry, "timestamp");
+    read_entry(type, entry);
   }
 
  private:
@@ -57,39 +58,33 @@ class PiReader final : public ConversationReader {
     return found == numbers_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  void read_entry(std::string_view type, const Json& entry, int64_t time) {
+  void read_entry(std::string_view type, const Json& entry) {
     Node& node = nodes_.back();
-    if (type == "message") return read_message(member_of(entry, "message"), time);
+    if (type == "message") return read_message(member_of(entry, "message"));
     if (type == "session_info") recording.title = string_of(entry, "name");
     if (type == "context_edit") read_edit(entry);
-    if (type == "custom_message") node.turn = add_note(text_in(member_of(entry, "content")), time);
+    if (type == "custom_message") node.turn = add_note(text_in(member_of(entry, "content")));
     if (type == "compaction" || type == "branch_summary")
-      node.turn = add_note(std::string(string_of(entry, "summary")), time);
+      node.turn = add_note(std::string(string_of(entry, "summary")));
     if (type == "compaction") {
       node.first_kept = find(string_of(entry, "firstKeptEntryId")).value_or(nodes_.size() - 1);
       follow_path();
     }
     if (type == "usage") read_model(entry);
-    add_side_request(pi_usage(entry), time);
+    add_side_request(pi_usage(entry));
   }
 
-  void read_message(const Json& message, int64_t time) {
+  void read_message(const Json& message) {
     const std::string_view role = string_of(message, "role");
-    const Json& content = member_of(message, "content");
     std::optional<size_t>& turn = nodes_.back().turn;
     if (offers_own_tools(items_of(message, "toolsAdded"))) recording.ran_with_ctxfold = true;
-    if (role == "assistant") {
-      read_step(message, time);
-    } else if (role == "toolResult") {
-      read_result(message, time);
-    } else if (role == "user") {
-      turn = add_user_turn(text_in(content), time);
-    } else if (role == "custom" || role == "hookMessage") {
-      turn = add_note(text_in(content), time);
-    } else if (role == "bashExecution" && member_of(message, "excludeFromContext") != true) {
-      turn = add_note(
-          text::concat(string_of(message, "command"), '\n', string_of(message, "output")), time);
-    }
+    if (role == "assistant") read_step(message);
+    if (role == "toolResult") read_result(message);
+    if (text::is_one_of(role, "user custom hookMessage"))
+      turn = add_user_turn(text_in(member_of(message, "content")), role == "user");
+    if (role == "bashExecution" && member_of(message, "excludeFromContext") != true)
+      turn =
+          add_note(text::concat(string_of(message, "command"), '\n', string_of(message, "output")));
   }
 
   // Notes the model that a record names, and what each kind of token cost there.
@@ -106,23 +101,23 @@ class PiReader final : public ConversationReader {
              dollars_of(cost, "cacheWrite"));
   }
 
-  void read_step(const Json& message, int64_t ended) {
+  void read_step(const Json& message) {
     read_model(message);
     // A reply that broke off is paid for, but never sent again.
     if (text::is_one_of(string_of(message, "stopReason"), "error aborted"))
-      return add_side_request(pi_usage(message), ended);
+      return add_side_request(pi_usage(message));
     const int64_t started = time_of(message, "timestamp");
-    const size_t turn = add_step(started > 0 ? started : ended, ended, pi_usage(message));
+    const size_t turn = add_step(started > 0 ? started : now_ms, pi_usage(message));
     nodes_.back().turn = turn;
     for (const Json& block : items_of(message, "content")) add_block(turn, block);
   }
 
-  void read_result(const Json& message, int64_t time) {
-    add_side_request(pi_usage(message), time);  // of a tool that asked a model
+  void read_result(const Json& message) {
+    add_side_request(pi_usage(message));  // of a tool that asked a model
     const std::optional<Place> place = find_call(string_of(message, "toolCallId"));
     if (!place) return;
     nodes_.back().result = place;
-    set_result(*place, text_in(member_of(message, "content")), time,
+    set_result(*place, text_in(member_of(message, "content")),
                member_of(message, "isError") == true);
     const Json& details = member_of(message, "details");
     const std::string_view saved = string_of(details, "fullOutputPath");
@@ -172,15 +167,12 @@ std::vector<std::filesystem::path> folders() {
                       chosen.empty() ? (home() / "sessions").string() : chosen)};
 }
 
-std::unique_ptr<LogReader> reader_for(const Json& record) {
-  if (string_of(record, "type") != "message" || !member_of(record, "message").is_object())
-    return nullptr;
-  return std::make_unique<PiReader>();
+bool is_message(const Json& record) {
+  return string_of(record, "type") == "message" && member_of(record, "message").is_object();
 }
 
 }  // namespace
 
-const Recordings kRecordings{
-    .places = folders, .reader_for = reader_for, .saved_outputs = "*/pi-bash-*.log"};
+const Recordings kRecordings{folders, is_message, read_with<PiReader>, "*/pi-bash-*.log"};
 
 }  // namespace ctxfold::hosts::pi

@@ -18,23 +18,15 @@ namespace {
 
 namespace json = boost::json;
 using formats::items_of, formats::Json, formats::member_of, formats::string_of, formats::text_in;
-using hosts::has_member, hosts::LogReader, hosts::Recorder, hosts::TakeRecording;
+using hosts::has_member, hosts::NextRecord, hosts::ReadLog, hosts::TakeRecording;
 
 // Logs begin with settings and titles, but not with this many.
 constexpr size_t kLongestPreamble = 10'000;
 constexpr size_t kLongestTitle = 200;
 
-Recording read_response_items(std::span<const Json> items) {
-  const std::unique_ptr<LogReader> reader = hosts::codex::reader();
-  for (const Json& item : items) reader->read(item);
-  Recording recording;
-  reader->finish([&](Recording whole) { recording = std::move(whole); });
-  return recording;
-}
-
 Recording read_message_list(const json::array& list, std::string system) {
   const std::span<const Json> items(list.data(), list.size());
-  if (formats::has_response_items(items)) return read_response_items(items);
+  if (formats::has_response_items(items)) return hosts::codex::read_items(items);
   for (size_t index = 0; index < list.size(); ++index) {
     // Any other would be taken for the user, and its requests would go unpriced.
     const std::string_view role = string_of(list[index], "role");
@@ -42,22 +34,19 @@ Recording read_message_list(const json::array& list, std::string system) {
     throw Error(text::concat("messages[", index, "] has the role \"", text::abbreviate(role, 40),
                              "\", not system, developer, user, assistant, tool or function"));
   }
-  Recorder recorder("messages");
-  if (!system.empty()) recorder.add_note(std::move(system), 0);
+  hosts::Recorder recorder("messages");
+  if (!system.empty()) recorder.add_note(std::move(system));
   for (Message& message : formats::read_chat(list).messages)
     recorder.recording.turns.push_back({std::move(message)});
   return std::move(recorder.recording);
 }
 
 // A file with one message of such a list on each line.
-class MessageLines final : public LogReader {
- public:
-  void read(const Json& record) override { list_.push_back(record); }
-  void finish(const TakeRecording& take) override { take(read_message_list(list_, "")); }
-
- private:
-  json::array list_;
-};
+void read_message_lines(const NextRecord& next, const TakeRecording& take) {
+  json::array list;
+  while (const std::optional<Json> record = next()) list.push_back(*record);
+  take(read_message_list(list, ""));
+}
 
 // A record that is a whole conversation.
 std::optional<Recording> read_document(const Json& value) {
@@ -71,7 +60,7 @@ std::optional<Recording> read_document(const Json& value) {
     request =
         read_message_list(value.at("messages").get_array(), text_in(member_of(value, "system")));
   } else if (has_member(items_of(value, "input"), "role")) {
-    request = read_response_items(items_of(value, "input"));
+    request = hosts::codex::read_items(items_of(value, "input"));
   } else {
     return std::nullopt;
   }
@@ -82,13 +71,27 @@ std::optional<Recording> read_document(const Json& value) {
 }
 
 // Null unless only one kind of log has such a record.
-std::unique_ptr<LogReader> reader_for(const Json& record) {
+ReadLog reader_for(const Json& record) {
   for (const hosts::Host* host : hosts::all()) {
-    if (host->recordings == nullptr) continue;
-    if (std::unique_ptr<LogReader> reader = host->recordings->reader_for(record)) return reader;
+    if (host->recordings != nullptr && host->recordings->is_telling(record))
+      return host->recordings->read;
   }
-  if (!member_of(record, "role").is_null()) return std::make_unique<MessageLines>();
-  return nullptr;
+  return member_of(record, "role").is_null() ? nullptr : read_message_lines;
+}
+
+// `record` is the first, which `next` has given already.
+void read_log(std::optional<Json> record, const NextRecord& next, const TakeRecording& take) {
+  for (std::vector<Json> preamble; record && preamble.size() <= kLongestPreamble; record = next()) {
+    const ReadLog read = reader_for(preamble.emplace_back(std::move(*record)));
+    if (read == nullptr) continue;
+    auto unread = preamble.begin();
+    return read(
+        [&] { return unread == preamble.end() ? next() : std::optional(std::move(*unread++)); },
+        take);
+  }
+  throw NoConversation(
+      "it is not a conversation from OpenCode, Claude Code, Pi, Codex or dsh, nor a list of "
+      "messages");
 }
 
 // What the user first asked. Hosts put their own text in tags.
@@ -124,38 +127,24 @@ bool complete(Recording& recording) {
 }
 
 void read_recordings(const NextRecord& next, const TakeRecording& take) {
-  std::unique_ptr<LogReader> reader;
-  std::vector<Json> preamble;
-  size_t documents = 0;
   bool is_answered = false;
   const auto take_if_answered = [&](Recording recording) {
     if (!complete(recording)) return;
     is_answered = true;
     take(std::move(recording));
   };
-  while (std::optional<Json> record = next()) {
-    if (reader) {
-      reader->read(*record);
-    } else if (std::optional<Recording> document =
-                   preamble.empty() ? read_document(*record) : std::nullopt) {
-      ++documents;
-      record.reset();
-      take_if_answered(std::move(*document));
-    } else if (documents > 0) {
-      throw Error(text::concat("its record ", documents + 1, " is not a conversation"));
-    } else {
-      reader = reader_for(preamble.emplace_back(std::move(*record)));
-      if (!reader && preamble.size() > kLongestPreamble) break;
-      if (!reader) continue;
-      for (const Json& earlier : std::exchange(preamble, {})) reader->read(earlier);
+  for (size_t number = 1;; ++number) {
+    std::optional<Json> record = next();
+    std::optional<Recording> document = record ? read_document(*record) : std::nullopt;
+    if (!document) {
+      if (number > 1 && record)
+        throw Error(text::concat("its record ", number, " is not a conversation"));
+      if (number == 1) read_log(std::move(record), next, take_if_answered);
+      break;
     }
+    record.reset();
+    take_if_answered(std::move(*document));
   }
-  if (!reader && documents == 0) {
-    throw NoConversation(
-        "it is not a conversation from OpenCode, Claude Code, Pi, Codex or dsh, nor a list of "
-        "messages");
-  }
-  if (reader) reader->finish(take_if_answered);
   if (!is_answered) throw NoConversation("it holds no answer of a model");
 }
 

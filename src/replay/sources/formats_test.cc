@@ -4,7 +4,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "replay/settings.h"
+#include "replay/pricing.h"
 #include "replay/sources/records.h"
 #include "text/strings.h"
 

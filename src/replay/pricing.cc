@@ -1,13 +1,11 @@
-#include "replay/settings.h"
+#include "replay/pricing.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
-#include "ctxfold/archive.h"
 #include "models/counting.h"
-#include "models/meter.h"
 #include "models/terms.h"
 
 namespace ctxfold::replay {
@@ -15,8 +13,6 @@ namespace {
 
 constexpr size_t kAssumedContextLimit = 1'000'000;
 constexpr double kAssumedDollarsPerMillion = 3;  // for a recording with no model and no cost
-constexpr const char* kTrialOptions =
-    R"({"storage": {"kind": "memory"}, "debug": false, "keepCacheWarm": true})";
 
 enum TokenKind : size_t { kUncached, kRead, kWritten, kWrittenLong, kOutput, kKinds };
 // The tokens of each kind, and then the dollars for a million times as many.
@@ -75,31 +71,6 @@ double dollars_that_fit(const std::vector<RecordedCost>& costs, const models::Pr
 }
 
 }  // namespace
-
-std::unique_ptr<Engine> trial_engine(const Settings& settings, const std::string& directory,
-                                     std::string_view host) {
-  return std::make_unique<Engine>(Setup{.options = settings.options,
-                                        .worktree = directory,
-                                        .host = std::string(host),
-                                        .use_environment = settings.use_environment,
-                                        .overrides = kTrialOptions,
-                                        .guards_writes = hosts::find_host(host).guards_writes()});
-}
-
-std::map<std::string, report::Conversation> counted_conversations(const Setup& setup) {
-  Engine engine(setup);
-  std::map<std::string, report::Conversation> counted;
-  try {
-    Archive archive(engine);
-    for (const ConversationFigures& one : archive.conversations(""))
-      counted[one.id].figures = one.figures;
-    for (const RequestRecord& request : archive.requests(""))
-      counted[request.conversation].requests.push_back(request);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a replay needs no store
-  }
-  counted.erase("");
-  return counted;
-}
 
 Model with_recorded_prices(const RecordedModel& recorded) {
   std::vector<Equation> equations(recorded.costs.size());
