@@ -32,9 +32,9 @@ function outputOf({ output, metadata, content, isError }: ToolResult): Omit<Outp
 /** Changes `result` in place. A subtask that failed has none. */
 export async function foldResult(client: Client, given: ToolCall, result?: ToolResult) {
   if (!result) return;
-  const { tool, sessionID, callID, args } = given;
+  const { tool, sessionID, callID } = given;
   const conversation = client.conversation(sessionID);
-  const call = { callId: callID, tool, arguments: args as unknown };
+  const call = { callId: callID, tool, arguments: given.args as unknown };
   // In code mode, a script's MCP calls have its id and a number, and it computes with their results.
   const script = result.output === undefined ? /^(.+)\/\d+$/.exec(callID)?.[1] : undefined;
   if (script) return void conversation.callsOf(script).push(call);
