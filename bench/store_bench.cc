@@ -1,7 +1,6 @@
 // Originals into and out of a store on disk.
 #include <benchmark/benchmark.h>
 
-#include "store/packing.h"
 #include "store/retrieval.h"
 #include "store/store.h"
 #include "testing/samples.h"

@@ -3,8 +3,8 @@
 
 #include "fold/document.h"
 #include "fuzzer.h"
-#include "store/packing.h"
 #include "store/retrieval.h"
+#include "store/store.h"
 #include "testing/samples.h"
 #include "text/json_tree.h"
 #include "text/strings.h"

@@ -6,7 +6,6 @@
 #include "platform/folders.h"
 #include "platform/process.h"
 #include "serve/http/service.h"
-#include "serve/mcp.h"
 #include "serve/wire.h"
 #include "text/strings.h"
 

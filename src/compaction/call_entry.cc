@@ -1,10 +1,10 @@
-#include "compaction/call_entry.h"
-
+// What a record, and the text behind it, say of one call.
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <vector>
 
 #include "calls/paths.h"
+#include "compaction/folder.h"
 #include "text/instructions.h"
 #include "text/json.h"
 #include "text/lines.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "calls/paths.h"
-#include "compaction/call_entry.h"
 #include "text/digest.h"
 #include "text/instructions.h"
 #include "text/lines.h"

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config/load.h"
 #include "config/source.h"
 #include "platform/files.h"
 #include "platform/folders.h"

@@ -1,10 +1,8 @@
-#include "config/load.h"
-
 #include <algorithm>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/json/value.hpp>
 
-#include "config/policy.h"
+#include "config/source.h"
 #include "hosts/host.h"
 #include "platform/folders.h"
 #include "text/digest.h"
@@ -164,21 +162,6 @@ Options load_options(const Setup& setup) {
     if (fs::path real = fs::weakly_canonical(root, error); !error) root = std::move(real);
   }
   return options;
-}
-
-Description describe(const Options& options) {
-  const Storage& storage = options.storage;
-  return {
-      .enabled = options.enabled,
-      .fewest_bytes = options.debug.enabled ? 0 : fewest_foldable_bytes(options),
-      .exclude_providers = options.exclude_providers,
-      .storage = {storage.in_memory, storage.path.string(),
-                  std::min(storage.max_entries, storage.max_project_entries), storage.ttl.count(),
-                  storage.in_memory ? "" : storage.path.string() + "-sent"},
-      .proxy = options.proxy,
-      .config_files = options.files,
-      .warnings = options.warnings,
-      .mark_openings = {"[… ", "[ctxfold"}};
 }
 
 }  // namespace ctxfold::config

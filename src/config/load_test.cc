@@ -1,5 +1,3 @@
-#include "config/load.h"
-
 #include <gmock/gmock.h>
 
 #include <map>
@@ -259,8 +257,8 @@ TEST_F(Load, AProjectHasNoSayInHowAViewIsMade) {
     "toolPolicy": {"default": {"strength": "aggressive"}, "rules": [
       {"tools": ["*"], "action": "compress"}, {"id": "a", "tools": ["a"], "action": "preserve"}]}})");
   const Options o = load();
-  EXPECT_EQ(resolve_policy(o, {"a"}).rule->id, "a");
-  EXPECT_EQ(resolve_policy(o, {"bash"}).rule->id, "default");
+  EXPECT_EQ(policy_for(o, "a", {}).rule->id, "a");
+  EXPECT_EQ(policy_for(o, "bash", {}).rule->id, "default");
   EXPECT_THAT(o.warnings, ElementsAre(HasSubstr("ignores its maxLogLines, kompress.minWords, "
                                                 "toolPolicy.default.strength, toolPolicy.rules.")));
 }
@@ -269,7 +267,7 @@ TEST_F(Load, AProjectsThresholdOnlyAddsToTheUsers) {
   project_file(
       R"({"thresholdChars": 900, "thresholdTokens": 1, "minChars": 1, "minContextTokens": 1})");
   const Options o = load();
-  const Policy policy = resolve_policy(o, {"bash"});
+  const Policy policy = policy_for(o, "bash", {});
   EXPECT_THAT((std::vector{policy.minimum_chars, policy.minimum_tokens, o.proxy.min_message_chars,
                            o.proxy.min_context_tokens}),
               ElementsAre(900, 25, 2000, 10'000));

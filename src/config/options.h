@@ -111,4 +111,8 @@ struct Options {
   }
 };
 
+// The defaults, overlaid in turn by the user's file, the project's file, the environment and
+// `setup.options`. Throws an Error that names the source, the key and the allowed values.
+Options load_options(const Setup& setup);
+
 }  // namespace ctxfold::config

@@ -18,37 +18,35 @@ bool any_path_matches(const Globs& patterns, const std::vector<std::string>& pat
   });
 }
 
-bool matches(const Rule& rule, const CallFacts& call) {
-  return (rule.tools.empty() || text::any_glob_matches(rule.tools, call.tool)) &&
+bool matches(const Rule& rule, std::string_view tool, const calls::Call& call) {
+  return (rule.tools.empty() || text::any_glob_matches(rule.tools, tool)) &&
          (rule.commands.empty() ||
           (!call.command.empty() &&
            text::any_glob_matches(rule.commands, text::trim(call.command)))) &&
          (rule.paths.empty() || any_path_matches(rule.paths, call.paths));
 }
 
-bool is_skipped(const Options& options, const CallFacts& call) {
-  const auto names_tool = [&](const Globs* globs) {
-    return text::any_glob_matches(*globs, call.tool);
-  };
+bool is_skipped(const Options& options, std::string_view tool, const calls::Call& call) {
+  const auto names_tool = [&](const Globs* globs) { return text::any_glob_matches(*globs, tool); };
   const auto lists = {&options.skip_tools, &options.exclude_tools, &options.no_fold_tools,
                       &options.no_fold_patterns};
   return std::ranges::any_of(lists, names_tool) ||
          any_path_matches(options.no_fold_patterns, call.paths);
 }
 
-Policy find_rule(const Options& options, const CallFacts& call) {
+Policy find_rule(const Options& options, std::string_view tool, const calls::Call& call) {
   static const Rule recursion{.id = "own-tools", .preserve = true};
   static const Rule skipped{.id = "skip-list", .preserve = true};
   static const Rule context{.id = "ctx-tools", .preserve = true};
   static const Rule exact{.id = "exact-content", .preserve = true};
   // Written by or for a model: instructions, the user's answers, plans and subagents' reports.
   static const Rule directive{.id = "directive-content", .preserve = true};
-  if (calls::is_own_tool(call.tool)) return {&recursion};
+  if (calls::is_own_tool(tool)) return {&recursion};
   for (const Rule& rule : options.rules) {
-    if (matches(rule, call)) return {&rule, true};
+    if (matches(rule, tool, call)) return {&rule, true};
   }
-  if (is_skipped(options, call)) return {&skipped, true};
-  switch (calls::action_of(call.tool)) {
+  if (is_skipped(options, tool, call)) return {&skipped, true};
+  switch (calls::action_of(tool)) {
     case calls::Action::kShortened:
       return {&context, true};
     case calls::Action::kRead:
@@ -73,8 +71,8 @@ bool sets_minimum(const Options& options) {
 
 }  // namespace
 
-Policy resolve_policy(const Options& options, const CallFacts& call) {
-  Policy policy = find_rule(options, call);
+Policy policy_for(const Options& options, std::string_view tool, const calls::Call& call) {
+  Policy policy = find_rule(options, tool, call);
   const Rule& rule = *policy.rule;
   policy.strength =
       rule.strength.value_or(options.default_rule.strength.value_or(fold::Strength::kBalanced));
@@ -93,6 +91,14 @@ Policy resolve_policy(const Options& options, const CallFacts& call) {
   return policy;
 }
 
+void apply_rule(const Rule& rule, const calls::Call& call, store::Entry& entry) {
+  entry.rule = rule.id;
+  entry.ttl = rule.ttl;
+  entry.default_mode = rule.retrieve_mode;
+  entry.max_chars = rule.retrieve_max_chars.value_or(0);
+  entry.subject = call.subject;
+}
+
 size_t fewest_foldable_bytes(const Options& options) {
   const bool by_rule =
       std::ranges::any_of(options.rules, [](const Rule& rule) { return sets_minimum(rule); });
@@ -104,7 +110,7 @@ bool always_preserved(const Options& options, std::string_view tool) {
   const auto may_compress = [&](const Rule& rule) {
     return !rule.preserve && (rule.tools.empty() || text::any_glob_matches(rule.tools, tool));
   };
-  return find_rule(options, {.tool = tool}).rule->preserve &&
+  return find_rule(options, tool, {}).rule->preserve &&
          (calls::is_own_tool(tool) || std::ranges::none_of(options.rules, may_compress));
 }
 

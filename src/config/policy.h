@@ -10,12 +10,6 @@
 
 namespace ctxfold::config {
 
-struct CallFacts {
-  std::string_view tool;
-  std::string_view command;
-  std::vector<std::string> paths;
-};
-
 struct Policy {
   const Rule* rule;  // lives as long as the options
   // The user chose this rule. Theirs hold for good; a built-in one only as the output arrives.
@@ -29,10 +23,10 @@ struct Policy {
   bool any_saving = false;
 };
 
-Policy resolve_policy(const Options& options, const CallFacts& call);
-inline Policy policy_for(const Options& options, std::string_view tool, const calls::Call& call) {
-  return resolve_policy(options, {tool, call.command, call.paths});
-}
+Policy policy_for(const Options& options, std::string_view tool, const calls::Call& call);
+
+// Gives an entry what its call, and the rule for that, say of it.
+void apply_rule(const Rule& rule, const calls::Call& call, store::Entry& entry);
 
 // No rule would fold an output of fewer bytes, so an adapter need not ask.
 size_t fewest_foldable_bytes(const Options& options);

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "config/load.h"
-
 namespace ctxfold::config {
 namespace {
 
@@ -12,8 +10,9 @@ Options with_rules(const std::string& rules, const std::string& members = "") {
                        .use_environment = false});
 }
 
-std::string rule_for(const Options& options, const CallFacts& call) {
-  return resolve_policy(options, call).rule->id;
+std::string rule_for(const Options& options, std::string_view tool, const std::string& command = "",
+                     const std::vector<std::string>& paths = {}) {
+  return policy_for(options, tool, {.command = command, .paths = paths}).rule->id;
 }
 
 TEST(Policy, RulesAreTriedInTheDocumentedOrder) {
@@ -37,7 +36,7 @@ TEST(Policy, RulesAreTriedInTheDocumentedOrder) {
       {"fs_read_file", "exact-content"},
       {"skill", "directive-content"},
       {"bash", "default"}};
-  for (const auto& [tool, id] : cases) EXPECT_EQ(rule_for(options, {tool}), id) << tool;
+  for (const auto& [tool, id] : cases) EXPECT_EQ(rule_for(options, tool), id) << tool;
 }
 
 TEST(Policy, ARuleNeedsEachOfItsSelectorsToMatch) {
@@ -45,12 +44,12 @@ TEST(Policy, ARuleNeedsEachOfItsSelectorsToMatch) {
       R"({"id": "plans", "tools": ["bash"], "commands": ["terraform *"], "action": "preserve"},
          {"id": "fixtures", "paths": ["test/*.json"], "action": "preserve"})",
       R"("noFoldForPatterns": ["*.yml"])");
-  EXPECT_EQ(rule_for(options, {"bash", " terraform plan"}), "plans");
-  EXPECT_EQ(rule_for(options, {"pwsh", "terraform plan"}), "default");
-  EXPECT_EQ(rule_for(options, {"bash", "make"}), "default");
-  EXPECT_EQ(rule_for(options, {"bash", "cat", {"/w/a.c", "/w/test/a.json"}}), "fixtures");
-  EXPECT_EQ(rule_for(options, {"bash", "cat", {"/w/latest/a.json"}}), "default");
-  EXPECT_EQ(rule_for(options, {"grep", "", {"/w/ci.yml"}}), "skip-list");
+  EXPECT_EQ(rule_for(options, "bash", " terraform plan"), "plans");
+  EXPECT_EQ(rule_for(options, "pwsh", "terraform plan"), "default");
+  EXPECT_EQ(rule_for(options, "bash", "make"), "default");
+  EXPECT_EQ(rule_for(options, "bash", "cat", {"/w/a.c", "/w/test/a.json"}), "fixtures");
+  EXPECT_EQ(rule_for(options, "bash", "cat", {"/w/latest/a.json"}), "default");
+  EXPECT_EQ(rule_for(options, "grep", "", {"/w/ci.yml"}), "skip-list");
 }
 
 TEST(Policy, MinimumsFallBackToTheGlobalOnesAndThenToTheProfile) {
@@ -58,7 +57,7 @@ TEST(Policy, MinimumsFallBackToTheGlobalOnesAndThenToTheProfile) {
       R"({"tools": ["a"], "action": "compress", "minimum": {"tokens": 7}, "strength": "aggressive"},
          {"tools": ["b"], "action": "compress", "minimum": "always"})";
   const auto minimums = [](const Options& options, const char* tool) {
-    const Policy policy = resolve_policy(options, {tool});
+    const Policy policy = policy_for(options, tool, {});
     return std::vector{policy.minimum_tokens, policy.minimum_chars, policy.floor_chars};
   };
   using Sizes = std::vector<size_t>;
@@ -68,8 +67,8 @@ TEST(Policy, MinimumsFallBackToTheGlobalOnesAndThenToTheProfile) {
   EXPECT_EQ(minimums(options, "a"), (Sizes{7, 900, 5000}));
   EXPECT_EQ(minimums(options, "b"), (Sizes{0, 0, 0}));
   EXPECT_LT(fewest_foldable_bytes(options), 5000U);
-  EXPECT_EQ(resolve_policy(options, {"a"}).strength, fold::Strength::kAggressive);
-  EXPECT_EQ(resolve_policy(options, {"b"}).strength, fold::Strength::kBalanced);
+  EXPECT_EQ(policy_for(options, "a", {}).strength, fold::Strength::kAggressive);
+  EXPECT_EQ(policy_for(options, "b", {}).strength, fold::Strength::kBalanced);
 }
 
 TEST(Policy, AnAdapterMaySkipOnlyToolsThatNoRuleCouldFold) {

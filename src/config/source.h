@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "config/options.h"
 #include "text/json.h"
 
 namespace ctxfold::config {
@@ -106,5 +107,11 @@ class Source {
  private:
   std::vector<std::string>* ignored_;
 };
+
+// Lays one source's options over `options`. Its rules go before the ones already there; any other
+// list replaces the earlier one. Throws Error for an unknown key or a value that is not allowed.
+// `ignored` is given for a project's file, and gets the keys that such a file may not set so.
+void apply_layer(const text::Json& layer, const std::filesystem::path& worktree, Options& options,
+                 std::vector<std::string>* ignored);
 
 }  // namespace ctxfold::config

@@ -1,8 +1,7 @@
-// What the engine notes of its own work: the decision cache, telemetry and debug traces.
+// What the engine notes of its own work: telemetry and debug traces.
 #include <gmock/gmock.h>
 
 #include "ctxfold/ctxfold.h"
-#include "engine/arrival/decision_cache.h"
 #include "platform/files.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
@@ -13,36 +12,9 @@
 namespace ctxfold::engine {
 namespace {
 
-using namespace std::chrono_literals;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-fold::Outcome view_of(size_t bytes) {
-  return {.reason = "folded", .body = std::string(bytes, 'x')};
-}
-
-TEST(DecisionCache, DropsTheLeastRecentlyUsedPastEitherCap) {
-  for (const auto& [count, bytes] : {std::pair{512, 1}, {8, 250'000}}) {
-    DecisionCache cache;
-    for (int i = 0; i < count; ++i) cache.add(std::to_string(i), view_of(bytes), {});
-    ASSERT_TRUE(cache.find("0", {}));
-    cache.add("one more", view_of(1), {});
-    EXPECT_FALSE(cache.find("1", {}));
-    for (const char* key : {"0", "2", "one more"}) EXPECT_TRUE(cache.find(key, {}));
-  }
-}
-
-TEST(DecisionCache, KeepsNothingOldLargeOrOwedToAFailure) {
-  DecisionCache cache;
-  cache.add("large", view_of(250'001), {});
-  cache.add("error", {.reason = "strategy_error"}, {});
-  cache.add("open", {.reason = "circuit_open"}, {});
-  for (const char* key : {"large", "error", "open"}) EXPECT_FALSE(cache.find(key, {}));
-  cache.add("skip", {.reason = "small_saving"}, {});
-  EXPECT_TRUE(cache.find("skip", DecisionCache::Time(29min)));
-  EXPECT_FALSE(cache.find("skip", DecisionCache::Time(30min)));
-}
 
 class Bookkeeping : public ::testing::Test {
  protected:
@@ -56,21 +28,14 @@ class Bookkeeping : public ::testing::Test {
                            .user_request = "why hushhush"};
 };
 
-TEST_F(Bookkeeping, ADecisionIsReusedOnlyForTheSameInputAndStillStoresTheOriginal) {
-  Engine engine(scratch_.setup(R"("debug": true, "debugLevel": "trace")"));
-  const auto reuses = [&](const ToolOutput& output) {
-    return text::contains(engine.fold(output).trace, R"("reusedDecision":true)");
-  };
+TEST_F(Bookkeeping, TheSameOutputGetsTheSameViewAndIsStoredAgain) {
+  Engine engine(scratch_.setup());
   const Folded first = engine.fold(output_);
   engine.forget("a");
-  std::vector<ToolOutput> others(4, output_);
-  others[0].conversation = "b";
-  others[1].user_request = "another question";
-  others[2].strength = "aggressive";
-  others[3].exit_code = 1;
-  EXPECT_TRUE(reuses(others[0]));
+  ToolOutput again = output_;
+  again.conversation = "b";
+  EXPECT_EQ(engine.fold(again).view, first.view);
   EXPECT_TRUE(engine.retrieve({.hash = first.hash, .conversation = "b"}).found);
-  for (size_t i = 1; i < others.size(); ++i) EXPECT_FALSE(reuses(others[i])) << i;
 }
 
 TEST_F(Bookkeeping, NetSavingsAreLessRetrievalsAndMayBeNegative) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 
 #include "config/policy.h"
@@ -15,6 +16,7 @@
 namespace ctxfold {
 namespace {
 
+using engine::Activity;
 using engine::ignoring_failure;
 using store::Store;
 
@@ -23,7 +25,12 @@ auto measured(engine::State& state, const std::string& conversation, auto work) 
   const auto start = std::chrono::steady_clock::now();
   try {
     auto result = work();
-    state.telemetry.timed(conversation, std::chrono::steady_clock::now() - start);
+    const std::chrono::nanoseconds latency = std::chrono::steady_clock::now() - start;
+    state.telemetry.note(conversation, [&](Activity& activity) {
+      ++activity.calls;
+      activity.total_latency += latency;
+      activity.max_latency = std::max(activity.max_latency, latency);
+    });
     return result;
   } catch (...) {
     state.telemetry.add(conversation, {.errors = 1});
@@ -65,7 +72,8 @@ Folded Engine::fold(const ToolOutput& output) {
 
 void Engine::count_skipped(const std::string& conversation, std::string_view reason,
                            size_t outputs) {
-  state_->telemetry.skipped(conversation, reason, outputs);
+  state_->telemetry.note(
+      conversation, [&](Activity& activity) { activity.skipped[std::string(reason)] += outputs; });
 }
 
 Plan Engine::plan(History history) {

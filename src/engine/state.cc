@@ -1,11 +1,10 @@
 #include "engine/state.h"
 
+#include <algorithm>
 #include <filesystem>
 
-#include "config/load.h"
 #include "config/policy.h"
 #include "engine/compaction/records.h"
-#include "engine/conversations/originals.h"
 #include "engine/tools/tools.h"
 #include "store/retrieval.h"
 #include "text/digest.h"
@@ -22,12 +21,23 @@ Setup with_absolute_worktree(Setup setup) {
   return setup;
 }
 
-Description describe_with(const std::vector<ToolDefinition>& tools,
-                          const config::Options& options) {
-  Description description = config::describe(options);
+Description describe(const config::Options& options, const std::vector<ToolDefinition>& tools) {
+  size_t definition_tokens = 0;
   for (const auto& [name, purpose, parameters] : tools)
-    description.definition_tokens += text::estimate_tokens(text::concat(name, purpose, parameters));
-  return description;
+    definition_tokens += text::estimate_tokens(text::concat(name, purpose, parameters));
+  const config::Storage& storage = options.storage;
+  return {
+      .enabled = options.enabled,
+      .fewest_bytes = options.debug.enabled ? 0 : fewest_foldable_bytes(options),
+      .exclude_providers = options.exclude_providers,
+      .definition_tokens = definition_tokens,
+      .storage = {storage.in_memory, storage.path.string(),
+                  std::min(storage.max_entries, storage.max_project_entries), storage.ttl.count(),
+                  storage.in_memory ? "" : storage.path.string() + "-sent"},
+      .proxy = options.proxy,
+      .config_files = options.files,
+      .warnings = options.warnings,
+      .mark_openings = {"[… ", "[ctxfold"}};
 }
 
 }  // namespace
@@ -47,7 +57,7 @@ State::State(const Setup& given)
     : setup(with_absolute_worktree(given)),
       options(config::load_options(setup)),
       tools(tool_definitions(options)),
-      description(describe_with(tools, options)) {}
+      description(describe(options, tools)) {}
 
 models::Terms State::terms_of(Model model, const models::Observed& observed) const {
   if (model.id.empty()) model.id = observed.last_writer;
@@ -77,7 +87,7 @@ Retrieved State::retrieve(const Retrieval& retrieval) {
   }
   if (lookup.status != Lookup::Status::kFound) {
     conversations.visit(conversation, [&](Conversation& known) {
-      text::assign(lookup, recover_original(*this, conversation, known.transcript(), hash));
+      text::assign(lookup, known.recover_original(hash));
     });
   }
   if (lookup.status != Lookup::Status::kFound && failure) std::rethrow_exception(failure);
@@ -86,9 +96,14 @@ Retrieved State::retrieve(const Retrieval& retrieval) {
   add_earlier_parts(*this, retrieval.conversation, lookup);
   Retrieved found{true, store::read_part(retrieval, lookup.entry, lookup.original),
                   lookup.entry.tool};
-  telemetry.retrieved(conversation, lookup.entry.tool, lookup.entry.strategy,
-                      store::retrieval_mode(retrieval, lookup.entry),
-                      text::estimate_tokens(found.text));
+  const std::string mode = store::retrieval_mode(retrieval, lookup.entry);
+  const size_t tokens = text::estimate_tokens(found.text);
+  telemetry.add(conversation, {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)},
+                lookup.entry.tool, lookup.entry.strategy);
+  telemetry.note(conversation, [&](Activity& activity) {
+    activity.retrieved_tokens[mode] += tokens;
+    activity.full_retrievals += mode == "full" ? 1 : 0;
+  });
   return found;
 }
 

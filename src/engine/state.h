@@ -5,11 +5,10 @@
 
 #include "config/options.h"
 #include "ctxfold/ctxfold.h"
-#include "engine/arrival/decision_cache.h"
 #include "engine/conversations/conversations.h"
-#include "engine/conversations/registry.h"
 #include "engine/store_handle.h"
 #include "engine/telemetry/telemetry.h"
+#include "fold/pipeline.h"
 #include "models/terms.h"
 
 namespace ctxfold::engine {
@@ -29,9 +28,8 @@ struct State {
   const std::vector<ToolDefinition> tools;
   const Description description;
   StoreHandle store{options.storage};
-  Telemetry telemetry{store, setup.host, description.definition_tokens};
+  Telemetry telemetry{store, setup.host};
   fold::Pipeline pipeline;
-  DecisionCache decisions;
   Registry registry{options.history.registry_path};
   Conversations conversations{*this};
 };

@@ -1,5 +1,4 @@
-#include "serve/mcp.h"
-
+// A Model Context Protocol server: JSON-RPC, one message a line.
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -7,7 +6,6 @@
 #include "formats/json_spans.h"
 #include "serve/line_stream.h"
 #include "serve/wire.h"
-#include "text/digest.h"
 #include "text/json.h"
 #include "text/strings.h"
 #include "text/utf8.h"
@@ -60,12 +58,9 @@ constexpr const char* kConversation = "mcp";
 
 // The marker may come from `ctxfold compress` or from a host, so any original of this user will do.
 bool adopt_original(Engine& engine, const json::value& arguments) {
-  std::string_view given = string_of(arguments, "hash");
-  if (text::is_blank(given)) given = string_of(arguments, "id");
-  given = text::trim(given);
-  if (given.ends_with(']')) given.remove_suffix(1);
-  const std::string hash = text::lowercase(text::last_bytes(given, text::kDigestLength));
-  return text::is_digest(hash) && Archive(engine).share(hash, kConversation);
+  const std::string_view hash = string_of(arguments, "hash");
+  return Archive(engine).share(text::is_blank(hash) ? string_of(arguments, "id") : hash,
+                               kConversation);
 }
 
 json::array list_mcp_tools(const Engine& engine) {

@@ -2,8 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "ctxfold/ctxfold.h"
-#include "serve/http/guard.h"
-#include "serve/http/traffic.h"
+#include "serve/http/service.h"
 
 namespace ctxfold::serve {
 namespace {

@@ -56,5 +56,7 @@ class WireSession {
 
 // Answers an adapter's frames from standard input on standard output, until either is closed.
 void serve_stdio();
+// Likewise for a Model Context Protocol client. Throws Error for invalid configuration.
+void serve_mcp(const Setup& setup);
 
 }  // namespace ctxfold::serve

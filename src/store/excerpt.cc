@@ -99,20 +99,7 @@ class Reader {
         std::min(request_.context_lines.value_or(kDefaultContextLines), lines_.size());
     const size_t wanted = std::min(matches.size(), request_.max_matches.value_or(kDefaultMatches));
     if (is_record()) return list_by_section(matches, wanted, context);
-    size_t next = 0;
-    size_t shown = 0;
-    for (; shown < wanted; ++shown) {
-      const size_t match = matches[shown];
-      const size_t end = std::min(lines_.size(), match + context + 1);
-      if (match >= next) {
-        const size_t begin = std::max(next, match - std::min(match, context));
-        const bool fits = add_matched({begin, match + 1}, begin > next && next > 0);
-        if (!fits && shown == 0) shown += add_alone(match) ? 1 : 0;
-        if (!fits) break;
-        next = match + 1;
-      }
-      while (next < end && add_matched({next, next + 1}, false)) ++next;
-    }
+    const size_t shown = add_matches(std::span(matches).first(wanted), {0, lines_.size()}, context);
     const std::string rest = shown < matches.size() ? text::concat("[The next match is on line ",
                                                                    number(matches[shown]), ".]")
                                                     : "";
@@ -150,15 +137,8 @@ class Reader {
       if (!reply_.add(
               text::concat('[', section->title, "; lines ", first_and_last(range), more, ']')))
         break;
-      size_t next = range.begin + 1;
-      for (const size_t match : own.first(std::min(own.size(), kMatchesInSection))) {
-        const size_t begin = std::max(next, match - std::min(match, context));
-        const size_t end = std::max(begin, std::min(range.end, match + context + 1));
-        if (!add_matched({begin, end}, begin > next && next > range.begin + 1) && !add_alone(match))
-          break;
-        next = end;
-        ++shown;
-      }
+      shown += add_matches(own.first(std::min(own.size(), kMatchesInSection)),
+                           {range.begin + 1, range.end}, context);
       matches = matches.first(matches.size() - own.size());
     }
     const std::string rest =
@@ -202,13 +182,30 @@ class Reader {
     return numbers_itself ? std::string(shown) : text::concat(number(line), ": ", shown);
   }
 
+  // Adds matches with their context among the lines `within`, and says how many had room.
+  size_t add_matches(std::span<const size_t> matches, text::LineRange within, size_t context) {
+    size_t next = within.begin;
+    for (size_t shown = 0; shown < matches.size(); ++shown) {
+      const size_t match = matches[shown];
+      if (match >= next) {
+        const size_t begin = std::max(next, match - std::min(match, context));
+        if (!add_matched({begin, match + 1}, begin > next && next > within.begin))
+          return shown == 0 && add_alone(match) ? 1 : shown;
+        next = match + 1;
+      }
+      const size_t end = std::min(within.end, match + context + 1);
+      while (next < end && add_matched({next, next + 1}, false)) ++next;
+    }
+    return matches.size();
+  }
+
   // Adds all of the lines or none, so that context never takes the room of its match.
   bool add_matched(text::LineRange range, bool after_break) {
     std::string rows = after_break ? "\n--" : "";
     for (size_t line = range.begin; line < range.end; ++line)
       text::append(rows, '\n',
                    numbered(line, around_match(lines_[line], request_.query, kWidestMatch)));
-    return rows.empty() || reply_.add(rows.substr(1));
+    return reply_.add(rows.substr(1));
   }
 
   bool add_alone(size_t match) {

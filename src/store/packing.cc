@@ -1,11 +1,9 @@
-#include "store/packing.h"
-
 #include <zstd.h>
 
 #include <atomic>
 #include <memory>
 
-#include "ctxfold/ctxfold.h"
+#include "store/store.h"
 
 namespace ctxfold::store {
 namespace {

@@ -1,10 +1,8 @@
-#include "store/schema.h"
-
+// The store's tables. docs/store-format.md describes them.
 #include <boost/locale/encoding_utf.hpp>
 #include <cstring>
 
 #include "platform/files.h"
-#include "store/packing.h"
 #include "store/store.h"
 #include "text/digest.h"
 #include "text/strings.h"
@@ -227,7 +225,7 @@ void restrict_side_files(const Database& database) {
 
 }  // namespace
 
-void prepare_database(Database& database, int64_t now) {
+void Store::prepare_database(Database& database, int64_t now) {
   // Closing must not write to a file that is refused, nor make a short run wait for the disk.
   sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   Found found = inspect(database);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/schema.h"
 #include "text/digest.h"
 #include "text/utf8.h"
 

@@ -15,7 +15,6 @@
 #include "ctxfold/archive.h"
 #include "platform/clock.h"
 #include "store/database.h"
-#include "store/packing.h"
 
 namespace ctxfold::store {
 
@@ -69,6 +68,14 @@ class StoreFull : public Error {
 
 // Of the folded turns that a record stands for. They are stored as text::Sections.
 inline constexpr std::string_view kRecordStrategy = "record";
+
+// One zstd frame with a checksum.
+std::string pack(std::string_view bytes);
+// Empty if the frame is damaged.
+std::optional<std::string> unpack(std::string_view frame);
+
+// Versions 1 and 2 are opencode-headroom's, which therefore refuses a migrated file.
+inline constexpr int64_t kSchemaVersion = 5;
 
 // Tells the model why an original is not there, and what to do.
 std::string explain_miss(std::string_view hash, Lookup::Status status);
@@ -167,6 +174,10 @@ class Store {
   // How often the host's transcript of an idle conversation is looked for.
   static constexpr int64_t kLookAgainMs = int64_t{24} * 3600 * 1000;
 
+  // Makes a fresh connection ready: creates the tables, or backs up and migrates an
+  // opencode-headroom database. Throws, without writing, for a newer schema or another program's
+  // database.
+  static void prepare_database(Database& database, int64_t now);
   int64_t usual_lifetime(std::string_view conversation);
   Lookup get_saved(std::optional<std::string_view> conversation, std::string_view hash);
   Lookup::Status why_missing(std::string_view hash);

@@ -5,8 +5,6 @@
 #include <random>
 
 #include "platform/files.h"
-#include "store/packing.h"
-#include "store/schema.h"
 #include "testing/scratch.h"
 #include "text/digest.h"
 #include "text/strings.h"

@@ -14,12 +14,6 @@ Folded fold_uncounted(State& state, const ToolOutput& output);
 // Whether a result of this call would stay as it is, whatever its size.
 bool protects(const State& state, const ToolCall& call);
 
-// Reads a whole output from the files in which its host saved it, or returns the reason not to. The
-// tool must be trusted, and each file a regular one inside an allowed root, also when links are
-// followed or swapped meanwhile.
-std::string_view read_saved_output(const State& state, const ToolOutput& output,
-                                   std::string& whole);
-
 // Puts a view in place of each result that has yet to be folded, and lists those as replacements.
 Plan fold_arrivals(State& state, History& history, std::chrono::steady_clock::time_point deadline);
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "calls/arguments.h"
+#include "config/policy.h"
 #include "engine/arrival/arrival.h"
-#include "engine/conversations/originals.h"
 #include "text/digest.h"
 #include "text/tokens.h"
 

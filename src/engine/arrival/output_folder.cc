@@ -7,14 +7,14 @@
 #include "calls/protection.h"
 #include "calls/purpose.h"
 #include "calls/remarks.h"
+#include "config/policy.h"
 #include "engine/arrival/arrival.h"
 #include "engine/conversations/ledger.h"
-#include "engine/conversations/originals.h"
 #include "fold/log/line_kind.h"
 #include "models/counting.h"
 #include "platform/clock.h"
 #include "platform/files.h"
-#include "store/packing.h"
+#include "platform/folders.h"
 #include "text/digest.h"
 #include "text/instructions.h"
 #include "text/strings.h"
@@ -71,9 +71,7 @@ struct Job {
   bool is_cut = false;
   std::string cut_text;
   std::string saved_text;
-  std::string hash;
   std::string selection;
-  bool reused = false;
 
   bool failed() const { return output.is_error || output.exit_code.value_or(0) != 0; }
 
@@ -113,6 +111,31 @@ struct Job {
            !ledger.original_behind(output.call_id, output.text).empty();
   }
 
+  // Reads the whole output from the files in which its host saved it, or returns the reason not to.
+  // The tool must be trusted, and each file a regular one inside an allowed root, also when links
+  // are followed or swapped meanwhile.
+  std::string_view read_saved_output() {
+    if (!text::any_glob_matches(options.trusted_tools, output.tool)) return "source_denied";
+    const auto read = [&](const std::string& name, std::string& text) -> std::string_view {
+      const std::filesystem::path file = platform::resolve_path(name, state.setup.worktree);
+      for (const std::filesystem::path& root : options.allowed_roots) {
+        const auto error = platform::read_file_below(root, file, options.max_output_chars, text);
+        if (!error) return "";
+        if (error == std::errc::file_too_large) return "too_large";
+      }
+      return "source_denied";
+    };
+    if (!output.saved_file.empty()) return read(output.saved_file, saved_text);
+    for (const ToolOutput::Piece& piece : output.saved_parts) {
+      std::string text;
+      const std::string_view refusal = piece.file.empty() ? "" : read(piece.file, text);
+      if (!refusal.empty()) return refusal;
+      saved_text += piece.file.empty() ? piece.text : text;
+      if (saved_text.size() > kLargestOutput) return "too_large";
+    }
+    return "";
+  }
+
   std::string_view reason_to_skip() {
     if (!options.enabled || !options.keep_originals || state.setup.replay_only) return "disabled";
     if (!output.can_retrieve) return "cannot_retrieve";
@@ -129,8 +152,7 @@ struct Job {
       return "preserved";
     original = output.whole.empty() ? output.text : output.whole;
     if (!output.saved_file.empty() || !output.saved_parts.empty()) {
-      const std::string_view refusal = read_saved_output(state, output, saved_text);
-      if (!refusal.empty()) return refusal;
+      if (const std::string_view refusal = read_saved_output(); !refusal.empty()) return refusal;
       original = saved_text;
     }
     if (original.size() > kLargestOutput) return "too_large";
@@ -173,34 +195,16 @@ struct Job {
                                                   options.profile == config::Profile::kLegacy,
                                 .host_text = is_cut ? std::optional(sent) : std::nullopt,
                                 .host_cut = host.cut};
-    const auto run = [&] { return state.pipeline.fold(body, request, gate); };
-    if (hash.empty()) return run();
-
-    const auto now = std::chrono::steady_clock::now();
-    const std::string key = text::digest_of_fields(
-        {hash, words, call.command,
-         text::concat(static_cast<int>(policy.strength), failed(), gate.any_saving, gate.data_only,
-                      gate.allow_lossy, request.asked_for_less, ' ',
-                      static_cast<int>(request.purpose), ' ', is_cut ? text::digest(sent) : "", ' ',
-                      gate.host_tokens.value_or(0))});
-    if (std::optional<fold::Outcome> known = state.decisions.find(key, now)) {
-      reused = true;
-      return std::move(*known);
-    }
-    fold::Outcome outcome = run();
-    state.decisions.add(key, outcome, now);
-    return outcome;
+    return state.pipeline.fold(body, request, gate);
   }
 
   Folded fold_and_store() {
-    const bool parallel = original.size() >= kParallelBytes;
-    const auto launch =
-        parallel ? std::launch::async | std::launch::deferred : std::launch::deferred;
+    const auto launch = original.size() >= kParallelBytes
+                            ? std::launch::async | std::launch::deferred
+                            : std::launch::deferred;
     auto name = std::async(launch, [&] { return text::name_from(text::digest(original)); });
     auto packed = std::async(launch, store::pack, original);
-    if (!parallel) hash = name.get();
     fold::Outcome outcome = decide();
-    if (parallel) hash = name.get();
     const size_t remark_tokens = text::estimate_tokens(remark);
     outcome.tokens_before += remark_tokens;
     outcome.tokens_after += remark_tokens;
@@ -211,6 +215,7 @@ struct Job {
                   .tokens_before = outcome.tokens_before,
                   .tokens_after = outcome.tokens_after};
     if (!outcome.folded()) return folded;
+    const std::string hash = name.get();
     store::Entry entry{
         .hash = hash,
         .tool = output.tool,
@@ -250,7 +255,6 @@ struct Job {
     if (options.debug.detailed) {
       trace["bytes"] = original.size();
       trace["savedFile"] = output.saved_file;
-      trace["reusedDecision"] = reused;
       trace["selection"] = selection;
     }
     const config::Debug& debug = options.debug;
@@ -295,7 +299,8 @@ Folded fold_output(State& state, const ToolOutput& output) {
   } else if (folded.reason == "strategy_error") {
     state.telemetry.add(output.conversation, {.errors = 1});
   } else {
-    state.telemetry.skipped(output.conversation, folded.reason, 1);
+    state.telemetry.note(output.conversation,
+                         [&](Activity& activity) { ++activity.skipped[folded.reason]; });
   }
   return folded;
 }

@@ -222,6 +222,7 @@ Plan Conversation::plan(History history) {
   counted.folded_results = round.changes.size();
   counted.rewritten_tokens = round.rewritten_tokens;
   counted.terms = terms_;
+  counted.definition_tokens = state_.description.definition_tokens;
   counted.batches_allowed = allows_edits(terms_, state_.options) && state_.options.history.batches;
   counted.largest_context =
       std::min(terms_.context_limit > 0 ? terms_.context_limit : kLargestWindow,

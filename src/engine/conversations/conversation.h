@@ -27,6 +27,9 @@ class Conversation {
     compactor_.flush();
   }
   bool work_ahead() { return planner_->planner().work_ahead(); }
+  std::optional<Lookup> recover_original(const std::string& hash) {
+    return planner_->recover_original(hash);
+  }
 
   const std::string& id() const { return id_; }
   size_t size() const { return transcript().messages().size(); }

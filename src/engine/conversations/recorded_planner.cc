@@ -3,13 +3,37 @@
 #include <algorithm>
 
 #include "calls/protection.h"
-#include "engine/conversations/originals.h"
+#include "config/policy.h"
 #include "engine/state.h"
 #include "platform/clock.h"
 #include "text/strings.h"
 
 namespace ctxfold::engine {
 namespace {
+
+using history::Result;
+using history::View;
+
+constexpr std::string_view kStoredAgain = "stored again from the host's text";
+
+bool host_has_original(const Result& result) {
+  return result.arrival_hash.empty() && result.view.kind != View::Kind::kOriginal &&
+         history::names_original(result.view.hash, result, result.view.first_number);
+}
+
+store::Entry entry_for(const config::Options& options, const Result& result,
+                       std::string_view reason) {
+  store::Entry entry{.hash = result.view.hash,
+                     .tool = result.part.tool,
+                     .strategy = std::string(result.view.strategy()),
+                     .reason = std::string(reason),
+                     .tokens_before = result.tokens,
+                     .tokens_after = result.sent_tokens,
+                     .first_number = result.view.first_number,
+                     .view = result.view.text};
+  apply_rule(*policy_for(options, entry.tool, result.call).rule, result.call, entry);
+  return entry;
+}
 
 int64_t renewal_interval_ms(const config::Options& options) {
   config::Duration shortest_ttl = options.storage.ttl;
@@ -19,7 +43,7 @@ int64_t renewal_interval_ms(const config::Options& options) {
 }
 
 // A host may trim the end of what it stores, and add lines of its own.
-bool is_given_as(const history::Result& result, const Part& given) {
+bool is_given_as(const Result& result, const Part& given) {
   if (given.call_id != result.part.call_id || given.cleared != result.part.cleared) return false;
   if (!given.stored) return given.text == result.part.text;
   std::string_view rest = given.text;
@@ -76,8 +100,8 @@ void RecordedPlanner::catch_up() {
   if (!stored && !unrecorded_) {
     // The ledger was purged, evicted or deleted. One entry with every view stands in for it.
     latest_->changes.clear();
-    for (const history::Result& result : transcript().results()) {
-      if (result.view.kind != history::View::Kind::kOriginal)
+    for (const Result& result : transcript().results()) {
+      if (result.view.kind != View::Kind::kOriginal)
         latest_->changes.push_back({result.index, result.view});
     }
     unrecorded_ = true;
@@ -87,12 +111,11 @@ void RecordedPlanner::catch_up() {
 }
 
 // If the host has stored one of the planner's views, this puts back the text that it was made from.
-std::optional<history::View> RecordedPlanner::restore(Part& part) {
+std::optional<View> RecordedPlanner::restore(Part& part) {
   std::optional<std::string> text = ledger_.planned_from(part.call_id, part.text);
   if (!text) return std::nullopt;
-  using Kind = history::View::Kind;
-  history::View view{.kind = text->empty() ? Kind::kSparse : Kind::kPointers,
-                     .hash = std::string(marked_hash(part.text))};
+  View view{.kind = text->empty() ? View::Kind::kSparse : View::Kind::kPointers,
+            .hash = std::string(marked_hash(part.text))};
   if (text->empty()) {
     // The ledger vouches for the view, so the original may be another conversation's.
     Lookup lookup = state_.store.read(&Store::get, std::nullopt, view.hash);
@@ -109,7 +132,7 @@ void RecordedPlanner::append(Message message) {
   std::vector<history::Change> stored_views;
   for (Part& part : message.parts) {
     if (part.type != Part::Type::kTool) continue;
-    if (std::optional<history::View> view = part.stored ? restore(part) : std::nullopt)
+    if (std::optional<View> view = part.stored ? restore(part) : std::nullopt)
       stored_views.push_back({results, std::move(*view)});
     ++results;
   }
@@ -121,7 +144,7 @@ void RecordedPlanner::append(Message message) {
 
 bool RecordedPlanner::amend(size_t index, Message& given) {
   const auto& results = transcript().results();
-  const auto known = std::ranges::equal_range(results, index, {}, &history::Result::message);
+  const auto known = std::ranges::equal_range(results, index, {}, &Result::message);
   auto next = static_cast<size_t>(known.begin() - results.begin());
   const size_t end = next + known.size();
   for (size_t position = 0; position < given.parts.size(); ++position) {
@@ -132,7 +155,7 @@ bool RecordedPlanner::amend(size_t index, Message& given) {
       planner_.set_position(next, position);
     } else {
       if (index + 1 < size()) return false;
-      std::optional<history::View> view = part.stored ? restore(part) : std::nullopt;
+      std::optional<View> view = part.stored ? restore(part) : std::nullopt;
       planner_.extend(std::move(part), position);
       if (view) planner_.set_stored_view(next, std::move(*view));
       chain_has_grown();
@@ -190,6 +213,31 @@ bool RecordedPlanner::commit(const LedgerEntry& entry,
   return is_first;
 }
 
+// For a result whose view has just changed.
+void RecordedPlanner::put_original(const Result& result, std::string_view reason,
+                                   bool host_stores_view) {
+  if (result.view.kind == View::Kind::kOriginal) return;
+  store::Entry entry = entry_for(state_.options, result, reason);
+  entry.host_has_copy = !host_stores_view;
+  if (result.arrived_folded()) return state_.store.write(&Store::set_last_view, entry);
+  state_.store.write(&Store::put_text, conversation_, entry, result.part.text);
+}
+
+// In a full store it is recovered when it is asked for.
+void RecordedPlanner::store_again(const Result& result) {
+  ignoring_failure([&] { put_original(result, kStoredAgain, result.part.stored); });
+}
+
+std::optional<Lookup> RecordedPlanner::recover_original(const std::string& hash) {
+  for (const Result& result : transcript().results()) {
+    if (result.view.hash != hash || !host_has_original(result)) continue;
+    store_again(result);
+    return Lookup{Lookup::Status::kFound, entry_for(state_.options, result, kStoredAgain),
+                  result.part.text};
+  }
+  return std::nullopt;
+}
+
 // Holds the originals of new results, and those of all results every few minutes. `of_family` is
 // for a host whose history has markers that the transcript lacks.
 void RecordedPlanner::hold_originals(bool of_family) {
@@ -200,8 +248,11 @@ void RecordedPlanner::hold_originals(bool of_family) {
   const size_t first_new = std::exchange(held_results_, results.size());
   try {
     for (size_t i = renews ? 0 : first_new; i < results.size(); ++i) {
-      if (!results[i].part.cleared && !results[i].hash().empty())
-        hold_original(state_, conversation_, results[i]);
+      const Result& result = results[i];
+      if (result.part.cleared || result.hash().empty()) continue;
+      if (!state_.store.write(&Store::hold, conversation_, result.hash()) &&
+          host_has_original(result))
+        store_again(result);
     }
     if (!renews) return;
     state_.store.write(&Store::touch, conversation_);
@@ -220,8 +271,8 @@ history::Round RecordedPlanner::decide(history::NextRequest request, std::string
   if (transcript().results().empty() || (decided && round.changes.empty())) return round;
   const auto store_originals = [&] {
     for (const history::Change& change : round.changes) {
-      const history::Result& result = transcript().results()[change.result];
-      put_original(state_, conversation_, result, change.reason, host_stores_views);
+      const Result& result = transcript().results()[change.result];
+      put_original(result, change.reason, host_stores_views);
       if (host_stores_views && !result.view.hash.empty()) ledger_.record_planned(result);
     }
   };

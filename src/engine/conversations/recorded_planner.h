@@ -13,7 +13,7 @@ namespace ctxfold::engine {
 struct State;
 
 // A planner whose views are those of the ledger: it replays what any engine has decided, and a new
-// decision counts only once it is committed.
+// decision counts only once it is committed. It keeps an original in the store for every marker.
 class RecordedPlanner {
  public:
   RecordedPlanner(const std::string& conversation, State& state);
@@ -32,6 +32,9 @@ class RecordedPlanner {
   // Records a request in which nothing was decided. No reply has to wait for that.
   void flush();
 
+  // Finds it in the host's text, whatever became of the store.
+  std::optional<Lookup> recover_original(const std::string& hash);
+
   // The results whose views have changed since the last call.
   std::set<size_t> take_changed() { return std::exchange(changed_, {}); }
   history::Planner& planner() { return planner_; }
@@ -45,6 +48,8 @@ class RecordedPlanner {
   void chain_has_grown();
   void add_to_latest(const std::vector<history::Change>& changes);
   bool commit(const LedgerEntry& entry, const std::function<void()>& store_originals);
+  void put_original(const history::Result& result, std::string_view reason, bool host_stores_view);
+  void store_again(const history::Result& result);
   void hold_originals(bool of_family);
 
   const std::string& conversation_;

@@ -1,8 +1,6 @@
-#include "engine/conversations/registry.h"
-
 #include <boost/json/serialize.hpp>
 
-#include "engine/store_handle.h"
+#include "engine/conversations/conversations.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/process.h"

@@ -86,7 +86,7 @@ bool ConversationBill::only_adds_to(const History& history) {
   return given_again.size() <= history.messages.size() &&
          std::equal(given_again.begin(), given_again.end(), history.messages.begin(),
                     [](const models::SizedMessage& known, const Message& given) {
-                      return known.is_step == (given.role == Message::Role::kAssistant) &&
+                      return known.is_step == is_step(given) &&
                              (!known.is_step || known.started_ms == 0 ||
                               known.started_ms == given.started_ms);
                     });
@@ -137,12 +137,11 @@ std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int
   const History& history = request.history;
   const bool is_batch = request.plan.batch_results > 0;
   models::SizedHistory& sized = meter_.history();
-  const models::Tariff tariff{.prices = request.terms.listed_prices,
-                              .dollars_per_million = request.terms.dollars_a_million,
-                              .price_is_assumed = request.terms.price_is_assumed,
-                              .definition_tokens = definition_tokens_};
-  tariff_ = tariff;
-  const Open next{tariff, history.model.id, now};
+  tariff_ = {.prices = request.terms.listed_prices,
+             .dollars_per_million = request.terms.dollars_a_million,
+             .price_is_assumed = request.terms.price_is_assumed,
+             .definition_tokens = request.definition_tokens};
+  const Open next{tariff_, history.model.id, now};
   // A host that keeps its results first plans when the first step has been answered.
   const bool resumes =
       !std::exchange(has_followed_, true) && !(history.arrival_only && sums_.requests == 0);
@@ -198,7 +197,7 @@ std::vector<CountedRequest> ConversationBill::follow(PlannedRequest request, int
       history.compaction == History::Compacting::kEachRequest && history.kept == 0;
   if (rewrites && resumes && compaction && compaction->tokens_before == 0)
     sized.set_compaction(&*compaction);
-  if (resumes && !has_new_record) meter_.resume(tariff, is_batch ? request.rewritten_tokens : 0);
+  if (resumes && !has_new_record) meter_.resume(tariff_, is_batch ? request.rewritten_tokens : 0);
   if (rewrites) sized.set_compaction(compaction ? &*compaction : nullptr);
   credit();
   // A request that is planned again, as for a retry or another result of its step, counts once.

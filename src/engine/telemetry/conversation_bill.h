@@ -21,6 +21,7 @@ struct PlannedRequest {
   models::Unfolded unfolded;
   Plan plan;
   models::Terms terms;
+  size_t definition_tokens = 0;  // what ctxfold's tools add to every request
   size_t folded_results = 0;
   size_t rewritten_tokens = 0;  // cached until the batch changed what stands before them
   bool batches_allowed = true;
@@ -41,10 +42,7 @@ class ConversationBill {
  public:
   bool has_begun() const { return has_followed_; }
   // Comes first. `stored` is what earlier processes have counted of the conversation.
-  void begin(const Figures& stored, size_t definition_tokens) {
-    sums_ = stored;
-    definition_tokens_ = definition_tokens;
-  }
+  void begin(const Figures& stored) { sums_ = stored; }
 
   void expect_record(const std::string& hash) { expected_record_ = hash; }
   size_t known_messages() { return meter_.history().messages().size() + (waiting_ ? 1 : 0); }
@@ -92,7 +90,6 @@ class ConversationBill {
   models::Tariff tariff_;
   std::vector<models::Source> sources_;
   Figures sums_;  // with those of earlier processes
-  size_t definition_tokens_ = 0;
   bool has_followed_ = false;
   int64_t announced_saving_ = 0;
 };

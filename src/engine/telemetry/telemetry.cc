@@ -44,7 +44,7 @@ SeenModel::Reach reach_of(const PlannedRequest& request) {
 
 void Telemetry::count(const std::string& conversation, std::string_view model, CountKey key,
                       const Figures& figures, int64_t at_ms) {
-  update(conversation, [&](Activity& activity) { activity.figures += figures; });
+  note(conversation, [&](Activity& activity) { activity.figures += figures; });
   if (const int64_t minute = at_ms / 60'000; minute != day_checked_in_minute_) {
     day_checked_in_minute_ = minute;
     day_ = platform::local_time(at_ms);
@@ -61,23 +61,6 @@ void Telemetry::add(const std::string& conversation, const Figures& figures, std
   const std::scoped_lock lock(mutex_);
   count(conversation, "", {.tool = count_name(tool), .strategy = std::string(strategy)}, figures,
         platform::system_time());
-}
-
-void Telemetry::skipped(const std::string& conversation, std::string_view reason, size_t outputs) {
-  const std::scoped_lock lock(mutex_);
-  update(conversation,
-         [&](Activity& activity) { activity.skipped[std::string(reason)] += outputs; });
-}
-
-void Telemetry::retrieved(const std::string& conversation, std::string_view tool,
-                          std::string_view strategy, std::string_view mode, size_t tokens) {
-  add(conversation, {.retrievals = 1, .retrieved_tokens = static_cast<int64_t>(tokens)}, tool,
-      strategy);
-  const std::scoped_lock lock(mutex_);
-  update(conversation, [&](Activity& activity) {
-    activity.retrieved_tokens[std::string(mode)] += tokens;
-    activity.full_retrievals += mode == "full" ? 1 : 0;
-  });
 }
 
 void Telemetry::expect_record(const std::string& conversation, const std::string& hash) {
@@ -140,7 +123,7 @@ void Telemetry::settle() {
   ConversationBill& bill = account.bill;
   if (!bill.has_begun()) {
     const Figures stored = counted_so_far(conversation);
-    bill.begin(stored, definition_tokens_);
+    bill.begin(stored);
     // A program that is no agent host may not want its users' words kept.
     if (stored.requests == 0 && !hosts::find_host(host_).title.empty())
       account.first_words = first_prompt(request->history);
@@ -160,15 +143,6 @@ void Telemetry::settle() {
     counted.record.conversation = conversation;
     if (has_room) unwritten_.requests.push_back({std::move(counted.record), counted.corrects});
   }
-}
-
-void Telemetry::timed(const std::string& conversation, std::chrono::nanoseconds latency) {
-  const std::scoped_lock lock(mutex_);
-  update(conversation, [&](Activity& activity) {
-    ++activity.calls;
-    activity.total_latency += latency;
-    activity.max_latency = std::max(activity.max_latency, latency);
-  });
 }
 
 Activity Telemetry::activity(const std::optional<std::string>& conversation) {

@@ -33,19 +33,19 @@ struct Activity {
 // Calls may come from any thread. Counts gather in memory, so that no reply waits for the store.
 class Telemetry {
  public:
-  // `definition_tokens` are what the tool definitions add to every request.
-  Telemetry(StoreHandle& store, std::string host, size_t definition_tokens)
-      : store_(store), host_(std::move(host)), definition_tokens_(definition_tokens) {}
+  Telemetry(StoreHandle& store, std::string host) : store_(store), host_(std::move(host)) {}
 
   void add(const std::string& conversation, const Figures& figures, std::string_view tool = "",
            std::string_view strategy = "");
-  void skipped(const std::string& conversation, std::string_view reason, size_t outputs);
-  void retrieved(const std::string& conversation, std::string_view tool, std::string_view strategy,
-                 std::string_view mode, size_t tokens);
+  // Has `change` change the Activity of the conversation, and that of all.
+  void note(const std::string& conversation, auto change) {
+    const std::scoped_lock lock(mutex_);
+    change(total_);
+    change(accounts_.use(conversation).activity);
+  }
   // A record has been made for the host to store.
   void expect_record(const std::string& conversation, const std::string& hash);
   void renewed(const std::string& conversation, const Usage& usage);
-  void timed(const std::string& conversation, std::chrono::nanoseconds latency);
   void forget(const std::string& conversation);
 
   // False if the history's kept messages are no longer known here.
@@ -74,15 +74,10 @@ class Telemetry {
   Figures counted_so_far(const std::string& conversation);
   void count(const std::string& conversation, std::string_view model, CountKey key,
              const Figures& figures, int64_t at_ms);
-  void update(const std::string& conversation, auto change) {
-    change(total_);
-    change(accounts_.use(conversation).activity);
-  }
 
   std::recursive_mutex mutex_;
   StoreHandle& store_;
   std::string host_;
-  size_t definition_tokens_;
   Activity total_;
   std::optional<PlannedRequest> unsettled_;
   store::NewCounts unwritten_;

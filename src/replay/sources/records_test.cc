@@ -5,7 +5,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "ctxfold/ctxfold.h"
-#include "store/packing.h"
+#include "store/store.h"
 #include "testing/scratch.h"
 #include "text/strings.h"
 

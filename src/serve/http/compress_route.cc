@@ -39,8 +39,8 @@ struct FoldedChat {
     std::string hash;
   };
   std::vector<Change> changes;  // in the order of the list
-  size_t tokens_before = 0;
-  size_t tokens_after = 0;
+  int64_t tokens_before = 0;
+  int64_t tokens_after = 0;
   size_t replayed = 0;  // leading entries of the list, up to the last result that was seen before
 };
 
@@ -77,12 +77,16 @@ std::string conversation_of(const formats::Chat& chat, const ChatSettings& setti
                                            chat.part(first).text});
 }
 
-size_t count_tokens(const formats::Chat& chat) {
-  size_t tokens = 0;
+int64_t tokens_in(std::string_view text) {
+  return static_cast<int64_t>(text::estimate_tokens(text));
+}
+
+int64_t count_tokens(const formats::Chat& chat) {
+  int64_t tokens = 0;
   for (const Message& message : chat.messages) {
     for (const Part& part : message.parts) {
-      tokens += text::estimate_tokens(part.text);
-      if (part.type == Part::Type::kTool) tokens += text::estimate_tokens(part.arguments);
+      tokens += tokens_in(part.text);
+      if (part.type == Part::Type::kTool) tokens += tokens_in(part.arguments);
     }
   }
   return tokens;
@@ -108,7 +112,7 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
     if (std::ranges::any_of(message.parts, &Part::is_signed)) history.model.binds_reasoning = true;
   }
   // The results that may change, each with the tokens of the client's text.
-  std::map<std::pair<size_t, size_t>, std::pair<formats::Chat::Result, size_t>> open;
+  std::map<std::pair<size_t, size_t>, std::pair<formats::Chat::Result, int64_t>> open;
   for (const formats::Chat::Result& result : chat.results) {
     if (result.source < settings.frozen) {
       history.frozen = result.message + 1;
@@ -116,7 +120,7 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
     }
     Part& part = chat.part(result);
     part.fold_with_request = text::first_bytes(chat.requests[result.request], kRequestBytes);
-    open[{result.message, result.part}] = {result, text::estimate_tokens(part.text)};
+    open[{result.message, result.part}] = {result, tokens_in(part.text)};
   }
   history.messages = std::move(chat.messages);
   service.request_times.stamp(history, platform::system_time());
@@ -133,7 +137,7 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
     const auto found = open.find({replacement.message, replacement.part});
     if (found == open.end() || !replacement.text) continue;
     const auto& [result, tokens] = found->second;
-    folded.tokens_after += text::estimate_tokens(*replacement.text) - tokens;
+    folded.tokens_after += tokens_in(*replacement.text) - tokens;
     const std::string strategy = replacement.strategy.empty() ? "history" : replacement.strategy;
     folded.changes.push_back(
         {result, text::to_valid_utf8(*replacement.text), "fold:" + strategy, replacement.hash});
@@ -167,8 +171,8 @@ json::object summarise(const FoldedChat& folded) {
     ++counts[change.label];
     if (listed.insert(change.hash).second) hashes.emplace_back(change.hash);
   }
-  const auto before = static_cast<int64_t>(folded.tokens_before);
-  const auto after = static_cast<int64_t>(folded.tokens_after);
+  const int64_t before = folded.tokens_before;
+  const int64_t after = folded.tokens_after;
   json::object summary{
       {"tokens_before", before},
       {"tokens_after", after},
@@ -193,6 +197,18 @@ Response reply(const JsonBody& body, std::string_view key, const FoldedChat& fol
 }
 
 }  // namespace
+
+void RequestTimes::stamp(History& history, int64_t now_ms) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<int64_t>& by_length = times_.use(history.conversation);
+  by_length.resize(history.messages.size() + 1);
+  by_length.back() = now_ms;
+  // A request ends the message before it, and starts the step that answers it.
+  for (size_t index = 0; index < history.messages.size(); ++index) {
+    history.messages[index].started_ms = by_length[index];
+    history.messages[index].ended_ms = by_length[index + 1];
+  }
+}
 
 Response compress(Service& service, Request& request) {
   const JsonBody body(request);

@@ -1,9 +1,8 @@
-#include "serve/http/guard.h"
-
 #include <algorithm>
 
 #include "ctxfold/ctxfold.h"
 #include "platform/network.h"
+#include "serve/http/service.h"
 #include "text/digest.h"
 #include "text/strings.h"
 

@@ -16,8 +16,6 @@ namespace json = boost::json;
 using text::member_of;
 using text::string_of;
 
-int64_t ttl_seconds(Engine& engine) { return engine.describe().storage.ttl_ms / 1000; }
-
 // The whole original with its counts, or "error" with the cause of the miss.
 json::object look_up(Service& service, std::string_view given) {
   const std::string hash = text::lowercase(given);
@@ -28,11 +26,12 @@ json::object look_up(Service& service, std::string_view given) {
       original.found || text::is_digest(hash) ? Archive(engine).inspect(hash) : Lookup();
   if (!original.found) {
     const bool expired = lookup.status == Lookup::Status::kExpired;
-    return {{"error", text::concat(original.text, " An original is kept for ", ttl_seconds(engine),
+    const int64_t ttl_seconds = engine.describe().storage.ttl_ms / 1000;
+    return {{"error", text::concat(original.text, " An original is kept for ", ttl_seconds,
                                    " seconds after its last use.")},
             {"hash", hash},
             {"status", expired ? "expired" : "missing"},
-            {"ttl_seconds", ttl_seconds(engine)}};
+            {"ttl_seconds", ttl_seconds}};
   }
   const size_t tokens = text::estimate_tokens(original.text);
   const std::string tool = text::to_valid_utf8(original.tool);
@@ -96,25 +95,6 @@ Response retrieve_tool_call(Service& service, Request& request) {
   return {200, serialize(json::object{{"tool_result", tool_result(call, provider, serialize(data))},
                                       {"success", !data.contains("error")},
                                       {"data", data}})};
-}
-
-Response retrieve_stats(Service& service, Request& request) {
-  Engine& engine = service.engine;
-  const Description::Storage& storage = engine.describe().storage;
-  const StoreTotals totals = Archive(engine).totals();
-  const json::object retrievals = service.traffic.retrievals();
-  const json::object store{{"entry_count", totals.entries},
-                           {"max_entries", storage.max_entries},
-                           {"default_ttl_seconds", ttl_seconds(engine)},
-                           {"total_original_tokens", totals.tokens_before},
-                           {"total_compressed_tokens", totals.tokens_after},
-                           {"total_retrievals", retrievals.at("total")},
-                           {"event_count", retrievals.at("recent").get_array().size()},
-                           {"backend", storage.in_memory ? "memory" : "sqlite"}};
-  // Any account can serve a page on loopback to the owner's browser, and a hash gives its original.
-  const bool may_list = request.header("origin").empty() || !service.guard.origins.empty();
-  const json::value recent = may_list ? retrievals.at("recent") : json::value(json::array_kind);
-  return {200, serialize(json::object{{"store", store}, {"recent_retrievals", recent}})};
 }
 
 }  // namespace ctxfold::http
