@@ -1,10 +1,9 @@
-#include "engine/conversations/conversation.h"
-
 #include <algorithm>
 #include <iterator>
 #include <ranges>
 
 #include "engine/arrival/arrival.h"
+#include "engine/conversations/conversations.h"
 #include "hosts/host.h"
 #include "text/strings.h"
 

@@ -1,5 +1,3 @@
-#include "engine/telemetry/conversation_bill.h"
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -7,6 +5,7 @@
 
 #include "compaction/folder.h"
 #include "engine/conversations/ledger.h"
+#include "engine/telemetry/telemetry.h"
 #include "models/counting.h"
 #include "models/meter.h"
 #include "text/digest.h"

@@ -32,13 +32,7 @@ struct ChatSettings {
 };
 
 struct FoldedChat {
-  struct Change {
-    formats::Chat::Result result;
-    std::string text;
-    std::string label;
-    std::string hash;
-  };
-  std::vector<Change> changes;  // in the order of the list
+  std::vector<std::pair<formats::Chat::Result, Replacement>> changes;  // in the order of the list
   int64_t tokens_before = 0;
   int64_t tokens_after = 0;
   size_t replayed = 0;  // leading entries of the list, up to the last result that was seen before
@@ -125,7 +119,7 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
   history.messages = std::move(chat.messages);
   service.request_times.stamp(history, platform::system_time());
 
-  const Plan plan = service.engine.plan(std::move(history));
+  Plan plan = service.engine.plan(std::move(history));
   service.engine.settle();
   if (plan.unfinished) return std::nullopt;
   if (!plan.warning.empty()) service.warn_once(plan.warning);
@@ -133,14 +127,12 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
     const size_t frozen_results = chat.results.size() - open.size();
     folded.replayed = chat.results[frozen_results + plan.replayed_results - 1].source + 1;
   }
-  for (const Replacement& replacement : plan.replacements) {
+  for (Replacement& replacement : plan.replacements) {
     const auto found = open.find({replacement.message, replacement.part});
     if (found == open.end() || !replacement.text) continue;
     const auto& [result, tokens] = found->second;
     folded.tokens_after += tokens_in(*replacement.text) - tokens;
-    const std::string strategy = replacement.strategy.empty() ? "history" : replacement.strategy;
-    folded.changes.push_back(
-        {result, text::to_valid_utf8(*replacement.text), "fold:" + strategy, replacement.hash});
+    folded.changes.emplace_back(result, std::move(replacement));
   }
   return folded;
 }
@@ -150,11 +142,12 @@ std::string splice_list(const JsonBody& body, std::string_view key, const Folded
   const JsonSpan& messages = *body.spans.find(key);
   std::string out;
   size_t copied = messages.begin;
-  for (const auto& [result, view, label, hash] : folded.changes) {
+  for (const auto& [result, replacement] : folded.changes) {
     const JsonSpan* holder = &messages.children[result.source];
     if (result.block) holder = &holder->find("content")->children[*result.block];
     const JsonSpan* content = holder->find(result.key);
     out.append(body.text, copied, content->begin - copied);
+    const std::string view = text::to_valid_utf8(*replacement.text);
     out += serialize(formats::content_with_text(body.value.at(key).get_array(), result, view));
     copied = content->end;
   }
@@ -166,9 +159,10 @@ json::object summarise(const FoldedChat& folded) {
   json::array hashes;
   std::map<std::string, size_t> counts;
   std::set<std::string_view> listed;
-  for (const FoldedChat::Change& change : folded.changes) {
-    labels.emplace_back(change.label);
-    ++counts[change.label];
+  for (const auto& [result, change] : folded.changes) {
+    const std::string label = "fold:" + (change.strategy.empty() ? "history" : change.strategy);
+    labels.emplace_back(label);
+    ++counts[label];
     if (listed.insert(change.hash).second) hashes.emplace_back(change.hash);
   }
   const int64_t before = folded.tokens_before;
