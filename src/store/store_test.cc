@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <thread>
 
 #include "platform/files.h"
 #include "testing/scratch.h"
@@ -207,6 +208,10 @@ TEST_F(InAFile, TheLogIsCopiedBackWhenIdleOrOnceItIsFarTooLong) {
   while (seed < 25) put("a", noise(200'000, seed++));
   EXPECT_LT(fs::file_size(path_), 200'000U);
   sweep();
+  // Another thread does the copying.
+  const auto deadline = std::chrono::steady_clock::now() + 20s;
+  while (fs::file_size(path_) <= 5'000'000U && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(10ms);
   EXPECT_GT(fs::file_size(path_), 5'000'000U);
 
   while (seed < 100) put("a", noise(200'000, seed++));
