@@ -119,9 +119,10 @@ bool repeats_round_trip(const Document& document, std::string_view view) {
       while (count > 0 && gives("", lines[i - 1])) --count;
     } else if (count > 0 && text::consume(line, kFolderMiddle) && line.ends_with("\"]")) {
       line.remove_suffix(2);
-      while (count > 0 && ++i < lines.size() && lines[i].starts_with(kRunIndent) &&
-             gives(line, lines[i].substr(kRunIndent.size())))
-        --count;
+      for (; count > 0 && i + 1 < lines.size(); --count) {
+        std::string_view rest = lines[++i];
+        if (!text::consume(rest, kRunIndent) || !gives(line, rest)) return false;
+      }
     } else {
       count = gives("", lines[i]) ? 0 : 1;
     }

@@ -81,6 +81,7 @@ bool ends_any_block(LineKind kind) {
 
 // Whether a line goes on with a block whose last line so far is `previous`.
 bool continues(const TemplatedLog& log, size_t headline, size_t previous, size_t line) {
+  constexpr size_t kOpeningBytes = 200;
   const LineTraits& traits = log.traits(line);
   if (is_attached(traits.kind)) return !text::contains(log[line], ": In function");
   if (ends_any_block(traits.kind) || log.template_of(line) == log.template_of(headline))
@@ -90,7 +91,8 @@ bool continues(const TemplatedLog& log, size_t headline, size_t previous, size_t
   // Python names the exception after its frames.
   const bool after_frame = log.kind(previous) == LineKind::kFrame ||
                            (previous > 0 && log.kind(previous - 1) == LineKind::kFrame);
-  if (after_frame && is_next && text::contains(log[headline], "Traceback")) return true;
+  if (after_frame && is_next && text::contains(log[headline].substr(0, kOpeningBytes), "Traceback"))
+    return true;
   // Go alternates functions and files, and tsc points at the source that it quotes.
   const bool labelled =
       traits.severity == Severity::kError || traits.severity == Severity::kWarning;

@@ -93,7 +93,8 @@ class EvidenceSelector {
   }
 
   void take_totals() {
-    constexpr size_t kMostTotals = 12;
+    // In a small view, the counts of each suite would leave no room for the failures.
+    const size_t most = request_.cut_costs_a_turn ? 3 : 12;
     size_t passing = 0;
     size_t failing = 0;
     std::string_view later;
@@ -101,7 +102,7 @@ class EvidenceSelector {
       if (log_.kind(line) != LineKind::kTotal || !run_.is_in_focus(line)) continue;
       if (std::exchange(later, log_[line]) == log_[line]) continue;
       const bool fails = log_.severity(line) >= Severity::kTrouble;
-      if ((fails ? failing : passing)++ < kMostTotals) selection_.protect(line);
+      if ((fails ? failing : passing)++ < most) selection_.protect(line);
     }
   }
 

@@ -102,6 +102,21 @@ TEST(Evidence, InPlaceOfAPreviewADistinctFailureGoesBeforeAnyRepeat) {
   }
 }
 
+TEST(Evidence, InPlaceOfAPreviewADistinctFailureGoesBeforeTheCountsOfEachSuite) {
+  const std::string log = lines(200, [](size_t i) {
+    return concat("Running com.example.shop.checkout.pricing.", word(i),
+                  "IntegrationTest\nTests run: ", i + 1,
+                  ", Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.01 sec <<< FAILURE! - in "
+                  "com.example.shop.checkout.pricing.",
+                  word(i), "IntegrationTest\njava.lang.AssertionError: ",
+                  i == 100 ? "expected:<77> but was:<8>" : "no table",
+                  "\n\tat shop.Cart.rate(Cart.java:", i, ")\n");
+  });
+  Request request = kFailedRun;
+  request.host_text = std::string_view(log).substr(0, 300);
+  EXPECT_THAT(lossy_view(log, request), HasSubstr("expected:<77> but was:<8>"));
+}
+
 TEST(Evidence, ACompilersTemplatesAndCandidatesAreThinnedLikeFrames) {
   const auto in_header = [](size_t count, std::string_view what) {
     return lines(count, [&](size_t i) {

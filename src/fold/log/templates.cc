@@ -191,8 +191,9 @@ std::vector<uint64_t> TemplatedLog::family_keys() const {
     // A line that goes on where its like end has something more to say.
     keys[i] += kFrameRatio * uses(words.back()) >= most ? 1 : 0;
     const LineTraits& traits = templates_[i].traits;
-    const size_t line = templates_[i].first_line;
-    keys[i] += template_key({(*this)[line].data(), message(line).data()}) +
+    const std::string_view text = (*this)[templates_[i].first_line];
+    const size_t labels = text::trim_right(text).size() - message(templates_[i].first_line).size();
+    keys[i] += template_key(text::trim(text.substr(0, labels))) +
                16 * static_cast<uint64_t>(traits.kind) + 2 * static_cast<uint64_t>(traits.severity);
   }
   return keys;
