@@ -54,7 +54,9 @@ class EvidenceSelector {
     if (!request_.asked_for_less && !request_.settings.max_log_lines)
       selection_.require_all_but(std::move(routine_.lines), kBytesOfAPlace * routine_.repeats);
     take_both_ends();
-    // In a small view, most of the room is left to the errors.
+    // In a small view, most of the room is left to the errors. Those of a run have known forms.
+    if (request_.cut_costs_a_turn && request_.purpose == calls::Purpose::kRun)
+      take_diagnostics(Severity::kError, true, tokens.errors);
     take_endings(std::min(tokens.ending, request_.room() / 12));
     take_diagnostics(Severity::kError, true, tokens.errors);
     take_diagnostics(Severity::kTrouble, true, tokens.trouble);

@@ -114,7 +114,7 @@ TEST(Evidence, InPlaceOfAPreviewADistinctFailureGoesBeforeTheCountsOfEachSuite) 
   });
   Request request = kFailedRun;
   request.host_text = std::string_view(log).substr(0, 300);
-  EXPECT_THAT(lossy_view(log, request), HasSubstr("expected:<77> but was:<8>"));
+  EXPECT_THAT(lossy_view(log + chatter(0, 200), request), HasSubstr("expected:<77> but was:<8>"));
 }
 
 TEST(Evidence, ACompilersTemplatesAndCandidatesAreThinnedLikeFrames) {
