@@ -60,7 +60,7 @@ void Planner::set_view(size_t result, View view) {
   transcript_.set_view(result, std::move(view));
   const Result& changed = transcript_.results()[result];
   weigher_.view_changed(changed);
-  if (changed.view.kind == View::Kind::kPointers) unchecked_pointers_.insert(result);
+  if (!changed.view.pointers.empty()) unchecked_pointers_.insert(result);
   unchecked_pointers_.insert(changed.pointed_from.begin(), changed.pointed_from.end());
 }
 

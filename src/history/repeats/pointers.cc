@@ -131,7 +131,10 @@ View Shortener::shorten(const Result& result, bool with_pointers) {
   } else if (view = point_at_own_arguments(result); view.kind == View::Kind::kOriginal) {
     std::vector<SpanIndex::Span> spans = spans_.find_spans(transcript_, result);
     const Result& first = spans.empty() ? result : transcript_.results()[spans[0].pointer.target];
+    // Between gaps that name their lines, a pointer that names none would throw the count off.
+    const bool has_gaps = result.arrived_folded() && text::contains(result.part.text, "[… ");
     view = repeats_view(result, first) ? point_at_same_view(result, first)
+           : has_gaps                  ? View()
                                        : point_at_spans(result, std::move(spans));
   }
   const size_t tokens = text::estimate_tokens(view.text);

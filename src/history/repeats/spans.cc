@@ -17,7 +17,7 @@ bool is_key(const Listing& listing, size_t line) {
   return text::trim(listing.exact(line)).size() >= kShortestKeyLine;
 }
 
-// The notes, gaps and marker of a view speak of its own original.
+// The notes and the marker of a view speak of its own original.
 bool must_stay(const Result& result, size_t line) {
   const std::string_view text = result.listing.exact(line);
   return result.listing.shows_change(line) ||
