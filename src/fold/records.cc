@@ -26,7 +26,7 @@ constexpr size_t most_telling_matches(size_t records) { return records / 2; }
 // is used.
 Selection select_rows(std::span<const Row> rows, size_t ceiling) {
   Selection selection{.kept = std::vector<bool>(rows.size())};
-  boost::unordered_flat_map<uint64_t, uint32_t> shapes;  // how many rows have each
+  boost::unordered_flat_map<uint32_t, uint32_t> shapes;  // how many rows have each
   std::vector<uint32_t> first_rows;
   std::vector<uint32_t> others;
   std::vector<uint32_t> outliers;
@@ -106,6 +106,7 @@ size_t require_evidence(std::span<Row> rows, const std::vector<uint64_t>& hits, 
                         size_t sample) {
   const auto require = [&](const std::vector<bool>& wanted, size_t most_telling, size_t some) {
     std::vector<Row> kinds;
+    kinds.reserve(static_cast<size_t>(std::ranges::count(wanted, true)));
     for (size_t i = 0; i < rows.size(); ++i) {
       if (wanted[i] && !rows[i].required) kinds.push_back({.shape = rows[i].shape});
     }
@@ -126,11 +127,11 @@ size_t require_evidence(std::span<Row> rows, const std::vector<uint64_t>& hits, 
   return room;
 }
 
-uint64_t shape_of_text(std::string_view text) {
+uint32_t shape_of_text(std::string_view text) {
   constexpr size_t kExaminedBytes = 120;
   std::string letters(text.substr(0, kExaminedBytes));
   std::erase_if(letters, text::is_digit);
-  return text::quick_hash(letters);
+  return static_cast<uint32_t>(text::quick_hash(letters));
 }
 
 }  // namespace ctxfold::fold

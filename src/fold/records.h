@@ -11,7 +11,7 @@
 namespace ctxfold::fold {
 
 struct Row {
-  uint64_t shape = 0;     // equal for rows that tell the same story
+  uint32_t shape = 0;     // equal for rows that tell the same story
   float oddness = 0;      // 1 or more for an outlier
   bool required = false;  // an error or a query match: always kept, outside the budget
   bool fails = false;
@@ -69,6 +69,6 @@ size_t require_evidence(std::span<Row> rows, const std::vector<uint64_t>& hits, 
                         size_t sample);
 
 // Equal for texts that differ only in their digits.
-uint64_t shape_of_text(std::string_view text);
+uint32_t shape_of_text(std::string_view text);
 
 }  // namespace ctxfold::fold
