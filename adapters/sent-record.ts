@@ -28,7 +28,8 @@ export const placeOf = ({ message, part }: Place): string => `${message} ${part}
 
 /** The length and two 32-bit hashes of the FNV kind. Some hosts offer plugins no digest. */
 function digest(text: string): string {
-  let [a, b] = [0x811c9dc5, 0x1234567];
+  let a = 0x811c9dc5 | 0; // as a signed integer, the loop needs no floating point
+  let b = 0x1234567;
   for (let i = 0; i < text.length; i++) {
     const unit = text.charCodeAt(i);
     a = Math.imul(a ^ unit, 0x01000193);

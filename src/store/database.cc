@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 // Pages in the write-ahead log at which it is copied back: when idle, and at the latest.
 constexpr int kPagesOfLongLog = 900;
-constexpr int kMostPagesOfLog = 2000;
+constexpr int kMostPagesOfLog = 4000;
 
 // SQLite's last error, with its cause or its remedy where the message alone gives neither.
 std::string explain_error(sqlite3* connection) {
