@@ -1,6 +1,7 @@
 #include "replay/results.h"
 
 #include <algorithm>
+#include <boost/json/value_from.hpp>
 #include <ranges>
 
 #include "models/counting.h"
@@ -12,7 +13,7 @@ namespace ctxfold::replay {
 namespace {
 
 namespace json = boost::json;
-using report::Comparison, report::grouped, report::or_null, report::percent_text;
+using report::Comparison, report::grouped, report::percent_text;
 
 void take_counted(const report::Conversation& counted, Outcome& outcome) {
   const auto most_used = std::ranges::max_element(
@@ -174,16 +175,16 @@ report::Report Results::report() && {
   report_.opening = opening();
   report_.details = {
       {"conversations", count},
-      {"peakContextSavedPct", or_null(report_.peak->saved())},
+      {"peakContextSavedPct", json::value_from(report_.peak->saved())},
       {"peakContextWith", report_.peak->with},
       {"peakContextWithout", report_.peak->without},
-      {"dollarsPerMillion", or_null(report::dollars_per_million(sums))},
+      {"dollarsPerMillion", json::value_from(report::dollars_per_million(sums))},
       {"withoutLimits", nullptr},
       {"withCtxfold",
        had == by_saving_.end()
            ? json::value()
            : report::describe(had->second.second, {{"conversations", had->second.first}})},
-      {"notes", json::array(report_.notes.begin(), report_.notes.end())},
+      {"notes", json::value_from(report_.notes)},
       {"skipped", skipped_},
       {"damagedLines", damaged_lines_},
       {"byModel", std::move(models)},

@@ -3,7 +3,6 @@
 #include <array>
 #include <boost/json/serialize.hpp>
 #include <cmath>
-#include <cstdio>
 #include <span>
 
 #include "ctxfold/ctxfold.h"
@@ -53,9 +52,7 @@ std::string compact(int64_t number) {
   constexpr std::array kUnits{"", "K", "M", "B", "T"};
   size_t unit = 0;
   for (; value >= 999.5 && unit + 1 < kUnits.size(); ++unit) value /= 1000;
-  std::array<char, 16> text{};
-  std::snprintf(text.data(), text.size(), "%.3g%s", value, kUnits[unit]);
-  return text.data();
+  return number_text("%.3g", value) + kUnits[unit];
 }
 
 std::string from_to(int64_t before, int64_t after) {

@@ -1,9 +1,8 @@
 #include "report/report.h"
 
-#include <array>
 #include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
 #include <cmath>
-#include <cstdio>
 #include <span>
 #include <utility>
 
@@ -15,6 +14,7 @@ namespace ctxfold::report {
 namespace {
 
 namespace json = boost::json;
+using json::value_from;
 
 void write(std::string& text, const json::value& value) {
   const char* separator = "";
@@ -30,9 +30,7 @@ void write(std::string& text, const json::value& value) {
     for (const json::value& item : *array) write(text += std::exchange(separator, ","), item);
     text += ']';
   } else if (const double* number = value.if_double()) {
-    std::array<char, 32> digits{};
-    std::snprintf(digits.data(), digits.size(), "%.15g", *number);
-    text += digits.data();
+    text += number_text("%.15g", *number);
   } else {
     text += json::serialize(value);
   }
@@ -105,15 +103,15 @@ Section strategies_section(const Counts& counts) {
 
 json::object describe(const Figures& figures, json::object description) {
   description.insert(
-      {{"inputBillSavedPct", or_null(Comparison::input_bill(figures).saved())},
-       {"wholeBillSavedPct", or_null(Comparison::whole_bill(figures).saved())},
+      {{"inputBillSavedPct", value_from(Comparison::input_bill(figures).saved())},
+       {"wholeBillSavedPct", value_from(Comparison::whole_bill(figures).saved())},
        {"wholeBillWith", figures.bill_with + figures.output_bill},
        {"wholeBillWithout", figures.bill_without + figures.output_bill},
        {"dollars", describe_dollars(figures)},
-       {"tokensSentSavedPct", or_null(Comparison::tokens_sent(figures).saved())},
-       {"extraTurnsPct", or_null(percent(figures.extra_turns, figures.requests))},
-       {"retrievalRatePct", or_null(percent(figures.retrievals, figures.folds))},
-       {"cacheHitPct", or_null(percent(figures.reported_cached, figures.reported_input))},
+       {"tokensSentSavedPct", value_from(Comparison::tokens_sent(figures).saved())},
+       {"extraTurnsPct", value_from(percent(figures.extra_turns, figures.requests))},
+       {"retrievalRatePct", value_from(percent(figures.retrievals, figures.folds))},
+       {"cacheHitPct", value_from(percent(figures.reported_cached, figures.reported_input))},
        {"netTokensFolded", net_tokens(figures)},
        {"estimatedRequests", figures.estimated_requests},
        {"repeatedReads", figures.repeated_reads},
@@ -122,10 +120,6 @@ json::object describe(const Figures& figures, json::object description) {
   for (const auto& [name, figure] : std::span(kFigureNames).first(kPrintedFigures))
     description[name] = figures.*figure;
   return description;
-}
-
-json::value or_null(std::optional<double> number) {
-  return number ? json::value(*number) : json::value();
 }
 
 std::string json_line(const json::value& value) {
@@ -154,13 +148,13 @@ std::string Report::text() const {
 std::string Report::json() const {
   const Figures all = total(counts);
   json::object description = describe(all);
-  description["growthErrorPct"] = or_null(percent(all.growth_error, all.growth));
+  description["growthErrorPct"] = value_from(percent(all.growth_error, all.growth));
   json::array& parts = description["billByPart"].emplace_array();
   for (const BillPart& part : parts_of(all)) {
     parts.push_back(json::object{{"name", part.key},
                                  {"label", part.name},
                                  {"bill", part.bill},
-                                 {"sharePct", or_null(part.share)}});
+                                 {"sharePct", value_from(part.share)}});
   }
   for (const auto& [list, name] : {std::pair{"byDay", &CountKey::day},
                                    {"byHost", &CountKey::host},
@@ -174,8 +168,8 @@ std::string Report::json() const {
   for (const Conversation& one : conversations) {
     json::object row{{"name", one.id},
                      {"title", one.title},
-                     {command == "replay" ? "format" : "host", one.host}};
-    row["models"] = json::array(one.models.begin(), one.models.end());
+                     {command == "replay" ? "format" : "host", one.host},
+                     {"models", value_from(one.models)}};
     if (!one.last_day.empty()) row["lastDay"] = one.last_day;
     rows.push_back(describe(one.figures, std::move(row)));
   }
@@ -183,7 +177,7 @@ std::string Report::json() const {
   for (const Tip& tip : advice) {
     description["advice"].as_array().push_back(json::object{{"kind", tip.kind},
                                                             {"dollars", dollars(tip.cost)},
-                                                            {"wholeBillPct", or_null(tip.share)},
+                                                            {"wholeBillPct", value_from(tip.share)},
                                                             {"change", tip.change},
                                                             {"setting", tip.setting}});
   }

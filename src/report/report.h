@@ -68,7 +68,6 @@ Section strategies_section(const Counts& counts);
 
 // Adds every figure, and the rates that follow from them.
 boost::json::object describe(const Figures& figures, boost::json::object description = {});
-boost::json::value or_null(std::optional<double> number);
 // One line of valid UTF-8 and its end, with 17.3 where Boost would write 1.73E1.
 std::string json_line(const boost::json::value& value);
 

@@ -17,13 +17,13 @@ size_t consume_width(std::string_view& text) {
   return static_cast<size_t>(utf8proc_charwidth(character));
 }
 
-std::string one_decimal(double value, const char* unit) {
+}  // namespace
+
+std::string number_text(const char* format, double number) {
   std::array<char, 48> text{};
-  std::snprintf(text.data(), text.size(), "%.1f%s", value, unit);
+  std::snprintf(text.data(), text.size(), format, number);
   return text.data();
 }
-
-}  // namespace
 
 std::string grouped(int64_t number) {
   std::string digits = std::to_string(number);
@@ -33,13 +33,14 @@ std::string grouped(int64_t number) {
 }
 
 std::string percent_text(std::optional<double> percent) {
-  return percent ? one_decimal(*percent, "%") : "-";
+  return percent ? number_text("%.1f%%", *percent) : "-";
 }
 
 std::string size_text(size_t bytes) {
   const auto real = static_cast<double>(bytes);
   if (bytes < 1000) return text::concat(bytes, " B");
-  return bytes < 1'000'000 ? one_decimal(real / 1e3, " kB") : one_decimal(real / 1e6, " MB");
+  return bytes < 1'000'000 ? number_text("%.1f kB", real / 1e3)
+                           : number_text("%.1f MB", real / 1e6);
 }
 
 std::string printable(std::string_view text) {

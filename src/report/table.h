@@ -9,6 +9,8 @@
 
 namespace ctxfold::report {
 
+// `format` is one of printf's, for a number that takes few digits in it.
+std::string number_text(const char* format, double number);
 // "1,234,567"
 std::string grouped(int64_t number);
 // "12.3%", or a dash.

@@ -10,23 +10,15 @@
 namespace ctxfold::hosts::claude_code {
 namespace {
 
-// The text that the host adds to a request for an attachment. Most hooks speak only to the user.
-std::string attached_text(const Json& attachment) {
-  const std::string_view type = string_of(attachment, "type");
-  if (type.starts_with("hook_") && type != "hook_additional_context") return "";
-  std::string text;
-  const auto gather = [&](const auto& self, const Json& value) -> void {
-    if (value.is_string()) text::append(text, std::string_view(value.get_string()), '\n');
-    if (const boost::json::array* items = value.if_array()) {
-      for (const Json& item : *items) self(self, item);
-    } else if (value.is_object()) {
-      for (const char* key : {"content", "file", "files", "text", "prompt", "snippet", "subject",
-                              "addedLines", "addedBlocks"})
-        self(self, member_of(value, key));
-    }
-  };
-  gather(gather, attachment);
-  return text;
+void append_texts(std::string& text, const Json& value) {
+  if (value.is_string()) text::append(text, std::string_view(value.get_string()), '\n');
+  if (value.is_array()) {
+    for (const Json& item : value.get_array()) append_texts(text, item);
+  } else if (value.is_object()) {
+    for (const char* key : {"content", "file", "files", "text", "prompt", "snippet", "subject",
+                            "addedLines", "addedBlocks"})
+      append_texts(text, member_of(value, key));
+  }
 }
 
 // A plugin's skills cannot be hidden one by one.
@@ -112,8 +104,7 @@ class ClaudeCodeThread : public Recorder {
     now_ms = time_of(line, "timestamp");
     if (subtype == "compact_boundary") {
       set_context({});
-      steps_before_boundary_.merge(steps_);
-      steps_.clear();
+      boundary_ = recording.turns.size();
     } else if (subtype == "microcompact_boundary") {
       for (const Json& call :
            items_of(member_of(line, "microcompactMetadata"), "compactedToolIds")) {
@@ -124,13 +115,7 @@ class ClaudeCodeThread : public Recorder {
     } else if (type == "assistant" && string_of(message, "model") != "<synthetic>") {
       read_assistant(message);
     } else if (type == "attachment") {
-      std::string text = attached_text(member_of(line, "attachment"));
-      if (string_of(member_of(line, "attachment"), "commandMode") == "prompt") {
-        add_user_turn(std::move(text));  // typed while the agent worked
-      } else if (!text.empty()) {
-        const size_t note = add_note(std::move(text));
-        recording.turns[note].fixtures = fixtures_in(member_of(line, "attachment"));
-      }
+      read_attachment(member_of(line, "attachment"));
     }
     if (!id.empty()) turns_[id] = context().size();
   }
@@ -150,15 +135,31 @@ class ClaudeCodeThread : public Recorder {
       recording.has_subagents_elsewhere = true;
   }
 
+  // Text that the host adds to a request. Most hooks speak only to the user.
+  void read_attachment(const Json& attachment) {
+    const std::string_view type = string_of(attachment, "type");
+    std::string text;
+    if (!type.starts_with("hook_") || type == "hook_additional_context")
+      append_texts(text, attachment);
+    if (string_of(attachment, "commandMode") == "prompt") {
+      add_user_turn(std::move(text));  // typed while the agent worked
+    } else if (!text.empty()) {
+      const size_t note = add_note(std::move(text));
+      recording.turns[note].fixtures = fixtures_in(attachment);
+    }
+  }
+
   // Each line of a reply repeats its usage, and results of its first calls can stand between them.
   void read_assistant(const Json& message) {
     const std::string id(string_of(message, "id"));
     use_model("anthropic", string_of(message, "model"));
     const auto [found, is_new] = steps_.try_emplace(id);
-    if (is_new || id.empty()) found->second = add_step(now_ms);
-    const size_t step = found->second;
-    // A compaction writes the steps that it keeps once more.
-    recording.turns[step].inherited = !id.empty() && steps_before_boundary_.contains(id);
+    size_t& step = found->second;
+    if (is_new || id.empty() || step < boundary_) {
+      step = add_step(now_ms);
+      // A compaction writes the steps that it keeps once more.
+      recording.turns[step].inherited = !is_new && !id.empty();
+    }
     add_parts(step, formats::read_anthropic_message(message, "assistant").parts);
     Usage usage = formats::read_anthropic_usage(member_of(message, "usage"));
     // Without a stop reason, the output was counted as the reply began.
@@ -199,7 +200,7 @@ class ClaudeCodeThread : public Recorder {
 
   std::unordered_map<std::string, size_t> turns_;  // how many the context had after each line
   std::unordered_map<std::string, size_t> steps_;  // by the reply's id
-  std::unordered_map<std::string, size_t> steps_before_boundary_;
+  size_t boundary_ = 0;                            // the first turn after the last compaction
   bool named_by_user_ = false;
 };
 

@@ -133,18 +133,18 @@ void read_recordings(const NextRecord& next, const TakeRecording& take) {
     is_answered = true;
     take(std::move(recording));
   };
-  for (size_t number = 1;; ++number) {
-    std::optional<Json> record = next();
-    std::optional<Recording> document = record ? read_document(*record) : std::nullopt;
-    if (!document) {
-      if (number > 1 && record)
-        throw Error(text::concat("its record ", number, " is not a conversation"));
-      if (number == 1) read_log(std::move(record), next, take_if_answered);
-      break;
-    }
+  size_t documents = 0;
+  std::optional<Json> record = next();
+  for (; record; record = next()) {
+    std::optional<Recording> document = read_document(*record);
+    if (!document) break;
+    ++documents;
     record.reset();
     take_if_answered(std::move(*document));
   }
+  if (documents > 0 && record)
+    throw Error(text::concat("its record ", documents + 1, " is not a conversation"));
+  if (documents == 0) read_log(std::move(record), next, take_if_answered);
   if (!is_answered) throw NoConversation("it holds no answer of a model");
 }
 
