@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "calls/protection.h"
 #include "calls/remarks.h"
 #include "testing/samples.h"
 #include "text/lines.h"

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "text/strings.h"
-#include "text/word_table.h"
 
 namespace ctxfold::calls {
 namespace {
@@ -17,20 +16,6 @@ bool has_drive(std::string_view path) {
 std::string extension(std::string_view path) {
   const std::string_view name = file_name(path);
   return text::contains(name, ".") ? text::lowercase(name.substr(name.rfind('.') + 1)) : "";
-}
-
-enum class FileKind { kSource, kData };
-
-const text::WordTable<FileKind>& file_kinds() {
-  static const text::WordTable<FileKind> kinds{
-      {FileKind::kSource,
-       "c h cc cpp cxx hpp hh cs go rs java kt kts scala swift m mm py pyi rb php pl lua r js jsx "
-       "mjs cjs "
-       "ts tsx mts cts vue svelte sh bash zsh ps1 sql css scss ex exs erl hs ml clj dart zig tf "
-       "proto "
-       "yaml yml toml ini cfg gradle cmake mk"},
-      {FileKind::kData, "log out err json jsonl ndjson csv tsv diff patch"}};
-  return kinds;
 }
 
 }  // namespace
@@ -87,10 +72,16 @@ bool is_lockfile(std::string_view path) {
 }
 
 bool is_data_file(std::string_view path) {
-  return is_lockfile(path) || file_kinds().means(extension(path), FileKind::kData);
+  return is_lockfile(path) ||
+         text::is_one_of(extension(path), "log out err json jsonl ndjson csv tsv diff patch");
 }
+
 bool is_source_file(std::string_view path) {
-  return file_kinds().means(extension(path), FileKind::kSource);
+  return text::is_one_of(
+      extension(path),
+      "c h cc cpp cxx hpp hh cs go rs java kt kts scala swift m mm py pyi rb php pl lua r js jsx "
+      "mjs cjs ts tsx mts cts vue svelte sh bash zsh ps1 sql css scss ex exs erl hs ml clj dart "
+      "zig tf proto yaml yml toml ini cfg gradle cmake mk");
 }
 
 bool is_instruction_file(std::string_view path) {

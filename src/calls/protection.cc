@@ -1,4 +1,4 @@
-#include "calls/protection.h"
+#include "calls/call.h"
 
 #include <algorithm>
 
@@ -36,15 +36,13 @@ Protection protection_of(const Call& call, std::string_view output) {
   const auto all = [&](bool (*is)(std::string_view)) {
     return std::ranges::all_of(call.reads, is, &FileRead::path);
   };
-  const auto any = [&](bool (*is)(std::string_view)) {
-    return std::ranges::any_of(call.reads, is, &FileRead::path);
-  };
   if (all(is_lockfile)) return Protection::kNone;
   if (all(is_data_file)) return call.prints_more ? Protection::kNone : Protection::kUnlessData;
   // Beside other output or other files, a verdict of "data" may not be about this file.
   const bool alone = !call.prints_more && call.reads.size() == 1 && call.reads[0].is_named;
-  return alone && !any(is_source_file) && !any(is_instruction_file) ? Protection::kUnlessData
-                                                                    : Protection::kAlways;
+  const std::string& path = call.reads[0].path;
+  const bool may_be_data = alone && !is_source_file(path) && !is_instruction_file(path);
+  return may_be_data ? Protection::kUnlessData : Protection::kAlways;
 }
 
 bool may_show_file(const Call& call, std::string_view output) {

@@ -1,4 +1,4 @@
-#include "calls/purpose.h"
+#include "calls/call.h"
 
 #include <algorithm>
 #include <optional>
@@ -84,6 +84,8 @@ bool is_verb(std::string_view word) {
   return !word.starts_with('-') && word.find_first_of("/. ") == std::string_view::npos;
 }
 
+bool is_answer_verb(std::string_view word) { return is_verb(word) && has_part(word, kAnswerWords); }
+
 bool names_log(std::string_view word) {
   const std::string name = text::lowercase(file_name(word));
   return text::contains(word, "/var/log/") || has_part(name, "log logs logfile syslog consoletext");
@@ -118,7 +120,7 @@ Purpose purpose_of_runner(CommandWords words) {
   if (only_plans) return Purpose::kAnswer;
   bool runs = text::is_one_of(words[0], kRunners);
   for (const std::string& word : words.subspan(1)) {
-    if (is_verb(word) && has_part(word, kAnswerWords)) return Purpose::kAnswer;
+    if (is_answer_verb(word)) return Purpose::kAnswer;
     if (word == "--test") return Purpose::kRun;
     if (text::is_one_of(word, "-c -e") && !runs) break;
     if (!runs && is_verb(word) && text::is_one_of(word, kRunVerbs)) return Purpose::kRun;
@@ -154,9 +156,7 @@ std::optional<Purpose> purpose_of_program(const SimpleCommand& command) {
   if (text::is_one_of(program, kRunners) || text::is_one_of(program, kLaunchers))
     return purpose_of_runner(words);
   // `aws s3 ls`, `gcloud compute instances list`
-  const bool asks = std::ranges::any_of(words.subspan(1), [](const std::string& word) {
-    return is_verb(word) && has_part(word, kAnswerWords);
-  });
+  const bool asks = std::ranges::any_of(words.subspan(1), is_answer_verb);
   return asks || has_part(program, "bench benchmark benchmarks") ? Purpose::kAnswer
                                                                  : Purpose::kUnknownCommand;
 }

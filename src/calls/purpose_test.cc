@@ -1,4 +1,4 @@
-#include "calls/purpose.h"
+#include "calls/call.h"
 
 #include <gtest/gtest.h>
 

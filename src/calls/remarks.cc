@@ -7,6 +7,7 @@
 
 #include "text/instructions.h"
 #include "text/strings.h"
+#include "text/utf8.h"
 
 namespace ctxfold::calls {
 namespace {
@@ -74,10 +75,6 @@ std::vector<Remark> find_forms(const text::Lines& lines, std::span<const RemarkF
   return remarks;
 }
 
-std::string_view last_bytes(std::string_view text, size_t bytes) {
-  return text.substr(text.size() - std::min(text.size(), bytes));
-}
-
 size_t offset_in(std::string_view text, std::string_view piece) {
   return static_cast<size_t>(piece.data() - text.data());
 }
@@ -89,7 +86,7 @@ std::vector<Remark> find_remarks(const text::Lines& lines) {
 }
 
 size_t find_closing(std::string_view result, const hosts::Host& host) {
-  const text::Lines lines(last_bytes(text::trim_right(result), kLongestClosing));
+  const text::Lines lines(text::last_bytes(text::trim_right(result), kLongestClosing));
   const std::vector<Remark> remarks = find_forms(lines, host.remarks);
   if (remarks.empty() || !remarks.back().closes || remarks.back().lines.end != lines.size())
     return result.size();
@@ -102,8 +99,8 @@ size_t find_closing(std::string_view result, std::string_view whole, const hosts
   if (result.starts_with(whole)) return text::trim_right(whole).size();
   const size_t end = text::find_appended_instructions(result);
   // Whichever part the host kept, it speaks after both that part and its note of the cut.
-  const text::Lines lines(last_bytes(result.substr(0, end), kLongestClosing));
-  const std::string_view ending = last_bytes(text::trim_right(whole), kEndingBytes);
+  const text::Lines lines(text::last_bytes(result.substr(0, end), kLongestClosing));
+  const std::string_view ending = text::last_bytes(text::trim_right(whole), kEndingBytes);
   std::optional<size_t> start;
   if (const size_t found = result.rfind(ending); found != std::string_view::npos)
     start = found + ending.size();

@@ -224,12 +224,11 @@ void add_shell_effects(Call& call, const Outcome& outcome) {
         read.is_named = is_literal(read.path, call, command);
         narrow(read, words);
       }
-    } else if (command.piped && pipeline_reads < call.reads.size()) {
-      // A filter over several files leaves their ranges unknown, so only one needs following.
-      if (call.reads.size() == pipeline_reads + 1) narrow(call.reads.back(), words);
-      for (size_t i = pipeline_reads; call.reads.size() > pipeline_reads + 1 &&
-                                      i < call.reads.size() && call.reads[i].first != 0;
-           ++i)
+    } else if (command.piped && call.reads.size() == pipeline_reads + 1) {
+      narrow(call.reads.back(), words);
+    } else if (command.piped) {
+      // A filter over several files leaves their ranges unknown.
+      for (size_t i = pipeline_reads; i < call.reads.size() && call.reads[i].first != 0; ++i)
         call.reads[i].first = 0;
     }
   }

@@ -1,4 +1,4 @@
-#include "calls/tools.h"
+#include "calls/call.h"
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "calls/tools.h"
+#include "calls/call.h"
 #include "compaction/folder.h"
 #include "history/batches/costs.h"
 #include "history/tuning.h"

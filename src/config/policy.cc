@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "calls/tools.h"
+#include "calls/call.h"
 #include "fold/gate.h"
 #include "text/strings.h"
 

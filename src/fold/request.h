@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "calls/purpose.h"
+#include "calls/call.h"
 #include "ctxfold/scorer.h"
 #include "hosts/host.h"
 #include "text/lines.h"

@@ -5,7 +5,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "calls/arguments.h"
 #include "calls/call.h"
 #include "calls/paths.h"
 #include "calls/shell.h"
@@ -85,7 +84,7 @@ std::vector<std::string> text_to_write(const calls::Call& call, std::string_view
       for (const std::string& word : command.words) add_bracketed(word, lines);
     }
   } else if (call.action == calls::Action::kOther && !call.is_listed) {
-    texts.push_back(calls::Arguments(text::parse_or_null(arguments)).all_strings());
+    texts.push_back(calls::all_strings(text::parse_or_null(arguments)));
   }
   return texts;
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "calls/tools.h"
+#include "calls/call.h"
 #include "fold/document.h"
 
 namespace ctxfold::history {

@@ -34,7 +34,7 @@ Planner::Planner(const Settings& settings, std::string_view directory,
 void Planner::append(Message message) {
   transcript_.append(std::move(message));
   liveness_.catch_up(transcript_);
-  wanted_files_.read_message(transcript_);
+  liveness_.note_mentions(transcript_);
 }
 
 void Planner::extend(Part result, size_t position) {
@@ -114,7 +114,7 @@ bool Planner::may_fold(const Result& result, const NextRequest& request) const {
   if (result.call.action == calls::Action::kTodo) return result.fate != Fate::kLive;
   if (!result.call.reads.empty() && !settings_.fold_reads) return false;
   if (!is_live_view(result)) return true;
-  if (wanted_files_.wants(result, liveness_)) return false;
+  if (liveness_.is_wanted(result)) return false;
   const Liveness::Activity activity = liveness_.activity_of(result);
   const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
   // The file that was edited last is where the agent's attention is.
@@ -268,7 +268,7 @@ Round Planner::close_round(const NextRequest& request, const Costs& costs, bool 
   Round round;
   size_t batch_before = 0;
   size_t batch_after = 0;
-  size_t rewrite_start = costs.first_uncached();
+  size_t rewrite_start = costs.first_uncached;
   for (const auto& [index, before] : round_) {
     const Result& result = transcript_.results()[index];
     round.changes.push_back({index, result.view, before.reason});
@@ -276,14 +276,14 @@ Round Planner::close_round(const NextRequest& request, const Costs& costs, bool 
     ++round.batch_results;
     batch_before += before.sent_tokens;
     batch_after += result.sent_tokens;
-    rewrite_start = std::min(rewrite_start, costs.rewrite_start(result.message));
+    rewrite_start = std::min(rewrite_start, costs.cache.first_miss(result.message));
   }
   round.batch_tokens = batch_before - std::min(batch_before, batch_after);
-  for (size_t message = rewrite_start; message < costs.first_uncached(); ++message)
+  for (size_t message = rewrite_start; message < costs.first_uncached; ++message)
     round.rewritten_tokens += transcript_.weight(message).tokens;
 
   if (is_new_request || !round.changes.empty())
-    batcher_.charge_request(request.prices, costs, round.batch_tokens, round.rewritten_tokens);
+    batcher_.charge_request(costs, round.batch_tokens, round.rewritten_tokens);
   return round;
 }
 

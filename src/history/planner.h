@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "history/batches/batch.h"
-#include "history/batches/wanted_files.h"
 #include "history/repeats/pointers.h"
 
 namespace ctxfold::history {
@@ -68,7 +67,6 @@ class Planner {
   const Settings& settings_;
   Transcript transcript_;
   Liveness liveness_;
-  WantedFiles wanted_files_;
   Shortener shortener_;
   Weigher weigher_;
   Batcher batcher_;

@@ -68,24 +68,25 @@ void ViewWriter::keep(size_t end) {
   }
 }
 
-std::string ViewWriter::finish(std::string_view hash, fold::MarkerStyle style,
-                               const std::string& why_folded) const {
-  std::string view = fold::render(document_, draft_);
+View ViewWriter::finish(View view, fold::MarkerStyle style, const std::string& why_folded) const {
+  view.hash = original_hash(result_, view.first_number);
+  view.text = fold::render(document_, draft_);
   // The note on numbers is needed in any style. Where nothing is hidden, no retrieval is invited.
   const bool is_full = style == fold::MarkerStyle::kFull;
   if (is_full && !why_folded.empty()) {
-    view += fold::write_marker(
-        has_thinned_ ? text::concat(why_folded, "; ", kNumbersNote) : why_folded, hash, style);
+    view.text += fold::write_marker(
+        has_thinned_ ? text::concat(why_folded, "; ", kNumbersNote) : why_folded, view.hash, style);
   } else if (why_folded.empty() && result_.arrived_folded()) {
-    view.pop_back();
+    view.text.pop_back();
   } else if (is_full || has_thinned_) {
-    text::append(view, "[ctxfold: ", has_thinned_ ? kNumbersNote : "repeats", "; hash=", hash, ']');
+    text::append(view.text, "[ctxfold: ", has_thinned_ ? kNumbersNote : "repeats",
+                 "; hash=", view.hash, ']');
   } else {
-    view += fold::write_marker("", hash, style);
+    view.text += fold::write_marker("", view.hash, style);
   }
   const std::string_view instructions =
       std::string_view(result_.part.text).substr(result_.listing.document().text().size());
-  text::append(view, instructions.empty() ? "" : "\n\n", instructions);
+  text::append(view.text, instructions.empty() ? "" : "\n\n", instructions);
   return view;
 }
 

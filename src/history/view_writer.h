@@ -32,11 +32,10 @@ class ViewWriter {
   void replace(size_t end, std::string_view line) { draft_.recode(end, std::string(line)); }
   void add_line(std::string_view line) { replace(draft_.position(), line); }
 
-  // The lines, the marker, and any instructions that the host appended to the result. `why_folded`
-  // is empty if the only gaps are pointers; a view from arrival then has its marker among its
-  // lines.
-  std::string finish(std::string_view hash, fold::MarkerStyle style,
-                     const std::string& why_folded = "") const;
+  // Gives `view` its hash and its text: the lines, the marker, and any instructions that the host
+  // appended to the result. `why_folded` is empty if the only gaps are pointers; a view from
+  // arrival then has its marker among its lines.
+  View finish(View view, fold::MarkerStyle style, const std::string& why_folded = "") const;
 
  private:
   void keep_numbered(size_t line);

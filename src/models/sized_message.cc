@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "calls/tools.h"
+#include "calls/call.h"
 #include "ctxfold/figures.h"
 #include "models/meter.h"
 #include "text/digest.h"

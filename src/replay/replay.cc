@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "calls/call.h"
-#include "calls/tools.h"
 #include "ctxfold/archive.h"
 #include "models/counting.h"
 #include "models/meter.h"

@@ -3,7 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <utility>
 
-#include "calls/arguments.h"
+#include "calls/call.h"
 #include "config/policy.h"
 #include "engine/arrival/arrival.h"
 #include "text/digest.h"

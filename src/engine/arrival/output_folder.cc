@@ -4,8 +4,7 @@
 #include <future>
 #include <tuple>
 
-#include "calls/protection.h"
-#include "calls/purpose.h"
+#include "calls/call.h"
 #include "calls/remarks.h"
 #include "config/policy.h"
 #include "engine/arrival/arrival.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "calls/protection.h"
+#include "calls/call.h"
 #include "config/policy.h"
 #include "engine/state.h"
 #include "platform/clock.h"

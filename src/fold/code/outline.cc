@@ -185,7 +185,6 @@ std::vector<Declaration> outline(std::string_view path, std::string_view source)
   const text::Lines whole(text::first_bytes(text::without_bom(source), kMostBytes));
   const std::vector<SourceLine> lines = read_source(whole, *family);
   std::vector<Declaration> found;
-  std::vector<size_t> enclosing_ends;
   for (size_t line = 0; line < lines.size(); ++line) {
     const auto& [code, indent] = lines[line];
     if (indent == SIZE_MAX || goes_on(code) || text::contains("(.?<", code.substr(0, 1))) continue;
@@ -193,9 +192,7 @@ std::vector<Declaration> outline(std::string_view path, std::string_view source)
     const std::optional<Keyword> kind =
         declaration_of(whole.slice({line, last + 1}), code, *family);
     if (!kind) continue;
-    while (!enclosing_ends.empty() && enclosing_ends.back() < line) enclosing_ends.pop_back();
-    found.push_back({line, last, enclosing_ends.size()});
-    enclosing_ends.push_back(last);
+    found.push_back({line, last});
     if (kind != Keyword::kContainer) line = last;
   }
   return found;

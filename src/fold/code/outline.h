@@ -10,7 +10,6 @@ namespace ctxfold::fold {
 struct Declaration {
   size_t line;  // the line that names it
   size_t last_line;
-  size_t depth;  // how many of the other declarations enclose it
   bool operator==(const Declaration&) const = default;
 };
 

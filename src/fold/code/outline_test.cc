@@ -16,12 +16,12 @@ std::vector<size_t> named_lines(std::string_view path, std::string_view source) 
   return lines;
 }
 
-TEST(Outline, GivesTheNamingLineTheEndAndTheDepth) {
+TEST(Outline, GivesTheNamingLineAndTheEnd) {
   EXPECT_THAT(outline("shop/cart.py",
                       "import os\n\nclass Cart:\n    @property\n    def total(self):\n"
                       "        def add(a):\n            return a\n        return 1\n\n"
                       "def empty():\n    pass\n"),
-              ElementsAre(Declaration{2, 7, 0}, Declaration{4, 7, 1}, Declaration{9, 10, 0}));
+              ElementsAre(Declaration{2, 7}, Declaration{4, 7}, Declaration{9, 10}));
 }
 
 TEST(Outline, KnowsEachLanguage) {
@@ -68,18 +68,18 @@ TEST(Outline, IsNotMisledByStringsCallbacksOrContainersWithBrackets) {
   EXPECT_THAT(named_lines("a.rs", "pub(crate) mod m {\n    fn f() {\n        g();\n    }\n}\n"),
               ElementsAre(0, 1));
   EXPECT_THAT(outline("a.c", "int f(struct p *q)\n{\n  return 1;\n}\n"),
-              ElementsAre(Declaration{0, 3, 0}));
+              ElementsAre(Declaration{0, 3}));
 }
 
 TEST(Outline, IsNotMisledByLabelsCommentsOrCalls) {
   EXPECT_THAT(
       outline("a.go", "func a() {\n\tx := \"a `b\"\nagain:\n\tb()\n}\n/*\nfunc no() {\n*/\n"),
-      ElementsAre(Declaration{0, 4, 0}));
+      ElementsAre(Declaration{0, 4}));
   EXPECT_THAT(
       named_lines("a.js", "fn(a)\nget(a).then((b) => {\n});\ntype = 1;\nconst f = a => a;\n"),
       ElementsAre(4));
   EXPECT_THAT(outline("a.cc", "namespace n {\nint f() { return 1; }\n}\n").at(1),
-              (Declaration{1, 1, 0}));
+              (Declaration{1, 1}));
   EXPECT_THAT(named_lines("A.java", "interface A {\n  int size(int a);\n  int N = f(1);\n}\n"),
               ElementsAre(0, 1));
 }

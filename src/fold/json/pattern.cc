@@ -1,4 +1,4 @@
-#include "fold/json/pattern.h"
+#include "fold/json/layout.h"
 
 #include <algorithm>
 

@@ -1,6 +1,5 @@
 // Tables: the header, the rows that stand out, and a sample of the rest.
 #include <algorithm>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +14,8 @@
 namespace ctxfold::fold {
 namespace {
 
+// A table keeps its padding where that has a meaning: where a cell holds a pipe of its own, or
+// where indentation nests the rows.
 bool is_only_padded(const Document& document, const Grid& grid) {
   Cells cells;
   split_cells(grid, document[grid.header], cells);
@@ -29,46 +30,6 @@ bool is_only_padded(const Document& document, const Grid& grid) {
       const size_t padding = before.size() - text::trim_right(before).size();
       if (paddings[i] != SIZE_MAX && paddings[i] != padding) return false;
       paddings[i] = padding;
-    }
-  }
-  return true;
-}
-
-// A table keeps its padding where that has a meaning: where a cell holds a pipe of its own, or
-// where indentation nests the rows.
-Draft without_padding(const Document& document, std::span<const Grid> grids) {
-  Draft draft;
-  Cells cells;
-  for (const Grid& grid : grids) {
-    if (!is_only_padded(document, grid)) continue;
-    draft.keep(grid.header);
-    std::string text;
-    for (size_t line = grid.header; line < grid.rows.back().end; ++line) {
-      const bool rule = line == grid.header + 1;
-      if (!rule) split_cells(grid, document[line], cells);
-      for (const std::string_view cell : cells)
-        text::append(text, '|', rule ? "-" : cell, cell.ends_with('\\') ? " " : "");
-      text += "|\n";
-    }
-    draft.recode(grid.rows.back().end, std::move(text));
-  }
-  draft.keep(document.size());
-  return draft;
-}
-
-// Whether the rendered draft has every cell in its place.
-bool has_same_cells(const Document& document, std::span<const Grid> grids, std::string_view view) {
-  const text::Lines lines(view);
-  if (lines.size() != document.size()) return false;
-  const Grid bordered{.format = Grid::Format::kPiped, .separator = '|', .bordered = true};
-  Cells before;
-  Cells after;
-  for (const Grid& grid : grids) {
-    for (size_t line = grid.header; line < grid.rows.back().end; ++line) {
-      if (line == grid.header + 1 || lines[line] == document[line]) continue;
-      split_cells(grid, document[line], before);
-      split_cells(bordered, lines[line], after);
-      if (before != after) return false;
     }
   }
   return true;
@@ -93,10 +54,41 @@ class Table final : public Content {
 
   std::optional<Draft> lossless() override {
     if (format() != Grid::Format::kPiped) return std::nullopt;
-    return without_padding(document_, grids_);
+    Draft draft;
+    Cells cells;
+    for (const Grid& grid : grids_) {
+      if (!is_only_padded(document_, grid)) continue;
+      draft.keep(grid.header);
+      std::string text;
+      for (size_t line = grid.header; line < grid.rows.back().end; ++line) {
+        const bool rule = line == grid.header + 1;
+        if (!rule) split_cells(grid, document_[line], cells);
+        for (const std::string_view cell : cells)
+          text::append(text, '|', rule ? "-" : cell, cell.ends_with('\\') ? " " : "");
+        text += "|\n";
+      }
+      draft.recode(grid.rows.back().end, std::move(text));
+    }
+    draft.keep(document_.size());
+    return draft;
   }
+
+  // Every cell has to be in its place.
   bool round_trips(std::string_view view) override {
-    return has_same_cells(document_, grids_, view);
+    const text::Lines lines(view);
+    if (lines.size() != document_.size()) return false;
+    const Grid bordered{.format = Grid::Format::kPiped, .separator = '|', .bordered = true};
+    Cells before;
+    Cells after;
+    for (const Grid& grid : grids_) {
+      for (size_t line = grid.header; line < grid.rows.back().end; ++line) {
+        if (line == grid.header + 1 || lines[line] == document_[line]) continue;
+        split_cells(grid, document_[line], before);
+        split_cells(bordered, lines[line], after);
+        if (before != after) return false;
+      }
+    }
+    return true;
   }
 
   std::optional<Draft> lossy() override {

@@ -16,14 +16,11 @@ class Batcher {
   std::vector<Change> find_batch(const NextRequest& request, const Costs& costs,
                                  const Permits& permits);
   // `batch_tokens` were taken out of results already sent, at the price of `rewritten_tokens`.
-  void charge_request(const models::Prices& prices, const Costs& costs, size_t batch_tokens,
-                      size_t rewritten_tokens);
+  void charge_request(const Costs& costs, size_t batch_tokens, size_t rewritten_tokens);
 
  private:
-  double gain_of_waiting(double saved, const NextRequest& request, const Costs& costs,
-                         size_t start) const;
-  size_t best_prefix(const std::vector<Fold>& folds, const NextRequest& request,
-                     const Costs& costs) const;
+  double gain_of_waiting(double saved, const Costs& costs, size_t start) const;
+  size_t best_prefix(const std::vector<Fold>& folds, const Costs& costs) const;
 
   const Transcript& transcript_;
   Weigher& weigher_;

@@ -77,30 +77,30 @@ bool has_lost_views(const Transcript& transcript, const NextRequest& request) {
 }
 
 double Costs::retrieval_cost(size_t tokens) const {
-  return turn_cost_ + retrieved_token_cost_ * std::min(real(tokens), kTuning.retrieved_tokens);
+  return turn_cost + retrieved_token_cost * std::min(real(tokens), kTuning.retrieved_tokens);
 }
 
 Costs::Costs(const Transcript& transcript, const Liveness& liveness, const NextRequest& request)
-    : cache_(request.prices, transcript.request_ends(), transcript.messages().size(),
-             [&](size_t message) { return blocks_in(transcript, message); }) {
-  const models::Prices& prices = request.prices;
+    : prices(request.prices),
+      cache(prices, transcript.request_ends(), transcript.messages().size(),
+            [&](size_t message) { return blocks_in(transcript, message); }) {
   const size_t step = last_step(transcript);
   const double context = real(transcript.request_tokens());
-  window_is_filling_ = history::window_is_filling(prices, request.context_limit, context);
+  window_is_filling = history::window_is_filling(prices, request.context_limit, context);
 
-  requests_to_come_ = expected_requests(transcript, liveness);
-  const double value = prices.read * requests_to_come_;
-  token_value_ = value + (window_is_filling_ ? kTuning.value_of_room : 0);
-  turn_cost_ = prices.read * context + models::own_call_cost(prices);
-  retrieved_token_cost_ = prices.write + value / 2;
+  requests_to_come = expected_requests(transcript, liveness);
+  const double value = prices.read * requests_to_come;
+  token_value = value + (window_is_filling ? kTuning.value_of_room : 0);
+  turn_cost = prices.read * context + models::own_call_cost(prices);
+  retrieved_token_cost = prices.write + value / 2;
 
-  first_uncached_ =
-      request.changed_message ? std::min(step, rewrite_start(*request.changed_message)) : step;
+  first_uncached =
+      request.changed_message ? std::min(step, cache.first_miss(*request.changed_message)) : step;
   // The cache was last used when the last step's request was made.
   const Message& newest = transcript.messages().back();
   if (models::is_cold(prices, transcript.messages()[step].started_ms,
                       std::max(newest.started_ms, newest.ended_ms)))
-    first_uncached_ = 0;
+    first_uncached = 0;
 }
 
 }  // namespace ctxfold::history

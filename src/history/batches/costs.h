@@ -24,30 +24,20 @@ bool overflows(const Transcript& transcript, const NextRequest& request);
 bool has_lost_views(const Transcript& transcript, const NextRequest& request);
 
 // All costs are in uncached input tokens.
-class Costs {
- public:
+struct Costs {
   Costs(const Transcript& transcript, const Liveness& liveness, const NextRequest& request);
 
-  // What is saved by not sending a token again.
-  double token_value() const { return token_value_; }
-  double requests_to_come() const { return requests_to_come_; }
   // One more turn, and the text that it brings back of a result of this size.
   double retrieval_cost(size_t tokens) const;
-  bool window_is_filling() const { return window_is_filling_; }
 
-  // The first message that has to be written to the cache in any case.
-  size_t first_uncached() const { return first_uncached_; }
-  // The first message that is written again if `message` changes.
-  size_t rewrite_start(size_t message) const { return cache_.first_miss(message); }
-
- private:
-  models::CacheEntries cache_;
-  double token_value_;
-  double requests_to_come_;
-  double turn_cost_;
-  double retrieved_token_cost_;
-  bool window_is_filling_;
-  size_t first_uncached_;
+  models::Prices prices;
+  models::CacheEntries cache;
+  double requests_to_come;
+  double token_value;  // what is saved by not sending a token again
+  double turn_cost;
+  double retrieved_token_cost;
+  bool window_is_filling;
+  size_t first_uncached;  // the first message that has to be written to the cache in any case
 };
 
 }  // namespace ctxfold::history

@@ -12,9 +12,9 @@
 namespace ctxfold::history {
 namespace {
 
-double caution(const models::Prices& prices, const Costs& costs) {
-  if (!prices.has_cache()) return kTuning.caution_without_cache;
-  return costs.first_uncached() == 0 ? kTuning.caution_while_cold : kTuning.caution;
+double caution(const Costs& costs) {
+  if (!costs.prices.has_cache()) return kTuning.caution_without_cache;
+  return costs.first_uncached == 0 ? kTuning.caution_while_cold : kTuning.caution;
 }
 
 }  // namespace
@@ -124,11 +124,10 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
     return std::nullopt;
   names_.count_copies(result.index, -1);
   // Of a need that arises in every request to come.
-  const double cost_of_need = costs.requests_to_come() * costs.retrieval_cost(result.tokens);
+  const double cost_of_need = costs.requests_to_come * costs.retrieval_cost(result.tokens);
   Fold fold{&result,
             choose_lines(*foldable, {transcript_, liveness_, names_, weighed},
-                         caution(request.prices, costs) * cost_of_need / costs.token_value(),
-                         dependents.pinned)};
+                         caution(costs) * cost_of_need / costs.token_value, dependents.pinned)};
   fold.saved_tokens = real(result.sent_tokens) - real(fold.choice.tokens);
 
   for (const Pointer* pointer : dependents.repairable) {
@@ -142,13 +141,12 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
   fold.risk = fold.choice.expected_needs * cost_of_need;
   // A result that is mostly pointers goes with its targets, or it would keep them all.
   const bool points = result.view.kind == View::Kind::kPointers;
-  const double frees =
-      points
-          ? std::max(0.0, real(foldable->tokens_of(foldable->body())) - real(result.sent_tokens)) /
-                2
-          : 0;
+  const double frees = points ? std::max(0.0, real(foldable->tokens_of(foldable->layout().body)) -
+                                                  real(result.sent_tokens)) /
+                                    2
+                              : 0;
   const double worth = fold.saved_tokens + frees - kTuning.least_saving_of_fold;
-  if (worth * costs.token_value() <= kTuning.caution_of_batch * fold.risk ||
+  if (worth * costs.token_value <= kTuning.caution_of_batch * fold.risk ||
       fold.choice.tokens >= result.tokens) {
     names_.count_copies(result.index, 1);
     return std::nullopt;

@@ -8,7 +8,7 @@
 
 #include "history/batches/costs.h"
 #include "history/batches/names.h"
-#include "history/residue/choice.h"
+#include "history/residue/residue.h"
 #include "history/staleness/liveness.h"
 
 namespace ctxfold::history {

@@ -1,6 +1,7 @@
 #include "history/repeats/pointers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "fold/render.h"
 #include "history/repeats/wording.h"
@@ -85,9 +86,7 @@ View Shortener::point_at_spans(const Result& result, std::vector<SpanIndex::Span
   if (view.pointers.empty() && !thins) return {};
   writer.keep(document.size());
   view.kind = view.pointers.empty() ? View::Kind::kSparse : View::Kind::kPointers;
-  view.hash = original_hash(result, view.first_number);
-  view.text = writer.finish(view.hash, settings_.marker_style);
-  return view;
+  return writer.finish(std::move(view), settings_.marker_style);
 }
 
 // The gaps of a view can be pointed at only together with all the rest of it.
@@ -101,11 +100,8 @@ View Shortener::point_at_same_view(const Result& result, const Result& target) {
     if (remark.lines.end <= marker) writer.add_line(lines.slice(remark.lines));
   }
   writer.add_line(lines.slice({marker, lines.size()}));
-  return {View::Kind::kPointers,
-          writer.finish(result.arrival_hash, settings_.marker_style),
-          result.arrival_hash,
-          1,
-          {pointer}};
+  return writer.finish({.kind = View::Kind::kPointers, .pointers = {pointer}},
+                       settings_.marker_style);
 }
 
 View Shortener::point_at_own_arguments(const Result& result) const {
@@ -114,12 +110,9 @@ View Shortener::point_at_own_arguments(const Result& result) const {
   const fold::Document document(result.part.text);
   ViewWriter writer(result, document, false);
   writer.gap(document.size(), text::concat("this call's ", *argument, ", as JSON"));
-  const std::string hash = original_hash(result, 1);
-  return {View::Kind::kPointers,
-          writer.finish(hash, settings_.marker_style),
-          hash,
-          1,
-          {{{0, result.listing.size()}, result.index, true, 0}}};
+  const Pointer pointer{{0, result.listing.size()}, result.index, true};
+  return writer.finish({.kind = View::Kind::kPointers, .pointers = {pointer}},
+                       settings_.marker_style);
 }
 
 View Shortener::shorten(const Result& result, bool with_pointers) {

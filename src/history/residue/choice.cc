@@ -1,4 +1,4 @@
-#include "history/residue/choice.h"
+#include "history/residue/residue.h"
 
 #include <algorithm>
 #include <cmath>
@@ -103,8 +103,8 @@ class Chooser {
   }
 
   Choice choose(double tokens_per_need, std::span<const text::LineRange> pinned) && {
-    keep({0, foldable_.body().begin});
-    keep({foldable_.body().end, choice_.kept.size()});
+    keep({0, layout_.body.begin});
+    keep({layout_.body.end, choice_.kept.size()});
     for (const text::LineRange lines : layout_.essentials) keep(lines);
     for (const text::LineRange lines : pinned) keep_with_headings(lines);
     if (foldable_.result().fate != Fate::kSuperseded) keep_outline();

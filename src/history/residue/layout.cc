@@ -104,11 +104,8 @@ class DepthReader {
   bool previous_opened_file_ = false;
 };
 
-// The lines of a result without their numbers, and which of them are its body.
-struct Text {
-  std::vector<std::string_view> lines;
-  text::LineRange body;
-};
+// The lines of a result, without their numbers.
+using BareLines = std::vector<std::string_view>;
 
 // The word before the parameters, or else the one after the keywords.
 std::string_view declared_name(std::string_view line) {
@@ -126,31 +123,32 @@ std::string_view declared_name(std::string_view line) {
 }
 
 // A long passage ends at its next blank line, and a very long one anywhere.
-bool is_full(const Passage& passage, const Text& text, size_t long_passage) {
+bool is_full(const Passage& passage, const BareLines& lines, size_t long_passage) {
   const size_t length = passage.lines.size();
   return length >= kTuning.longest_passage ||
-         (length >= long_passage && text::is_blank(text.lines[passage.lines.end - 1]));
+         (length >= long_passage && text::is_blank(lines[passage.lines.end - 1]));
 }
 
-void lay_out_source(Layout& layout, const Text& text, std::vector<fold::Declaration> declarations) {
+void lay_out_source(Layout& layout, const BareLines& lines,
+                    std::vector<fold::Declaration> declarations) {
   std::vector<Passage>& passages = layout.passages;
   std::vector<fold::Declaration> open;
-  passages.push_back({{text.body.begin, text.body.begin}});
+  passages.push_back({{layout.body.begin, layout.body.begin}});
   auto next = declarations.begin();
-  for (size_t line = text.body.begin; line < text.body.end; ++line) {
-    while (!open.empty() && text.body.begin + open.back().last_line < line) open.pop_back();
+  for (size_t line = layout.body.begin; line < layout.body.end; ++line) {
+    while (!open.empty() && layout.body.begin + open.back().last_line < line) open.pop_back();
     if (!open.empty())
-      layout.headings[line] = static_cast<uint32_t>(text.body.begin + open.back().line);
-    if (next != declarations.end() && text.body.begin + next->line == line) {
+      layout.headings[line] = static_cast<uint32_t>(layout.body.begin + open.back().line);
+    if (next != declarations.end() && layout.body.begin + next->line == line) {
       // The comment above a declaration goes with it.
       size_t start = line;
       while (start > passages.back().lines.begin + 1 &&
-             text::trim_left(text.lines[start - 1]).find_first_of("/#@*") == 0)
+             text::trim_left(lines[start - 1]).find_first_of("/#@*") == 0)
         --start;
       passages.back().lines.end = start;
-      passages.push_back({{start, line}, declared_name(text.lines[line])});
+      passages.push_back({{start, line}, declared_name(lines[line])});
       open.push_back(*next++);
-    } else if (is_full(passages.back(), text, kTuning.long_function)) {
+    } else if (is_full(passages.back(), lines, kTuning.long_function)) {
       passages.push_back({{line, line}, open.empty() ? "" : passages.back().declared_name});
     }
     passages.back().lines.end = line + 1;
@@ -159,26 +157,25 @@ void lay_out_source(Layout& layout, const Text& text, std::vector<fold::Declarat
   std::ranges::stable_sort(declarations, std::greater(),
                            [](const fold::Declaration& one) { return one.last_line - one.line; });
   for (const fold::Declaration& declaration : declarations)
-    layout.outline.push_back(text.body.begin + declaration.line);
+    layout.outline.push_back(layout.body.begin + declaration.line);
 }
 
-void lay_out_text(Layout& layout, const Text& text, TextShape shape) {
+void lay_out_text(Layout& layout, const BareLines& lines, TextShape shape) {
   DepthReader reader(shape);
   std::vector<int> depths;
-  depths.reserve(text.lines.size());
-  for (const std::string_view line : text.lines) depths.push_back(reader.read(line));
+  depths.reserve(lines.size());
+  for (const std::string_view line : lines) depths.push_back(reader.read(line));
   // A search that shows the lines around its matches puts "--" between them.
-  const bool lists_matches =
-      shape == TextShape::kMatches && std::ranges::count(text.lines, "--") == 0;
+  const bool lists_matches = shape == TextShape::kMatches && std::ranges::count(lines, "--") == 0;
   std::vector<size_t> above;
   std::vector<size_t> headings;
-  for (size_t line = text.body.begin; line < text.body.end; ++line) {
+  for (size_t line = layout.body.begin; line < layout.body.end; ++line) {
     const int depth = depths[line];
     const bool is_heading = depth < 0 && shape != TextShape::kMatches;
     const bool opens =
-        line == text.body.begin || is_heading || lists_matches || text.lines[line - 1] == "--" ||
-        (!layout.is_file && is_bare_path(text.lines[line])) ||
-        is_full(layout.passages.back(), text, layout.is_file ? kTuning.long_function : 1);
+        line == layout.body.begin || is_heading || lists_matches || lines[line - 1] == "--" ||
+        (!layout.is_file && is_bare_path(lines[line])) ||
+        is_full(layout.passages.back(), lines, layout.is_file ? kTuning.long_function : 1);
     if (opens && (depth != kBlankDepth || layout.passages.empty()))
       layout.passages.push_back({{line, line}});
     layout.passages.back().lines.end = line + 1;
@@ -186,7 +183,7 @@ void lay_out_text(Layout& layout, const Text& text, TextShape shape) {
     while (!above.empty() && depths[above.back()] >= depth) above.pop_back();
     if (!above.empty()) layout.headings[line] = static_cast<uint32_t>(above.back());
     above.push_back(line);
-    if (is_heading && !text.lines[line].starts_with("@@") && !text.lines[line].starts_with("+++"))
+    if (is_heading && !lines[line].starts_with("@@") && !lines[line].starts_with("+++"))
       headings.push_back(line);
   }
   std::ranges::stable_sort(headings, {}, [&](size_t line) { return depths[line]; });
@@ -222,13 +219,14 @@ void find_verdicts(Layout& layout, const Result& result, const fold::Document& d
 Layout find_layout(const Result& result, const fold::Document& document) {
   const calls::Call& call = result.call;
   const bool own_lines = document.text().data() == result.part.text.data();
-  Text text{.body = own_lines ? result.listing.body() : text::LineRange{0, document.size()}};
+  BareLines lines;
   for (size_t line = 0; line < document.size(); ++line) {
     const bool is_numbered = own_lines && result.listing.file_line(line) != 0 && !call.searches;
-    text.lines.push_back(is_numbered ? result.listing.content(line) : document[line]);
+    lines.push_back(is_numbered ? result.listing.content(line) : document[line]);
   }
 
-  Layout layout{.headings = std::vector(document.size(), Layout::kNoHeading),
+  Layout layout{.body = own_lines ? result.listing.body() : text::LineRange{0, document.size()},
+                .headings = std::vector(document.size(), Layout::kNoHeading),
                 .is_file = own_lines && !call.reads.empty() && !result.part.is_error};
   for (const calls::Remark& remark :
        own_lines ? result.remarks : calls::find_remarks(document.lines()))
@@ -239,17 +237,17 @@ Layout find_layout(const Result& result, const fold::Document& document) {
   std::vector<fold::Declaration> declarations;
   if (layout.is_file) {
     std::string source;
-    for (size_t line = text.body.begin; line < text.body.end; ++line)
-      text::append(source, text.lines[line], '\n');
+    for (size_t line = layout.body.begin; line < layout.body.end; ++line)
+      text::append(source, lines[line], '\n');
     declarations = fold::outline(call.reads[0].path, source);
   }
   if (!declarations.empty()) {
-    lay_out_source(layout, text, std::move(declarations));
+    lay_out_source(layout, lines, std::move(declarations));
     return layout;
   }
   const bool is_markdown =
       layout.is_file ? call.reads[0].path.ends_with(".md") : call.action != calls::Action::kShell;
-  lay_out_text(layout, text,
+  lay_out_text(layout, lines,
                call.searches && !layout.is_file ? TextShape::kMatches
                : is_markdown                    ? TextShape::kMarkdown
                                                 : TextShape::kOutput);

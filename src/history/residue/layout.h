@@ -19,6 +19,7 @@ struct Passage {
 struct Layout {
   static constexpr uint32_t kNoHeading = UINT32_MAX;
 
+  text::LineRange body;           // between the tool's header and its footer
   std::vector<Passage> passages;  // cover the body
   // The lines that say best what a result was, the most telling first: a file's declarations, a
   // text's headings, a diff's files, a command's errors.

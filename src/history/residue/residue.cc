@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <utility>
 
 #include "fold/log/line_kind.h"
 #include "history/view_writer.h"
@@ -109,30 +109,26 @@ std::string_view FoldableResult::note_on_gap(text::LineRange lines) const {
   return "";
 }
 
-bool FoldableResult::is_too_short_for_a_gap(text::LineRange lines) const {
-  constexpr size_t kGapBytes = 40;
-  return document_.lines().slice(lines).size() <= kGapBytes;
-}
-
 View FoldableResult::write(const std::vector<bool>& kept) const {
+  constexpr size_t kGapBytes = 40;
   View view{.kind = View::Kind::kFolded,
             .first_number = is_exact_ ? result_.listing.first_number() : 1,
             .kept_exactly = is_exact_};
   ViewWriter writer(result_, document_, thins_numbers_);
-  for (text::LineRange run; run.end < kept.size();) {
+  size_t written = 0;
+  const auto keep_until = [&](size_t end) {
+    writer.keep(end);
+    if (written < end) view.kept.push_back({written, end});
+  };
+  for (text::LineRange gap; gap.end < kept.size(); gap.begin = ++gap.end) {
+    while (gap.end < kept.size() && !kept[gap.end]) ++gap.end;
     // Kept lines run on through any gap that would be no longer than its mark.
-    text::LineRange gap{run.end, run.end};
-    for (run.begin = run.end; gap.end < kept.size() && is_too_short_for_a_gap(gap);) {
-      for (gap.begin = gap.end; gap.begin < kept.size() && kept[gap.begin];) ++gap.begin;
-      for (gap.end = gap.begin; gap.end < kept.size() && !kept[gap.end];) ++gap.end;
-    }
-    if (is_too_short_for_a_gap(gap)) gap.begin = gap.end;
-    run.end = gap.begin;
-    writer.keep(run.end);
-    if (!run.empty()) view.kept.push_back(run);
+    if (document_.lines().slice(gap).size() <= kGapBytes) continue;
+    keep_until(gap.begin);
     writer.gap(gap.end, std::string(note_on_gap(gap)));
-    run.end = gap.end;
+    written = gap.end;
   }
+  keep_until(kept.size());
   // An original that came from the host's saved file lacks the remark that follows its marker.
   const std::string_view arrived = result_.listing.document().text();
   if (const auto marker = original_ ? fold::find_marker(arrived) : std::nullopt) {
@@ -140,11 +136,9 @@ View FoldableResult::write(const std::vector<bool>& kept) const {
     const std::string_view said = text::trim(arrived.substr(end));
     if (!text::contains(*original_, said)) writer.add_line(said);
   }
-  view.hash = original_hash(result_, view.first_number);
-  view.text = writer.finish(view.hash, settings_.marker_style,
-                            text::concat(result_.call.reads.empty() ? "result" : "read",
-                                         " folded, ", say_fate(result_.fate)));
-  return view;
+  return writer.finish(std::move(view), settings_.marker_style,
+                       text::concat(result_.call.reads.empty() ? "result" : "read", " folded, ",
+                                    say_fate(result_.fate)));
 }
 
 }  // namespace ctxfold::history

@@ -1,6 +1,7 @@
 // What is left of an old result once it is folded: an outline, and whole passages.
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 #include "history/batches/names.h"
 #include "history/residue/layout.h"
 #include "history/settings.h"
+#include "history/staleness/liveness.h"
 
 namespace ctxfold::history {
 
@@ -39,9 +41,6 @@ class FoldableResult {
   const Result& result() const { return result_; }
   const fold::Document& document() const { return document_; }
   const Layout& layout() const { return layout_; }
-  text::LineRange body() const {
-    return is_exact_ ? result_.listing.body() : text::LineRange{0, document_.size()};
-  }
   const std::vector<Unit>& units() const { return units_; }
   size_t tokens_of(text::LineRange lines) const;
 
@@ -56,7 +55,6 @@ class FoldableResult {
 
  private:
   void find_names(Names& names);
-  bool is_too_short_for_a_gap(text::LineRange lines) const;
   std::string_view note_on_gap(text::LineRange lines) const;
 
   const Result& result_;
@@ -71,5 +69,32 @@ class FoldableResult {
   std::vector<uint32_t> places_;
   std::vector<uint32_t> first_place_;  // by line
 };
+
+// The lines of a result that stay in sight.
+struct Choice {
+  std::vector<bool> kept;
+  std::vector<Names::Id> kept_names;
+  size_t tokens = 0;
+  double expected_needs = 0;  // of what goes out of sight
+};
+
+// The digests of passages.
+using PassageSet = boost::unordered_flat_set<uint64_t>;
+
+// What the conversation says about the lines that the agent may come back for. `names` must no
+// longer count the copies in the result that is folded.
+struct Evidence {
+  const Transcript& transcript;
+  const Liveness& liveness;
+  const Names& names;
+  // These passages stand in a later result too, so they will not be edited from this one.
+  const PassageSet& weighed_already;
+};
+
+// Keeps the `pinned` lines, the essentials, some of the outline, and each unit whose chance of
+// being needed, times `tokens_per_need`, is above its size. A kept line keeps its headings. A
+// result that is already folded only loses lines.
+Choice choose_lines(const FoldableResult& foldable, const Evidence& evidence,
+                    double tokens_per_need, std::span<const text::LineRange> pinned = {});
 
 }  // namespace ctxfold::history

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -10,7 +11,8 @@
 
 namespace ctxfold::history {
 
-// Follows which results later calls have made out of date, and when each file was last worked on.
+// Follows which results later calls have made out of date, when each file was last worked on,
+// and which files are about to be.
 class Liveness {
  public:
   // Only the tools that match `file_tools` make reads stale; all do if it is empty.
@@ -18,6 +20,12 @@ class Liveness {
 
   // Takes in the results that the transcript has gained, and sets the fate of earlier ones.
   void catch_up(Transcript& transcript);
+
+  // Takes in the files that the last message names, which must be called for each.
+  void note_mentions(const Transcript& transcript);
+  // Whether the result shows a file that the user, a plan or an open to-do item names, and the work
+  // on it is still to come.
+  bool is_wanted(const Result& result) const;
 
   struct Activity {
     bool edited = false;
@@ -55,7 +63,13 @@ class Liveness {
   struct Run {
     size_t result, edits;
   };
+  struct Mention {
+    std::string path;
+    size_t step;
+  };
+  using Mentions = std::unordered_map<std::string, std::vector<Mention>>;  // by base name
 
+  static void add_mentions(Mentions& mentions, std::string_view text, size_t step);
   size_t identify(const std::string& path, const std::string& directory);
   void note_changes(Transcript& transcript, const Result& result);
   void note_reads(Transcript& transcript, const Result& result);
@@ -70,6 +84,8 @@ class Liveness {
   std::vector<std::optional<size_t>> asked_before_;
   std::unordered_map<uint64_t, Run> last_run_;
   std::vector<size_t> newly_dead_;
+  Mentions until_edited_;  // by the user or a plan
+  Mentions to_do_;
   size_t edits_ = 0;
   size_t edits_after_a_read_ = 0;
   size_t last_edit_step_ = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "calls/tools.h"
+#include "calls/call.h"
 #include "ctxfold/archive.h"
 #include "ctxfold/ctxfold.h"
 #include "formats/chat.h"
