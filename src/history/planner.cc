@@ -10,16 +10,6 @@ namespace {
 
 constexpr size_t kSmallestStaleRead = 512;
 
-// A read that no later one has replaced.
-bool is_live_view(const Result& result) {
-  return !result.call.reads.empty() && !result.failed() &&
-         (result.fate == Fate::kLive || result.fate == Fate::kStale);
-}
-
-bool was_sent(const Result& result, const NextRequest& request) {
-  return result.index < request.first_unsent;
-}
-
 }  // namespace
 
 Planner::Planner(const Settings& settings, std::string_view directory,
@@ -101,30 +91,6 @@ Round Planner::undo() {
   return repairs;
 }
 
-bool Planner::may_change(const Result& result, const NextRequest& request) const {
-  const size_t newer_messages = transcript_.messages().size() - 1 - result.message;
-  if (!request.may_edit_sent && was_sent(result, request)) return false;
-  return !result.exempt && !result.part.cleared && !result.part.stored && !is_instruction(result) &&
-         result.message >= std::max(request.frozen_messages, settings_.preserve_oldest_messages) &&
-         newer_messages >= settings_.preserve_recent_messages;
-}
-
-bool Planner::may_fold(const Result& result, const NextRequest& request) const {
-  if (transcript_.age(result) < kTuning.working_steps || !may_change(result, request)) return false;
-  if (result.call.action == calls::Action::kTodo) return result.fate != Fate::kLive;
-  if (!result.call.reads.empty() && !settings_.fold_reads) return false;
-  if (!is_live_view(result)) return true;
-  if (liveness_.is_wanted(result)) return false;
-  const Liveness::Activity activity = liveness_.activity_of(result);
-  const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
-  // The file that was edited last is where the agent's attention is.
-  const size_t rest = activity.last_edit == liveness_.last_edit_step() ? kTuning.steps_of_attention
-                                                                       : kTuning.working_steps;
-  const bool being_edited =
-      (activity.edited || activity.last_failed_edit) && transcript_.steps() - last_edit <= rest;
-  return !being_edited && transcript_.steps() - activity.last_touch >= kTuning.working_steps;
-}
-
 // Oldest first, so that a later result can point at what an earlier one has got back.
 void Planner::repair_pointers(const NextRequest& request) {
   while (!unchecked_pointers_.empty()) {
@@ -134,7 +100,7 @@ void Planner::repair_pointers(const NextRequest& request) {
     // What follows a change is written again in any case, whether the change is ours or the host's.
     const bool follows_a_change = (!round_.empty() && round_.begin()->first < result.index) ||
                                   request.changed_message.value_or(SIZE_MAX) <= result.message;
-    if (!request.may_edit_sent && was_sent(result, request) && !follows_a_change) continue;
+    if (!request.may_edit_sent && request.was_sent(result.index) && !follows_a_change) continue;
     View repaired = shortener_.shorten(result);
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
@@ -158,7 +124,7 @@ void Planner::fold_requested(const NextRequest& request, bool only_chosen) {
   if (only_chosen) return;
   for (const size_t index : liveness_.take_newly_dead()) {
     const Result& result = transcript_.results()[index];
-    const bool is_new_stale_read = !was_sent(result, request) && result.fate == Fate::kStale &&
+    const bool is_new_stale_read = !request.was_sent(result.index) && result.fate == Fate::kStale &&
                                    result.part.text.size() >= kSmallestStaleRead;
     if (settings_.fold_dead_at_once || (settings_.fold_new_stale_reads && is_new_stale_read))
       dead_.insert(index);
@@ -167,7 +133,7 @@ void Planner::fold_requested(const NextRequest& request, bool only_chosen) {
     const Result& result = transcript_.results()[index];
     const bool too_recent =
         transcript_.messages().size() - result.message <= settings_.preserve_recent_messages;
-    if (may_change(result, request) && (settings_.fold_reads || result.call.reads.empty()))
+    if (weigher_.may_change(result, request) && (settings_.fold_reads || result.call.reads.empty()))
       fold(result);
     return !too_recent || !settings_.fold_dead_at_once;
   });
@@ -175,20 +141,11 @@ void Planner::fold_requested(const NextRequest& request, bool only_chosen) {
 
 void Planner::shorten(const Result& result, const NextRequest& request) {
   if (result.view.kind != View::Kind::kOriginal || result.part.is_error ||
-      result.call.action == calls::Action::kRetrieval || !may_change(result, request))
+      result.call.action == calls::Action::kRetrieval || !weigher_.may_change(result, request))
     return;
   View view = shortener_.shorten(
       result, result.pointed_from.empty() && !is_read_to_check(liveness_, result));
   if (view.kind != View::Kind::kOriginal) apply({result.index, std::move(view)});
-}
-
-void Planner::fold_batch(const NextRequest& request, const Costs& costs) {
-  const Permits permits{[&](const Result& result) { return may_fold(result, request); },
-                        [&](const Result& result) {
-                          return transcript_.age(result) >= kTuning.working_steps &&
-                                 may_change(result, request);
-                        }};
-  for (Change& change : batcher_.find_batch(request, costs, permits)) apply(std::move(change));
 }
 
 // Takes ever harsher means, each from the oldest result on, until there is room again.
@@ -196,7 +153,7 @@ void Planner::make_room(const NextRequest& request) {
   const auto take = [&](double share, const auto& means) {
     for (const Result& result : transcript_.results()) {
       if (real(transcript_.request_tokens()) <= share * real(request.context_limit)) break;
-      if (was_sent(result, request) && may_change(result, request)) means(result);
+      if (request.was_sent(result.index) && weigher_.may_change(result, request)) means(result);
       repair_pointers(request);
     }
   };
@@ -217,7 +174,7 @@ void Planner::make_room(const NextRequest& request) {
   if (!settings_.batches || request.lossless)
     return take(0, [&](const Result& result) { shorten(result, request); });
   take(kTuning.filling_share, [&](const Result& result) {
-    if (may_fold(result, request)) fold(result);
+    if (weigher_.may_fold(result, request)) fold(result);
   });
   take(kTuning.filling_share, [&](const Result& result) {
     if (transcript_.age(result) >= kTuning.working_steps) fold(result);
@@ -234,7 +191,9 @@ Round Planner::decide(const NextRequest& given, bool only_necessary) {
   const bool active = !only_necessary && transcript_.messages().size() >= settings_.min_messages &&
                       transcript_.request_tokens() >= settings_.min_context_tokens;
   fold_requested(request, !active || request.lossless);
-  if (active && settings_.batches && expects_batches_) fold_batch(request, costs);
+  if (active && settings_.batches && expects_batches_) {
+    for (Change& change : batcher_.find_batch(request, costs)) apply(std::move(change));
+  }
   repair_pointers(request);
   transcript_.set_in_doubt(request.first_in_doubt, true);
   for (size_t index = request.first_unsent; active && index < transcript_.results().size();
@@ -272,7 +231,7 @@ Round Planner::close_round(const NextRequest& request, const Costs& costs, bool 
   for (const auto& [index, before] : round_) {
     const Result& result = transcript_.results()[index];
     round.changes.push_back({index, result.view, before.reason});
-    if (!was_sent(result, request)) continue;
+    if (!request.was_sent(result.index)) continue;
     ++round.batch_results;
     batch_before += before.sent_tokens;
     batch_after += result.sent_tokens;

@@ -52,14 +52,10 @@ class Planner {
   }
 
  private:
-  bool may_change(const Result& result, const NextRequest& request) const;
-  bool may_fold(const Result& result, const NextRequest& request) const;
-
   void set_view(size_t result, View view);
   void apply(Change change);
   void fold_requested(const NextRequest& request, bool only_chosen);
   void repair_pointers(const NextRequest& request);
-  void fold_batch(const NextRequest& request, const Costs& costs);
   void shorten(const Result& result, const NextRequest& request);
   void make_room(const NextRequest& request);
   Round close_round(const NextRequest& request, const Costs& costs, bool is_new_request);

@@ -44,6 +44,8 @@ struct NextRequest {
   std::vector<size_t> chosen;
   // The stored original of a result that was folded on arrival.
   std::function<std::optional<std::string>(const std::string& hash)> original_of;
+
+  bool was_sent(size_t result) const { return result < first_unsent; }
 };
 
 }  // namespace ctxfold::history

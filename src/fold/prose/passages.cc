@@ -1,4 +1,4 @@
-#include "fold/prose/passages.h"
+#include "fold/prose/prose.h"
 
 #include <algorithm>
 #include <utility>

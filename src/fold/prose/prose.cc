@@ -3,8 +3,7 @@
 #include <utility>
 
 #include "fold/document.h"
-#include "fold/prose/passages.h"
-#include "fold/prose/words.h"
+#include "fold/prose/prose.h"
 #include "fold/strategy.h"
 #include "text/strings.h"
 #include "text/utf8.h"

@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "fold/prose/passages.h"
-#include "fold/prose/words.h"
+#include "fold/prose/prose.h"
 #include "fold/render.h"
 #include "testing/samples.h"
 #include "testing/views.h"

@@ -6,8 +6,7 @@
 #include <utility>
 
 #include "fold/budget.h"
-#include "fold/prose/passages.h"
-#include "fold/prose/words.h"
+#include "fold/prose/prose.h"
 #include "fold/render.h"
 #include "text/digest.h"
 #include "text/strings.h"

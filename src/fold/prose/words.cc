@@ -1,4 +1,4 @@
-#include "fold/prose/words.h"
+#include "fold/prose/prose.h"
 
 #include <algorithm>
 #include <cmath>

@@ -77,8 +77,7 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Costs& costs) 
   return best;
 }
 
-std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs& costs,
-                                        const Permits& permits) {
+std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs& costs) {
   const bool rare_moment = costs.prices.has_cache() && costs.first_uncached == 0;
   if (transcript_.steps() < next_look_ && !rare_moment && !overflows(transcript_, request))
     return {};
@@ -87,7 +86,8 @@ std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs&
   if (is_short && costs.first_uncached > 0 && !costs.window_is_filling) return {};
   std::vector<const Result*> candidates = weigher_.open_results();
   next_look_ = transcript_.steps() + candidates.size() / kOpenResultsPerStep;
-  std::erase_if(candidates, [&](const Result* result) { return !permits.may_fold(*result); });
+  std::erase_if(candidates,
+                [&](const Result* result) { return !weigher_.may_fold(*result, request); });
   // Weighing reads the text, so first see how far a batch could pay at best.
   std::vector<Fold> at_best;
   at_best.reserve(candidates.size());
@@ -99,7 +99,7 @@ std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs&
   candidates.resize(best_prefix(at_best, costs));
   if (candidates.empty()) return {};
 
-  std::vector<Fold> folds = weigher_.weigh_all(candidates, request, costs, permits);
+  std::vector<Fold> folds = weigher_.weigh_all(candidates, request, costs);
   folds.resize(best_prefix(folds, costs));
   if (folds.empty()) return {};
   double saved = 0;

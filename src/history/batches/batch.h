@@ -13,8 +13,7 @@ class Batcher {
       : transcript_(transcript), weigher_(weigher) {}
 
   // The folds of a batch that pays now, if there is one.
-  std::vector<Change> find_batch(const NextRequest& request, const Costs& costs,
-                                 const Permits& permits);
+  std::vector<Change> find_batch(const NextRequest& request, const Costs& costs);
   // `batch_tokens` were taken out of results already sent, at the price of `rewritten_tokens`.
   void charge_request(const Costs& costs, size_t batch_tokens, size_t rewritten_tokens);
 

@@ -12,12 +12,42 @@
 namespace ctxfold::history {
 namespace {
 
+// A read that no later one has replaced.
+bool is_live_view(const Result& result) {
+  return !result.call.reads.empty() && !result.failed() &&
+         (result.fate == Fate::kLive || result.fate == Fate::kStale);
+}
+
 double caution(const Costs& costs) {
   if (!costs.prices.has_cache()) return kTuning.caution_without_cache;
   return costs.first_uncached == 0 ? kTuning.caution_while_cold : kTuning.caution;
 }
 
 }  // namespace
+
+bool Weigher::may_change(const Result& result, const NextRequest& request) const {
+  const size_t newer_messages = transcript_.messages().size() - 1 - result.message;
+  if (!request.may_edit_sent && request.was_sent(result.index)) return false;
+  return !result.exempt && !result.part.cleared && !result.part.stored && !is_instruction(result) &&
+         result.message >= std::max(request.frozen_messages, settings_.preserve_oldest_messages) &&
+         newer_messages >= settings_.preserve_recent_messages;
+}
+
+bool Weigher::may_fold(const Result& result, const NextRequest& request) const {
+  if (transcript_.age(result) < kTuning.working_steps || !may_change(result, request)) return false;
+  if (result.call.action == calls::Action::kTodo) return result.fate != Fate::kLive;
+  if (!result.call.reads.empty() && !settings_.fold_reads) return false;
+  if (!is_live_view(result)) return true;
+  if (liveness_.is_wanted(result)) return false;
+  const Liveness::Activity activity = liveness_.activity_of(result);
+  const size_t last_edit = std::max(activity.last_edit, activity.last_failed_edit.value_or(0));
+  // The file that was edited last is where the agent's attention is.
+  const size_t rest = activity.last_edit == liveness_.last_edit_step() ? kTuning.steps_of_attention
+                                                                       : kTuning.working_steps;
+  const bool being_edited =
+      (activity.edited || activity.last_failed_edit) && transcript_.steps() - last_edit <= rest;
+  return !being_edited && transcript_.steps() - activity.last_touch >= kTuning.working_steps;
+}
 
 void Weigher::view_changed(const Result& result) {
   names_.view_changed(result);
@@ -97,7 +127,7 @@ std::optional<text::LineRange> Weigher::lines_being_edited(const Result& result)
 }
 
 Weigher::Dependents Weigher::dependents_of(const Result& result, const std::set<size_t>& folded,
-                                           const Permits& permits) const {
+                                           const NextRequest& request) const {
   Dependents dependents;
   if (const auto lines = lines_being_edited(result)) dependents.pinned.push_back(*lines);
   for (const size_t index : result.pointed_from) {
@@ -105,7 +135,7 @@ Weigher::Dependents Weigher::dependents_of(const Result& result, const std::set<
     const Result& dependent = transcript_.results()[index];
     for (const Pointer& pointer : dependent.view.pointers) {
       if (pointer.target != result.index || pointer.to_input) continue;
-      if (permits.may_repair(dependent)) {
+      if (transcript_.age(dependent) >= kTuning.working_steps && may_change(dependent, request)) {
         dependents.repairable.push_back(&pointer);
       } else {
         dependents.pinned.push_back(pointer.target_lines());
@@ -161,15 +191,14 @@ std::optional<Fold> Weigher::weigh(const Result& result, const Dependents& depen
 
 // Goes from the newest to the oldest, so that each result knows which of its pointers remain.
 std::vector<Fold> Weigher::weigh_all(const std::vector<const Result*>& candidates,
-                                     const NextRequest& request, const Costs& costs,
-                                     const Permits& permits) {
+                                     const NextRequest& request, const Costs& costs) {
   names_.catch_up();
   std::vector<Fold> folds;
   std::set<size_t> folded;
   PassageSet weighed;
   for (const Result* result : candidates) {
     std::optional<Fold> fold =
-        weigh(*result, dependents_of(*result, folded, permits), request, costs, weighed);
+        weigh(*result, dependents_of(*result, folded, request), request, costs, weighed);
     if (!fold) continue;
     folded.insert(result->index);
     folds.push_back(std::move(*fold));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -13,12 +12,6 @@
 
 namespace ctxfold::history {
 
-// What the planner allows a batch to do to a result.
-struct Permits {
-  std::function<bool(const Result&)> may_fold;
-  std::function<bool(const Result&)> may_repair;
-};
-
 // One result's part in a batch.
 struct Fold {
   const Result* result;
@@ -27,18 +20,22 @@ struct Fold {
   double risk = 0;  // the cost of the retrievals to expect
 };
 
-// Works out what folding each old result would keep, save and risk.
+// Works out which old results may be folded, and what folding each would keep, save and risk.
 class Weigher {
  public:
   Weigher(const Transcript& transcript, const Liveness& liveness, const Settings& settings)
       : transcript_(transcript), liveness_(liveness), settings_(settings) {}
 
+  // Whether the host, the user's settings and the kind of result allow any other view of it.
+  bool may_change(const Result& result, const NextRequest& request) const;
+  // Whether the agent is also done with it.
+  bool may_fold(const Result& result, const NextRequest& request) const;
+
   // The results that are large enough to fold, or to fold further, the newest first.
   std::vector<const Result*> open_results();
   // The folds that are worth their risk, should a batch take place. `candidates` come newest first.
   std::vector<Fold> weigh_all(const std::vector<const Result*>& candidates,
-                              const NextRequest& request, const Costs& costs,
-                              const Permits& permits);
+                              const NextRequest& request, const Costs& costs);
   View view_of(const Fold& fold) const {
     return open_.at(fold.result->index).foldable->write(fold.choice.kept);
   }
@@ -65,7 +62,7 @@ class Weigher {
   void open_new_results();
   FoldableResult* foldable_of(const Result& result, const NextRequest& request);
   Dependents dependents_of(const Result& result, const std::set<size_t>& folded,
-                           const Permits& permits) const;
+                           const NextRequest& request) const;
   std::optional<text::LineRange> lines_being_edited(const Result& result) const;
   std::optional<Fold> weigh(const Result& result, const Dependents& dependents,
                             const NextRequest& request, const Costs& costs, PassageSet& weighed);

@@ -1,4 +1,4 @@
-#include "history/residue/layout.h"
+#include "history/residue/residue.h"
 
 #include <algorithm>
 #include <optional>

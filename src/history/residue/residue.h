@@ -2,18 +2,45 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "history/batches/names.h"
-#include "history/residue/layout.h"
 #include "history/settings.h"
 #include "history/staleness/liveness.h"
 
 namespace ctxfold::history {
+
+// A whole thought: a function or a stretch of a long one, a paragraph, a hunk, a match, a path.
+struct Passage {
+  text::LineRange lines;
+  std::string_view declared_name;
+};
+
+// The parts of a result that make sense on their own.
+struct Layout {
+  static constexpr uint32_t kNoHeading = UINT32_MAX;
+
+  text::LineRange body;           // between the tool's header and its footer
+  std::vector<Passage> passages;  // cover the body
+  // The lines that say best what a result was, the most telling first: a file's declarations, a
+  // text's headings, a diff's files, a command's errors.
+  std::vector<size_t> outline;
+  // The runner's totals and the host's remarks.
+  std::vector<text::LineRange> essentials;
+  // For each line, the one that it stands under: its function, class, file, section or header row.
+  std::vector<uint32_t> headings;
+  bool is_file = false;
+  bool reports_failure = false;
+};
+
+// `document` holds the result's lines, or those of its stored original.
+Layout find_layout(const Result& result, const fold::Document& document);
 
 // A result's passages with their names and sizes, worked out once for all the times it is weighed.
 class FoldableResult {
