@@ -121,8 +121,10 @@ json::object WireSession::dispatch(const json::value& frame) {
   if (request.is_set("needsHistory") && !engine_->follows(conversation))
     return {{"outOfSync", true}};
   count_hooks(request, conversation);
-  if (const std::string path = request.string("transcript"); !path.empty())
-    engine_->set_transcript(conversation, path);
+  // A step's results and its request all name the transcript, and the store need hear it once.
+  const std::tuple named(conversation, request.string("transcript"), std::time(nullptr));
+  if (!std::get<1>(named).empty() && std::exchange(last_transcript_, named) != named)
+    engine_->set_transcript(conversation, std::get<1>(named));
   if (op == "fold") return wire::write_folded(engine_->fold(wire::read<ToolOutput>(request)));
   if (op == "plan") return plan(request, conversation);
   if (op == "rewrite") return rewrite(request, conversation);
