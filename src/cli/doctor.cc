@@ -10,7 +10,6 @@
 #include "install/recipe.h"
 #include "platform/clock.h"
 #include "platform/files.h"
-#include "platform/folders.h"
 #include "platform/process.h"
 #include "report/bill.h"
 #include "serve/hook_log.h"

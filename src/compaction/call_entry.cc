@@ -7,7 +7,6 @@
 #include "compaction/folder.h"
 #include "text/instructions.h"
 #include "text/json.h"
-#include "text/lines.h"
 #include "text/strings.h"
 #include "text/terminal.h"
 #include "text/utf8.h"

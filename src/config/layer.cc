@@ -1,5 +1,4 @@
 // Every option: its key, its values, and what a project may do with it.
-#include <algorithm>
 #include <cmath>
 
 #include "config/source.h"

@@ -1,7 +1,6 @@
 #include "history/guards.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 

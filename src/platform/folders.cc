@@ -1,7 +1,6 @@
 #include "platform/folders.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "platform/files.h"
 #include "platform/system.h"

@@ -1,6 +1,5 @@
 #include "store/store.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "text/digest.h"

@@ -1,6 +1,5 @@
 #include "engine/telemetry/telemetry.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "hosts/host.h"

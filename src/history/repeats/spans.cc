@@ -87,7 +87,12 @@ SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, text::L
       return source.shows(there) && listing.exact(here) == target.exact(there) &&
              !must_stay(result, here);
     };
-    if (!same(line, place.line)) continue;
+    // A span that ends before the best so far is not followed.
+    const size_t reach = std::max(best.pointer.lines.end, line) - line;
+    if (line + reach == within.end) break;
+    if (place.line + reach >= target.size() || !same(line + reach, place.line + reach) ||
+        !same(line, place.line))
+      continue;
     size_t before = 0;
     while (source.above == nullptr && line - before > within.begin &&
            place.line - before > target.body().begin && continues(listing, line - before) &&

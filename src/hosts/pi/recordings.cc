@@ -1,6 +1,5 @@
 // A Pi session: a header, then entries that form a tree. The model sees the path from the root to
 // the newest entry, from its last compaction on.
-#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
