@@ -1,5 +1,7 @@
 #include "fold/document.h"
 
+#include "calls/remarks.h"
+#include "hosts/host.h"
 #include "text/json_tree.h"
 #include "text/strings.h"
 #include "text/terminal.h"
@@ -41,19 +43,35 @@ Document::Document(std::string_view original) {
   lines_ = text::Lines(resolved_ ? *resolved_ : body);
 }
 
-Document Document::verbatim(std::string_view text, int64_t first_number) {
-  Document document;
-  document.lines_ = text::Lines(text);
-  document.first_number_ = first_number;
-  return document;
+Document Document::section(text::LineRange range) const {
+  Document part(lines_.slice(range), first_number_ + static_cast<int64_t>(range.begin));
+  part.resolved_ = resolved_;
+  return part;
 }
 
-Document Document::section(text::LineRange range) const {
-  Document part;
-  part.resolved_ = resolved_;
-  part.lines_ = text::Lines(lines_.slice(range));
-  part.first_number_ = first_number_ + static_cast<int64_t>(range.begin);
-  return part;
+const HostRemarks& Document::host_remarks() const {
+  constexpr size_t kLinesAtEachEnd = 16;
+  constexpr size_t kMostCuts = 4;
+  if (remarks_) return *remarks_;
+  HostRemarks& found = remarks_.emplace();
+  size_t cuts = 0;
+  const auto search = [&](text::LineRange range) {
+    for (const calls::Remark& remark : calls::find_remarks(text::Lines(lines_.slice(range)))) {
+      const size_t begin = range.begin + remark.lines.begin;
+      // Away from the ends a host only notes its cut, and the rest are the output's own words.
+      const bool at_end = begin < kLinesAtEachEnd || begin + kLinesAtEachEnd >= size();
+      if (!at_end && (!remark.says_cut || ++cuts > kMostCuts)) continue;
+      for (size_t i = 0; i < remark.lines.size(); ++i) found.lines.push_back(begin + i);
+      found.tell_of_a_cut = found.tell_of_a_cut || remark.says_cut;
+    }
+  };
+  if (text().size() <= 4 * hosts::kUsualCut.bytes || size() <= 2 * kLinesAtEachEnd) {
+    search({0, size()});
+  } else {  // no host has cut this
+    search({0, kLinesAtEachEnd});
+    search({size() - kLinesAtEachEnd, size()});
+  }
+  return found;
 }
 
 }  // namespace ctxfold::fold

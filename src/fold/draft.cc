@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "text/strings.h"
+
 namespace ctxfold::fold {
 
 void Draft::add(Piece piece) {
@@ -39,16 +41,12 @@ void Draft::gap(size_t end, std::string note, std::string comment) {
        .comment = std::move(comment)});
 }
 
-void Draft::repeat(size_t end) {
-  add({.kind = Piece::Kind::kRepeated, .lines = {position(), end}});
-}
-
 void Draft::recode(size_t end, std::string text) {
   add({.kind = Piece::Kind::kRecoded, .lines = {position(), end}, .text = std::move(text)});
 }
 
-void Draft::note(std::string text) {
-  add({.kind = Piece::Kind::kNote, .lines = {position(), position()}, .text = std::move(text)});
+void Draft::note(std::string_view text) {
+  if (!text.empty()) recode(position(), text::concat('[', text, "]\n"));
 }
 
 void Draft::append(const Draft& section) {

@@ -12,12 +12,10 @@ namespace ctxfold::fold {
 // What becomes of some lines of a document.
 struct Piece {
   enum class Kind {
-    kKept,      // shown verbatim
-    kClipped,   // one line, of which only `bytes` are shown
-    kGap,       // left out; `text` may say what was there
-    kRepeated,  // each equal to the line before
-    kRecoded,   // shown as `text`, in another encoding with the same values
-    kNote,      // no lines: `text` explains how to read what follows
+    kKept,     // shown verbatim
+    kClipped,  // one line, of which only `bytes` are shown
+    kGap,      // left out; `text` may say what was there
+    kRecoded,  // shown as `text`, in another encoding with the same values
   };
   Kind kind;
   text::LineRange lines;
@@ -34,10 +32,10 @@ class Draft {
   void keep(size_t end, size_t skip = 0);
   void clip(size_t bytes, size_t skip = 0);  // the next line
   void gap(size_t end, std::string note = {}, std::string comment = {});
-  void repeat(size_t end);
   // `text` is whole lines. If it leaves something out, it says so in place, naming the lines.
   void recode(size_t end, std::string text);
-  void note(std::string text);
+  // Explains how to read what follows, unless it is empty.
+  void note(std::string_view text);
   // Continues with the draft of the section that starts here.
   void append(const Draft& section);
   // Shows a line that lies in a gap. That gap's note no longer holds, and goes.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "calls/remarks.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -130,31 +129,6 @@ bool keeps_the_floor(const Document& document, const Content& content, const Dra
            return (piece.kind == Piece::Kind::kGap || piece.kind == Piece::Kind::kClipped) &&
                   loses_a_line(piece.lines, draft.routine);
          });
-}
-
-HostRemarks find_host_remarks(const Document& document) {
-  constexpr size_t kLinesAtEachEnd = 16;
-  constexpr size_t kMostCuts = 4;
-  HostRemarks found;
-  size_t cuts = 0;
-  const auto search = [&](text::LineRange range) {
-    for (const calls::Remark& remark : calls::find_remarks(document.section(range).lines())) {
-      const size_t begin = range.begin + remark.lines.begin;
-      // Away from the ends a host only notes its cut, and the rest are the output's own words.
-      const bool at_end = begin < kLinesAtEachEnd || begin + kLinesAtEachEnd >= document.size();
-      if (!at_end && (!remark.says_cut || ++cuts > kMostCuts)) continue;
-      for (size_t i = 0; i < remark.lines.size(); ++i) found.lines.push_back(begin + i);
-      found.tell_of_a_cut = found.tell_of_a_cut || remark.says_cut;
-    }
-  };
-  if (document.text().size() <= 4 * hosts::kUsualCut.bytes ||
-      document.size() <= 2 * kLinesAtEachEnd) {
-    search({0, document.size()});
-  } else {  // no host has cut this
-    search({0, kLinesAtEachEnd});
-    search({document.size() - kLinesAtEachEnd, document.size()});
-  }
-  return found;
 }
 
 bool saves_enough(const Gate& gate, size_t before, size_t after, bool lossy) {

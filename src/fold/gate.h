@@ -46,13 +46,6 @@ bool may_drop_lines(const Content& content, const Request& request);
 bool keeps_the_floor(const Document& document, const Content& content, const Draft& draft,
                      const Request& request);
 
-// The lines in which the host speaks: of a cut, a timeout or an exit status. No view hides them.
-struct HostRemarks {
-  std::vector<size_t> lines;
-  bool tell_of_a_cut = false;
-};
-HostRemarks find_host_remarks(const Document& document);
-
 // Whether going from `before` to `after` tokens is worth a marker, and for a lossy view the risk
 // that the model spends a turn on retrieval.
 bool saves_enough(const Gate& gate, size_t before, size_t after, bool lossy);

@@ -45,10 +45,10 @@ class ViewChooser {
  public:
   ViewChooser(std::string_view strategy, std::string_view original, std::string_view instructions,
               const Document& document, const Request& request, const Gate& gate)
-      : document_(document), request_(request), gate_(gate), remarks_(find_host_remarks(document)) {
+      : document_(document), request_(request), gate_(gate) {
     best_ = {.reason = "small_saving",
              .strategy = strategy,
-             .was_cut = remarks_.tell_of_a_cut,
+             .was_cut = document.host_remarks().tell_of_a_cut,
              .instructions = std::string(instructions)};
     best_.tokens_before = gate.host_tokens ? *gate.host_tokens : text::estimate_tokens(original);
     best_.tokens_after = best_.tokens_before;
@@ -61,7 +61,7 @@ class ViewChooser {
       if (best_.reason == "small_saving") best_.reason = "answer";
     } else if (gate_.allow_lossy) {
       std::optional<Draft> draft = content.lossy();
-      for (const size_t line : remarks_.lines) {
+      for (const size_t line : document_.host_remarks().lines) {
         if (draft) draft->reveal(line);
       }
       consider(content, draft, true);
@@ -115,7 +115,6 @@ class ViewChooser {
   const Document& document_;
   const Request& request_;
   const Gate& gate_;
-  HostRemarks remarks_;
   Outcome best_;
 };
 
@@ -126,8 +125,19 @@ std::string Outcome::view(std::string_view hash, MarkerStyle style) const {
                       instructions.empty() ? "" : "\n\n", instructions);
 }
 
-Outcome Pipeline::fold(std::string_view original, Request request, const Gate& gate,
-                       CircuitBreaker::Time now) {
+bool Pipeline::is_resting(std::string_view strategy, Time now) {
+  constexpr int kMostFailures = 3;
+  const std::scoped_lock lock(mutex_);
+  const Failures& failures = failures_[strategy];
+  return failures.in_a_row >= kMostFailures && now < failures.last + std::chrono::minutes(1);
+}
+
+void Pipeline::record(std::string_view strategy, bool threw, Time now) {
+  const std::scoped_lock lock(mutex_);
+  failures_[strategy] = threw ? Failures{failures_[strategy].in_a_row + 1, now} : Failures{};
+}
+
+Outcome Pipeline::fold(std::string_view original, Request request, const Gate& gate, Time now) {
   if (!is_text(original)) return {.reason = "unknown_content"};
   const size_t end = text::find_appended_instructions(original);
   const std::string_view output = original.substr(0, end);
@@ -152,15 +162,15 @@ Outcome Pipeline::fold(std::string_view original, Request request, const Gate& g
       if (!content) continue;
       if (gate.data_only && !content->is_data())
         return {.reason = "exact_read", .strategy = strategy.name};
-      if (breaker_.is_open(strategy.name, now))
+      if (is_resting(strategy.name, now))
         return {.reason = "circuit_open", .strategy = strategy.name};
       Outcome outcome =
           ViewChooser(strategy.name, original, original.substr(end), document, request, gate)
               .run(*content);
-      breaker_.succeeded(strategy.name);
+      record(strategy.name, false, now);
       return outcome;
     } catch (const std::exception&) {
-      breaker_.failed(strategy.name, now);
+      record(strategy.name, true, now);
       return {.reason = "strategy_error", .strategy = strategy.name};
     }
   }

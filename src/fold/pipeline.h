@@ -1,11 +1,13 @@
 // Text to view: detect, fold without loss, fold with loss, and let the gate choose.
 #pragma once
 
+#include <chrono>
+#include <map>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "fold/breaker.h"
 #include "fold/gate.h"
 #include "fold/marker.h"
 #include "fold/request.h"
@@ -35,16 +37,27 @@ struct Outcome {
 
 class Pipeline {
  public:
+  using Time = std::chrono::steady_clock::time_point;
+
   explicit Pipeline(std::span<const Strategy> candidates = strategies())
       : strategies_(candidates) {}
 
-  // A strategy's exception becomes an outcome. Several threads may fold at once.
+  // A strategy's exception becomes an outcome, and after three in a row the strategy rests for a
+  // minute. Several threads may fold at once.
   Outcome fold(std::string_view original, Request request, const Gate& gate = {},
-               CircuitBreaker::Time now = std::chrono::steady_clock::now());
+               Time now = std::chrono::steady_clock::now());
 
  private:
+  struct Failures {
+    int in_a_row = 0;
+    Time last;
+  };
+  bool is_resting(std::string_view strategy, Time now);
+  void record(std::string_view strategy, bool threw, Time now);
+
   std::span<const Strategy> strategies_;
-  CircuitBreaker breaker_;
+  std::mutex mutex_;
+  std::map<std::string_view, Failures> failures_;  // by strategy
 };
 
 }  // namespace ctxfold::fold

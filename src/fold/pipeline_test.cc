@@ -29,7 +29,9 @@ class Scripted final : public Content {
     if (script.lossless_repeats == 0) return std::nullopt;
     Draft draft;
     draft.keep(1);
-    draft.repeat(1 + script.lossless_repeats);
+    draft.recode(
+        1 + script.lossless_repeats,
+        text::concat("[the same line ", text::counted(script.lossless_repeats, "more time"), "]"));
     draft.keep(size_);
     return draft;
   }
@@ -156,7 +158,7 @@ TEST(Breaker, RestsOneStrategyForAMinuteAfterThreeFailuresInARow) {
   Pipeline pipeline(kScripted);
   const auto fold = [&](const char* line, bool throws, std::chrono::seconds time) {
     script.throws = throws;
-    return pipeline.fold(repeated(line), {}, {}, CircuitBreaker::Time(time)).reason;
+    return pipeline.fold(repeated(line), {}, {}, Pipeline::Time(time)).reason;
   };
   script = {.gap = 299};
   for (const bool throws : {true, true, false, true, true, true})

@@ -1,7 +1,6 @@
 #include "fold/signals.h"
 
 #include <algorithm>
-#include <array>
 
 #include "text/strings.h"
 #include "text/word_table.h"
@@ -123,10 +122,8 @@ Severity severity_of(std::string_view line) {
     begin = end;
   }
   if (worst >= Severity::kTrouble || std::ranges::all_of(line, text::is_ascii)) return worst;
-  constexpr std::array<std::string_view, 5> kFailureWords{"错误", "失败", "异常", "エラー", "失敗"};
-  const bool failure =
-      std::ranges::any_of(kFailureWords, [&](auto word) { return text::contains(line, word); });
-  return failure ? Severity::kTrouble : worst;
+  const bool fails = text::contains_any(line, {"错误", "失败", "异常", "エラー", "失敗"});
+  return fails ? Severity::kTrouble : worst;
 }
 
 bool touches_risk(std::string_view code) {

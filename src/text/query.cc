@@ -84,8 +84,11 @@ uint64_t Query::hits(std::string_view text) const {
   if (terms_.empty()) return found;
   for (size_t at = 0; at + 1 < text.size(); ++at) {
     uint64_t candidates = terms_by_byte_[0][static_cast<unsigned char>(text[at])] &
-                          terms_by_byte_[1][static_cast<unsigned char>(text[at + 1])] & ~found;
-    if (candidates == 0 || !starts_word(text, at)) continue;
+                          terms_by_byte_[1][static_cast<unsigned char>(text[at + 1])];
+    if (candidates == 0) [[likely]]
+      continue;
+    candidates &= ~found;
+    if (!starts_word(text, at)) continue;
     for (; candidates != 0; candidates &= candidates - 1) {
       const int term = std::countr_zero(candidates);
       if (starts_without_case(text.substr(at), terms_[term])) found |= uint64_t{1} << term;

@@ -17,12 +17,6 @@ bool is_seldom(const TemplatedLog& log, Holds holds) {
   return 20 * lines < log.size();
 }
 
-// Entries of several lines, such as commits, are set apart by blank ones. Single lines of them
-// say little.
-bool has_a_line_an_entry(const TemplatedLog& log) {
-  return is_seldom(log, [&](size_t line) { return log.is_blank(line); });
-}
-
 void take_unusual_entries(LineSelection& selection, size_t tokens_each) {
   const TemplatedLog& log = selection.log();
   selection.allow(tokens_each);
@@ -67,7 +61,10 @@ class Listing final : public Content {
     selection.take({0, log.size()}, Shown::kAsEvidence);
     selection.allow(2 * share);
     selection.take_matches(log.size() / 4);
-    if (has_a_line_an_entry(log)) take_unusual_entries(selection, share);
+    // Entries of several lines, such as commits, are set apart by blank ones. Single lines of them
+    // say little.
+    if (is_seldom(log, [&](size_t line) { return log.is_blank(line); }))
+      take_unusual_entries(selection, share);
     selection.allow(SIZE_MAX);
     selection.take({0, log.size()}, Shown::kAsEvidence);
     return draft_of(selection);

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "fold/budget.h"
 #include "fold/log/line_kind.h"
 #include "fold/log/prefix.h"
-#include "fold/render.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {
@@ -19,17 +17,18 @@ constexpr size_t kShortestFolder = 20;
 // A longer text has no lossless view that fits, unless its lines are all the same.
 constexpr size_t kLargestSearched = 200 << 10;
 
+constexpr std::string_view kRepeatOpening = "[the same line ";
 constexpr std::string_view kFolderOpening = "[the next ";
 constexpr std::string_view kFolderMiddle = " lines each start with \"";
 constexpr std::string_view kRunIndent = "  ";
 
-// Up to the last slash, or the "::" of a test's name.
+// Up to the last slash, or the "::" of a test's name. Empty if that is too short to take off.
 std::string_view folder_of(std::string_view start) {
-  size_t end = start.size();
-  while (end > 0 && start[end - 1] != '/' &&
-         (start[end - 1] != ':' || end < 2 || start[end - 2] != ':'))
-    --end;
-  return start.substr(0, end);
+  for (size_t end = start.size(); end >= kShortestFolder; --end) {
+    if (start[end - 1] == '/' || (start[end - 1] == ':' && start[end - 2] == ':'))
+      return start.substr(0, end);
+  }
+  return {};
 }
 
 class RepeatFinder {
@@ -55,7 +54,8 @@ class RepeatFinder {
     while (end < document_.size() && at(end) == at(line)) ++end;
     if ((end - line - 1) * (at(line).size() + 1) <= kLeastForSameLines) return false;
     draft_.keep(line + 1, skip_);
-    draft_.repeat(end);
+    draft_.recode(end,
+                  text::concat(kRepeatOpening, text::counted(end - line - 1, "more time"), "]\n"));
     return true;
   }
 
@@ -68,7 +68,7 @@ class RepeatFinder {
 
   // Of the runs that start here, takes the one that saves most. Longer ones share less.
   void fold_folder(size_t line) {
-    std::string_view folder = folder_of(at(line));
+    std::string_view folder = at(line);
     std::string_view best;
     size_t best_end = line;
     const auto saving = [&](std::string_view start, size_t end) {
@@ -76,7 +76,7 @@ class RepeatFinder {
     };
     for (size_t next = line + 1; next < document_.size(); ++next) {
       folder = folder_of({folder.begin(), std::ranges::mismatch(folder, at(next)).in1});
-      if (folder.size() < kShortestFolder || !may_lose_folder(next)) break;
+      if (folder.empty() || !may_lose_folder(next)) break;
       if (saving(folder, next + 1) <= saving(best, best_end)) continue;
       best = folder;
       best_end = next + 1;

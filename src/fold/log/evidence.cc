@@ -39,11 +39,11 @@ constexpr size_t kLastWords = 3;  // lines
 
 class EvidenceSelector {
  public:
-  EvidenceSelector(const TemplatedLog& log, const Request& request)
-      : log_(log),
+  EvidenceSelector(const Document& document, const Request& request)
+      : log_(document),
         request_(request),
-        blocks_(find_diagnostic_blocks(log)),
-        selection_(log, request, blocks_),
+        blocks_(find_diagnostic_blocks(log_)),
+        selection_(log_, request, blocks_),
         run_(selection_, blocks_, request),
         routine_(find_routine(selection_, blocks_, run_, request)) {}
 
@@ -246,7 +246,7 @@ class EvidenceSelector {
     }
   }
 
-  const TemplatedLog& log_;
+  TemplatedLog log_;
   const Request& request_;
   std::vector<DiagnosticBlock> blocks_;
   LineSelection selection_;
@@ -257,8 +257,7 @@ class EvidenceSelector {
 }  // namespace
 
 Draft fold_log(const Document& document, const Request& request) {
-  const TemplatedLog log(document);
-  return EvidenceSelector(log, request).select();
+  return EvidenceSelector(document, request).select();
 }
 
 }  // namespace ctxfold::fold

@@ -63,7 +63,8 @@ class PhraseIndex {
   }
 
   Kinds kinds_in(std::string_view text) const {
-    const std::string line = text::concat('\n', text, '\n');
+    std::string line(text.size() + 2, '\n');
+    text.copy(&line[1], text.size());
     Kinds kinds;
     for (size_t at = 0; at + 1 < line.size(); ++at) {
       if (!opens_phrase_[bucket(&line[at])]) continue;
@@ -86,22 +87,6 @@ class PhraseIndex {
   std::array<std::vector<std::pair<LineKind, std::string>>, 251> buckets_;
 };
 
-enum class Word { kProgress, kCount };
-
-bool means(std::string_view word, Word meaning) {
-  static const text::WordTable<Word> table{
-      {Word::kProgress,
-       "downloading downloaded download compiling checking building installing collecting fetching "
-       "resolving unpacking preparing selecting extracting receiving uploading progress linking "
-       "generating copying creating verifying upgrading removing scanning pulling waiting get hit "
-       "requirement obtaining inflating adding updating compressing counting enumerating "
-       "documenting fresh byte"},
-      {Word::kCount,
-       "passed failed passing failing skipped ignored pending error errors warning warnings "
-       "problem problems failure failures tests examples vulnerabilities actionable"}};
-  return table.means(word, meaning);
-}
-
 // A line of pytest that ends in its percentage, or Maven's counts for one class.
 bool counts_only_passes(std::string_view text) {
   if (text.starts_with("Tests run: "))
@@ -116,13 +101,17 @@ bool counts_only_passes(std::string_view text) {
 // A count in words, near the start: "3 passed", "Found 2 errors", "Ran 14 tests".
 bool opens_with_count(std::string_view text) {
   constexpr size_t kMostLettersBefore = 12;
+  static const text::WordTable<bool> counted{
+      {true,
+       "passed failed passing failing skipped ignored pending error errors warning warnings "
+       "problem problems failure failures tests examples vulnerabilities actionable"}};
   size_t at = 0;
   for (size_t letters = 0; at < text.size() && !text::is_digit(text[at]); ++at) {
     if (text::is_letter(text[at]) && ++letters > kMostLettersBefore) return false;
   }
   std::string_view rest = text.substr(at);
   return (at == 0 || text[at - 1] == ' ') && text::consume_number(rest) &&
-         text::consume(rest, " ") && means(leading_word(rest), Word::kCount) &&
+         text::consume(rest, " ") && counted.means(leading_word(rest), true) &&
          !text.starts_with("running ");
 }
 
@@ -173,8 +162,15 @@ bool is_progress(std::string_view text) {
                              "remote: ", "go: downloading", "npm http ", "━", "CC ", "CXX "})) {
     return true;
   }
+  static const text::WordTable<bool> verbs{
+      {true,
+       "downloading downloaded download compiling checking building installing collecting fetching "
+       "resolving unpacking preparing selecting extracting receiving uploading progress linking "
+       "generating copying creating verifying upgrading removing scanning pulling waiting get hit "
+       "requirement obtaining inflating adding updating compressing counting enumerating "
+       "documenting fresh byte"}};
   const std::string_view word = leading_word(text);
-  return means(word, Word::kProgress) && starts_with_any(text.substr(word.size()), {" ", ":"});
+  return verbs.means(word, true) && starts_with_any(text.substr(word.size()), {" ", ":"});
 }
 
 bool is_frame(std::string_view text) {

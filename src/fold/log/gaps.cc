@@ -22,12 +22,13 @@ std::string quotation(std::string_view line) {
 }
 
 // The hidden blocks that have the cause of one which is shown.
-class Repeats {
- public:
-  explicit Repeats(const DiagnosticBlock& shown) : shown_(&shown) {}
-
-  const DiagnosticBlock& shown() const { return *shown_; }
-  void count() { ++count_; }
+struct Repeats {
+  text::LineRange shown;
+  size_t count = 0;
+  size_t placed = 0;  // of those, the ones whose place is listed or unknown
+  std::set<std::string> listed;
+  std::string places;
+  std::string last_file;  // which the next place need not state again
 
   // Adds a block's name and place, unless the list is long enough.
   void list(const LineSelection& selection, const DiagnosticBlock& block) {
@@ -35,7 +36,7 @@ class Repeats {
     constexpr size_t kMostPlaced = 40;
     const TemplatedLog& log = selection.log();
     const bool has_name = role_in(log, block, block.headline) == BlockRole::kName;
-    if (listed_.size() >= (has_name ? kMostNamed : kMostPlaced)) return;
+    if (listed.size() >= (has_name ? kMostNamed : kMostPlaced)) return;
     const auto [line, place] = place_of(log, block);
     const bool is_frame = log.kind(line) == LineKind::kFrame;
     std::string file(place.substr(0, is_frame ? place.size() : place.find_first_of(":(")));
@@ -52,27 +53,19 @@ class Repeats {
       file = text::concat(quotation(title.substr(begin, title.find_last_not_of("_- ") + 1 - begin)),
                           place.empty() ? "" : " ", file);
     }
-    ++placed_;
+    ++placed;
     if (place.empty() && !has_name) return;
-    if (!listed_.insert(text::concat(file, position)).second) return;
-    text::append(places_, file == file_ ? " " : (places_.empty() ? ": " : ", ") + file, position);
-    file_ = file;
+    if (!listed.insert(text::concat(file, position)).second) return;
+    text::append(places, file == last_file ? " " : (places.empty() ? ": " : ", ") + file, position);
+    last_file = file;
   }
 
   std::string note() const {
     constexpr size_t kFewestWorthACount = 4;
-    if (places_.empty() && count_ < kFewestWorthACount) return "";
-    return text::concat(count_, " more with the same message", places_,
-                        !places_.empty() && placed_ < count_ ? ", …" : "");
+    if (places.empty() && count < kFewestWorthACount) return "";
+    return text::concat(count, " more with the same message", places,
+                        !places.empty() && placed < count ? ", …" : "");
   }
-
- private:
-  const DiagnosticBlock* shown_;
-  size_t count_ = 0;
-  size_t placed_ = 0;  // of those, the ones whose place is listed or unknown
-  std::set<std::string> listed_;
-  std::string places_;
-  std::string file_;  // of the last place, which the next need not state again
 };
 
 class GapWriter {
@@ -106,12 +99,12 @@ class GapWriter {
     boost::unordered_flat_map<uint64_t, Repeats> by_cause;
     for (const DiagnosticBlock& block : blocks) {
       if (!block.is_repeat && !is_hidden(block.headline))
-        by_cause.insert_or_assign(block.cause, Repeats(block));
+        by_cause.insert_or_assign(block.cause, Repeats{.shown = block.lines});
     }
     for (const DiagnosticBlock& block : blocks) {
       const auto found = by_cause.find(block.cause);
       if (!block.is_repeat || !is_hidden(block.headline) || found == by_cause.end()) continue;
-      found->second.count();
+      ++found->second.count;
       if (!selection_.routine().empty() && selection_.routine()[block.headline])
         found->second.list(selection_, block);
       repeats_[block.headline] = block.severity;
@@ -119,7 +112,7 @@ class GapWriter {
         is_repeated_[line] = true;
     }
     for (const auto& [cause, repeats] : by_cause) {
-      size_t last = repeats.shown().lines.end - 1;
+      size_t last = repeats.shown.end - 1;
       while (is_hidden(last) || log_.is_blank(last)) --last;
       notes_[last] = repeats.note();
     }
@@ -156,8 +149,8 @@ class GapWriter {
       const LineKind kind = log_.kind(line);
       if (selection_.is_outlier(line) || kind == LineKind::kScript || kind == LineKind::kResult)
         continue;
-      if (++group_sizes_[likeness_of(line)] > most) {
-        most = group_sizes_[likeness_of(line)];
+      if (const size_t alike = ++group_sizes_[likeness_of(line)]; alike > most) {
+        most = alike;
         example = line;
       }
     }
@@ -170,19 +163,6 @@ class GapWriter {
                         most < filled ? " and " + text::counted(filled - most, "other") : "");
   }
 
-  // Without this, the gap's diagnostics would seem to belong to the heading above it.
-  size_t count_headings(text::LineRange gap) const {
-    size_t headings = 0;
-    std::optional<size_t> last;
-    for (size_t line = gap.begin; line < gap.end; ++line) {
-      if (log_.severity(line) == Severity::kNone || is_repeated_[line]) continue;
-      const std::optional<size_t> parent = selection_.headings().parent(line);
-      headings += parent != last && parent >= gap.begin ? 1 : 0;
-      last = parent;
-    }
-    return headings;
-  }
-
   std::string describe(text::LineRange gap) {
     size_t frames = 0;
     size_t blanks = 0;
@@ -192,6 +172,9 @@ class GapWriter {
     size_t outliers = 0;
     size_t repeated_errors = 0;
     size_t repeated_others = 0;
+    // Uncounted, they would leave the gap's diagnostics to the heading above it.
+    size_t headings = 0;
+    std::optional<size_t> last_parent;
     std::map<std::string_view, size_t> statuses;
     for (size_t line = gap.begin; line < gap.end; ++line) {
       frames += log_.kind(line) == LineKind::kFrame ? 1 : 0;
@@ -201,6 +184,9 @@ class GapWriter {
       if (is_repeated_[line]) continue;
       outliers += selection_.is_outlier(line) ? 1 : 0;
       if (log_.severity(line) == Severity::kNone) continue;
+      const std::optional<size_t> parent = selection_.headings().parent(line);
+      headings += parent != last_parent && parent >= gap.begin ? 1 : 0;
+      last_parent = parent;
       const std::string_view status = failed_request_status(log_[line]);
       ++(!status.empty()                             ? statuses[status]
          : log_.severity(line) == Severity::kWarning ? warnings
@@ -219,8 +205,7 @@ class GapWriter {
     add(warnings, " with warnings");
     add(located, " with a place in a file");
     add(errors, " with error words");
-    if (const size_t headings = count_headings(gap); headings > 0)
-      text::append(note, "; under ", text::counted(headings, "more heading"));
+    if (headings > 0) text::append(note, "; under ", text::counted(headings, "more heading"));
     return note;
   }
 

@@ -109,8 +109,10 @@ class OutlineReader {
     size_t indent;
     size_t style = kPlain;
     size_t expiry = SIZE_MAX;
-    bool stands_apart = false;  // after a blank line, which outranks standing among other lines
   };
+
+  // A heading that stands apart outranks one among other lines.
+  bool is_after_blank(size_t line) const { return line == 0 || log_.is_blank(line - 1); }
 
   static bool ends(const Open& open, const Open& next) {
     return open.indent > next.indent || (open.indent == next.indent && open.style == kPlain) ||
@@ -124,7 +126,7 @@ class OutlineReader {
       return open.style == next.style || next.style == kParagraph ||
              (next.style > kProgress && next.style < kFirstGroup) || open.style == kProgress ||
              (open.style >= kFirstGroup && next.style >= kFirstGroup &&
-              (next.stands_apart || !open.stands_apart) &&
+              (is_after_blank(next.line) || !is_after_blank(open.line)) &&
               log_.group_size(open.line) >= log_.group_size(next.line));
     };
     const auto earlier = std::ranges::find(open_, next.style, &Open::style);
@@ -153,7 +155,7 @@ class OutlineReader {
         line + 1 == log_.size())
       return;
     const size_t next = next_filled(line);
-    const bool stands_apart = entry.stands_apart = line == 0 || log_.is_blank(line - 1);
+    const bool stands_apart = is_after_blank(line);
     // These two spare reading most lines of a long log.
     if (log_.group_of(next) == log_.group_of(line) && log_.group_size(line) > 2) return;
     const bool is_entry = !stands_apart && kind == LineKind::kOther &&

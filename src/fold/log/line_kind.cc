@@ -100,6 +100,24 @@ bool has_log_preamble(std::string_view line) {
   return false;
 }
 
+// Whether the line gives a process's exit status, as in "exited with 2" or "exit code: 0".
+ExitReport exit_report_of(std::string_view line) {
+  const size_t at = contains(line, "xit") ? line.rfind("xit") : 0;  // rfind is the slower
+  if (at == 0 || text::to_lower(line[at - 1]) != 'e') return ExitReport::kNone;
+  std::string_view rest = line.substr(at + 3);
+  // A bare "exit 1" is a line of a script.
+  for (bool worded = false;; worded = true) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(" :=(-_"), rest.size()));
+    if (const auto status = text::consume_number(rest); status && worded)
+      return *status == 0 ? ExitReport::kSuccess : ExitReport::kFailure;
+    const std::string_view word = leading_word(rest);
+    if (word.empty() ||
+        !text::is_one_of(text::lowercase(word), "ed with code status value non zero error"))
+      return ExitReport::kNone;
+    rest.remove_prefix(word.size());
+  }
+}
+
 }  // namespace
 
 std::string_view message_of(std::string_view line) {
@@ -117,23 +135,6 @@ bool is_sentence(std::string_view line) {
     return word.size() > 1 && std::ranges::all_of(word, text::is_letter);
   };
   return std::ranges::count_if(text::split(line.substr(0, kBytesJudged), ' '), is_plain_word) >= 2;
-}
-
-ExitReport exit_report_of(std::string_view line) {
-  const size_t at = contains(line, "xit") ? line.rfind("xit") : 0;  // rfind is the slower
-  if (at == 0 || text::to_lower(line[at - 1]) != 'e') return ExitReport::kNone;
-  std::string_view rest = line.substr(at + 3);
-  // A bare "exit 1" is a line of a script.
-  for (bool worded = false;; worded = true) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(" :=(-_"), rest.size()));
-    if (const auto status = text::consume_number(rest); status && worded)
-      return *status == 0 ? ExitReport::kSuccess : ExitReport::kFailure;
-    const std::string_view word = leading_word(rest);
-    if (word.empty() ||
-        !text::is_one_of(text::lowercase(word), "ed with code status value non zero error"))
-      return ExitReport::kNone;
-    rest.remove_prefix(word.size());
-  }
 }
 
 std::string_view failed_request_status(std::string_view line) {

@@ -45,9 +45,6 @@ inline bool starts_script(std::string_view line) {
          line.starts_with("##[group]Run ");  // the first test spares a call
 }
 
-// Whether the line gives a process's exit status, as in "exited with 2" or "exit code: 0".
-ExitReport exit_report_of(std::string_view line);
-
 // The status in a line of an access log, as in `HTTP/1.1" 404`, if it is 400 or more.
 std::string_view failed_request_status(std::string_view line);
 

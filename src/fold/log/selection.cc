@@ -24,14 +24,14 @@ constexpr double kOddTestTime = 20;
 constexpr size_t kMostPlaces = 6;
 constexpr size_t kBytesMeasured = 400;
 
-// Calls visit(place, value) for the numbers that stand alone, and so are no part of a time, a
-// version, a path or a name.
+// Calls visit(place, value) for the first numbers that stand alone, and so are no part of a time,
+// a version, a path or a name.
 template <typename Visit>
-void for_each_number(std::string_view line, Visit visit) {
+void for_each_number(std::string_view line, size_t places, Visit visit) {
   static constexpr std::array<bool, 256> kBounds = byte_set(" \t=()[]{}|;\"");
   line = line.substr(0, kBytesMeasured);
   const auto is_bound = [&](size_t at) { return kBounds[static_cast<uint8_t>(line[at])]; };
-  for (size_t at = 0, place = 0; place < kMostPlaces; ++at) {
+  for (size_t at = 0, place = 0; place < places; ++at) {
     while (at < line.size() && !text::is_digit(line[at])) ++at;
     if (at >= line.size()) return;
     const size_t begin = at - (at > 0 && line[at - 1] == '-' ? 1 : 0);
@@ -67,7 +67,7 @@ std::vector<uint32_t> find_outlying_lines(const TemplatedLog& log) {
     }
     MeasuredGroup& group = groups[slot];
     if (slot == 0 || !NumberSpread::is_sampled(group.lines_seen++, log.group_size(line))) continue;
-    for_each_number(log.message(line),
+    for_each_number(log.message(line), kMostPlaces,
                     [&](size_t place, double value) { group.samples[place].push_back(value); });
   }
   for (MeasuredGroup& group : groups) {
@@ -80,8 +80,8 @@ std::vector<uint32_t> find_outlying_lines(const TemplatedLog& log) {
     const std::vector<NumberSpread>& spreads = groups[index[log.group_of(line)]].spreads;
     if (spreads.empty()) continue;
     double oddness = 0;
-    for_each_number(log.message(line), [&](size_t place, double value) {
-      if (place < spreads.size()) oddness = std::max(oddness, spreads[place].oddness(value));
+    for_each_number(log.message(line), spreads.size(), [&](size_t place, double value) {
+      oddness = std::max(oddness, spreads[place].oddness(value));
     });
     // The times of passing tests vary widely, and only a far slower one is news.
     if (oddness > (log.kind(line) == LineKind::kPass ? kOddTestTime : 0))
@@ -105,7 +105,7 @@ LineSelection::LineSelection(const TemplatedLog& log, const Request& request,
       is_required_(log.size()),
       bytes_left_(request.is_cut() ? request.room() : SIZE_MAX) {
   for (const uint32_t line : outliers_) is_outlier_[line] = true;
-  for (const size_t line : find_host_remarks(log.document()).lines) protect(line);
+  for (const size_t line : log.document().host_remarks().lines) protect(line);
 }
 
 void LineSelection::require_all_but(std::vector<bool> routine, size_t reserved) {
@@ -128,29 +128,29 @@ void LineSelection::require_all_but(std::vector<bool> routine, size_t reserved) 
         std::min(bytes_left_, request_.most_bytes() - std::min(request_.most_bytes(), bytes));
 }
 
-void LineSelection::add_cost(size_t line, Shown how, Cost& cost) const {
-  constexpr size_t kMarkTokens = 12;
-  const std::string_view text = log_.as_shown(line).substr(0, widest_line(how));
-  const bool joins = (line > 0 && has(line - 1)) || (line + 1 < log_.size() && has(line + 1));
-  if (has(line) && text.size() <= widest_line(shown_[line])) return;
-  cost.tokens += text::estimate_tokens(text) + 1 + (joins ? 0 : kMarkTokens);
-  if (is_required_[line]) return;
-  cost.bytes += std::max(text.size() + 1, kLeastLineCost) + (joins ? 0 : 2 * kMarkCost);
-}
-
 bool LineSelection::take(size_t line, Shown how, bool at_any_cost) {
+  constexpr size_t kMarkTokens = 12;
   if (shown_[line] >= how) return true;
   if (!at_any_cost && (tokens_left_ == 0 || (bytes_left_ < kLeastLineCost && !is_required_[line])))
     return false;
-  Cost cost;
-  add_cost(line, how, cost);
-  const auto fits = [&] { return cost.tokens <= tokens_left_ && cost.bytes <= bytes_left_; };
-  if (!at_any_cost && !fits()) return false;
+  size_t tokens = 0;
+  size_t bytes = 0;
+  const auto charge = [&](size_t one, Shown shown) {
+    const std::string_view text = log_.as_shown(one).substr(0, widest_line(shown));
+    if (has(one) && text.size() <= widest_line(shown_[one])) return;
+    const bool joins = (one > 0 && has(one - 1)) || (one + 1 < log_.size() && has(one + 1));
+    tokens += text::estimate_tokens(text) + 1 + (joins ? 0 : kMarkTokens);
+    if (is_required_[one]) return;
+    bytes += std::max(text.size() + 1, kLeastLineCost) + (joins ? 0 : 2 * kMarkCost);
+  };
+  const auto fits = [&] { return at_any_cost || (tokens <= tokens_left_ && bytes <= bytes_left_); };
+  charge(line, how);
+  if (!fits()) return false;
   const std::vector<size_t> above = headings_.of(line);
-  for (const size_t heading : above) add_cost(heading, Shown::kAsSample, cost);
-  if (!at_any_cost && !fits()) return false;
-  tokens_left_ -= std::min(tokens_left_, cost.tokens);
-  bytes_left_ -= std::min(bytes_left_, cost.bytes);
+  for (const size_t heading : above) charge(heading, Shown::kAsSample);
+  if (!fits()) return false;
+  tokens_left_ -= std::min(tokens_left_, tokens);
+  bytes_left_ -= std::min(bytes_left_, bytes);
   shown_[line] = how;
   for (const size_t heading : above) shown_[heading] = std::max(shown_[heading], Shown::kAsSample);
   return true;

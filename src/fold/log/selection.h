@@ -65,12 +65,7 @@ class LineSelection {
   void close_short_gaps();
 
  private:
-  struct Cost {
-    size_t tokens = 0;
-    size_t bytes = 0;
-  };
   bool take(size_t line, Shown how, bool at_any_cost);
-  void add_cost(size_t line, Shown how, Cost& cost) const;
 
   const TemplatedLog& log_;
   const Request& request_;

@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace ctxfold::fold {
 namespace {
 
 constexpr size_t kBytesKeyed = 600;
+constexpr uint64_t kHashFactor = 0x9E3779B97F4A7C15;
 
 enum ByteRole : uint8_t { kInWord = 1, kInNumber = 2, kInPath = 4 };
 
@@ -44,27 +46,24 @@ uint8_t count_label_words(std::string_view line) {
   return words;
 }
 
-// Calls visit(hash) for the first words of a message, but for numbers and paths.
-template <typename Visit>
-void for_each_word(std::string_view message, Visit visit) {
+// Adds a hash of each of the first words of a message, once. Numbers and paths are no words.
+void add_words(std::string_view message, std::vector<uint32_t>& words) {
   constexpr size_t kBytesRead = 240;
   static constexpr std::array<bool, 256> kSeparates = byte_set(" \t\r:=,.()[]|\"");
-  uint64_t hash = 0;
-  uint8_t roles = 0;
-  const auto end_word = [&] {
-    if (hash != 0 && roles <= kInWord) visit(hash ^ hash >> 32);
-    hash = roles = 0;
-  };
-  for (const char c : message.substr(0, kBytesRead)) {
-    const auto byte = static_cast<uint8_t>(c);
-    if (kSeparates[byte]) {
-      end_word();
-    } else {
-      hash = (hash + byte) * 0x9E3779B97F4A7C15;
-      roles |= kByteRoles[byte];
+  const auto earlier = std::ssize(words);
+  message = message.substr(0, kBytesRead);
+  for (size_t at = 0; at < message.size(); ++at) {
+    uint64_t hash = 0;
+    uint8_t roles = 0;
+    for (; at < message.size() && !kSeparates[static_cast<uint8_t>(message[at])]; ++at) {
+      hash = (hash + static_cast<uint8_t>(message[at])) * kHashFactor;
+      roles |= kByteRoles[static_cast<uint8_t>(message[at])];
     }
+    const auto word = static_cast<uint32_t>(hash ^ hash >> 32);
+    if (hash != 0 && roles <= kInWord &&
+        std::find(words.begin() + earlier, words.end(), word) == words.end())
+      words.push_back(word);
   }
-  end_word();
 }
 
 }  // namespace
@@ -165,28 +164,28 @@ std::vector<uint64_t> TemplatedLog::family_keys() const {
   // Words that share a counter only make a frame longer, so a table of bounded size will do.
   constexpr size_t kMostCounters = size_t{1} << 17;
   std::vector<uint32_t> counters(std::min(kMostCounters, std::bit_ceil(64 * template_count())));
-  const auto uses = [&](uint64_t word) -> uint32_t& {
+  const auto uses = [&](uint32_t word) -> uint32_t& {
     return counters[word & (counters.size() - 1)];
   };
-  std::vector<uint64_t> words;
-  const auto read_words = [&](const Template& one) {
-    words.clear();
-    for_each_word(message(one.first_line), [&](uint64_t word) {
-      if (std::ranges::find(words, word) == words.end()) words.push_back(word);
-    });
+  std::vector<uint32_t> all_words;
+  all_words.reserve(document_.text().size() / 2);  // growing would take twice the memory
+  std::vector<size_t> ends(template_count());      // of each template's words
+  const auto words_of = [&](size_t i) {
+    return std::span(all_words).first(ends[i]).subspan(ends[i - 1]);
   };
   for (size_t i = 1; i < template_count(); ++i) {
-    read_words(templates_[i]);
-    for (const uint64_t word : words) uses(word) += templates_[i].lines_in_group;
+    add_words(message(templates_[i].first_line), all_words);
+    ends[i] = all_words.size();
+    for (const uint32_t word : words_of(i)) uses(word) += templates_[i].lines_in_group;
   }
   std::vector<uint64_t> keys(template_count());
   for (size_t i = 1; i < template_count(); ++i) {
-    read_words(templates_[i]);
+    const std::span words = words_of(i);
     uint32_t most = 0;
-    for (const uint64_t word : words) most = std::max(most, uses(word));
+    for (const uint32_t word : words) most = std::max(most, uses(word));
     if (most < kFewestUses) continue;
-    for (const uint64_t word : words) {
-      if (kFrameRatio * uses(word) >= most) keys[i] = std::rotl(keys[i], 7) ^ word;
+    for (const uint32_t word : words) {
+      if (kFrameRatio * uses(word) >= most) keys[i] = (std::rotl(keys[i], 7) ^ word) * kHashFactor;
     }
     // A line that goes on where its like end has something more to say.
     keys[i] += kFrameRatio * uses(words.back()) >= most ? 1 : 0;

@@ -39,7 +39,7 @@ class TemplatedLog {
   // A line as a view shows it, without the log's prefix.
   std::string_view as_shown(size_t line) const {
     const std::string_view whole = document_[line];
-    return whole.substr(prefix_.length_in(whole));
+    return whole.substr(prefix_.has_tasks() ? prefix_.length_in(whole) : skips_[line]);
   }
   // The same without the name of its task.
   std::string_view operator[](size_t line) const { return document_[line].substr(skips_[line]); }
