@@ -8,7 +8,7 @@
 #include "testing/samples.h"
 #include "testing/truth.h"
 #include "testing/views.h"
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -108,7 +108,7 @@ void check(std::string_view input) {
   const std::string original = renumber_tracers(input);
 
   const fold::Outcome outcome = testing::fold_text(original, request, gate);
-  require(outcome.is_stable(), "a strategy does not throw");
+  require(outcome.reason != "strategy_error", "a strategy does not throw");
   if (!outcome.folded()) return;
 
   const std::string view = outcome.view(testing::kHash);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

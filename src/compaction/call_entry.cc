@@ -5,8 +5,8 @@
 
 #include "calls/paths.h"
 #include "compaction/folder.h"
-#include "text/instructions.h"
 #include "text/json.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/terminal.h"
 #include "text/utf8.h"

@@ -4,7 +4,6 @@
 
 #include "calls/paths.h"
 #include "text/digest.h"
-#include "text/instructions.h"
 #include "text/lines.h"
 #include "text/sections.h"
 #include "text/strings.h"

@@ -60,4 +60,11 @@ class Draft {
   std::vector<Piece> pieces_;
 };
 
+// The one place where views are written, less their marker. One ends with a newline unless it is
+// empty.
+std::string render(const Document& document, const Draft& draft);
+
+// "[… lines 7-12: note]", for a recoding that leaves something out in the middle of its text.
+std::string gap_mark(const Document& document, text::LineRange range, std::string_view note = {});
+
 }  // namespace ctxfold::fold

@@ -1,7 +1,7 @@
 #include "fold/marker.h"
 
 #include "text/digest.h"
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {

@@ -5,10 +5,10 @@
 #include <exception>
 
 #include "fold/budget.h"
-#include "fold/render.h"
+#include "fold/draft.h"
 #include "fold/strategy.h"
-#include "text/instructions.h"
 #include "text/json_tree.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"

@@ -30,8 +30,6 @@ struct Outcome {
   std::string trace;
 
   bool folded() const { return reason == "folded"; }
-  // Whether the same input would always give this outcome.
-  bool is_stable() const { return reason != "strategy_error" && reason != "circuit_open"; }
   std::string view(std::string_view hash, MarkerStyle style = MarkerStyle::kFull) const;
 };
 

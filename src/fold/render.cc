@@ -1,7 +1,6 @@
-#include "fold/render.h"
-
 #include <algorithm>
 
+#include "fold/draft.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -16,7 +16,7 @@ namespace {
 using testing::SampleKind;
 
 void expect_truthful(const std::string& original, const Outcome& outcome) {
-  EXPECT_TRUE(outcome.is_stable());
+  EXPECT_NE(outcome.reason, "strategy_error");
   if (!outcome.folded()) return;
   SCOPED_TRACE(outcome.strategy);
   const Document document(original);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 
 namespace ctxfold::history {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "fold/draft.h"
 #include "fold/marker.h"
-#include "fold/render.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 

@@ -2,7 +2,6 @@
 #include <span>
 
 #include "store/retrieval.h"
-#include "text/instructions.h"
 #include "text/json_tree.h"
 #include "text/lines.h"
 #include "text/sections.h"

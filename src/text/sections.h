@@ -1,5 +1,4 @@
-// A text made of titled sections. Each title gives its section's length, so no line of a body can
-// pass for one.
+// The parts of a text that were joined: titled sections, and what a host appended.
 #pragma once
 
 #include <string>
@@ -10,6 +9,7 @@
 
 namespace ctxfold::text {
 
+// Each title gives its section's length, so no line of a body can pass for one.
 struct Section {
   std::string_view title;
   LineRange lines;  // the title's line, and the body
@@ -19,5 +19,8 @@ struct Section {
 void append_section(std::string& text, std::string_view title, std::string_view body);
 
 std::vector<Section> read_sections(const Lines& lines);
+
+// Where the instructions that a host appended to a result start; the text's size if there are none.
+size_t find_appended_instructions(std::string_view text);
 
 }  // namespace ctxfold::text

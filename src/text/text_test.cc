@@ -3,11 +3,11 @@
 #include <random>
 
 #include "text/digest.h"
-#include "text/instructions.h"
 #include "text/json_tree.h"
 #include "text/lines.h"
 #include "text/query.h"
 #include "text/scan.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/terminal.h"
 #include "text/utf8.h"

@@ -15,7 +15,7 @@
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "text/digest.h"
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 #include "text/utf8.h"

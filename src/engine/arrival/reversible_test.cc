@@ -9,7 +9,7 @@
 #include "fold/marker.h"
 #include "testing/samples.h"
 #include "testing/scratch.h"
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 
 namespace ctxfold::engine {

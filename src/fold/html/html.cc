@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "fold/budget.h"
+#include "fold/draft.h"
 #include "fold/gate.h"
 #include "fold/html/blocks.h"
-#include "fold/render.h"
 #include "fold/strategy.h"
 #include "text/strings.h"
 #include "text/utf8.h"

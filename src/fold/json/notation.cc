@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fold/budget.h"
-#include "fold/render.h"
+#include "fold/draft.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -6,8 +6,8 @@
 
 #include "fold/diff/patch.h"
 #include "fold/document.h"
+#include "fold/draft.h"
 #include "fold/gate.h"
-#include "fold/render.h"
 #include "fold/strategy.h"
 #include "text/json_tree.h"
 #include "text/strings.h"

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "fold/draft.h"
 #include "fold/prose/prose.h"
-#include "fold/render.h"
 #include "testing/samples.h"
 #include "testing/views.h"
 #include "text/strings.h"

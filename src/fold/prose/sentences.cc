@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "fold/budget.h"
+#include "fold/draft.h"
 #include "fold/prose/prose.h"
-#include "fold/render.h"
 #include "text/digest.h"
 #include "text/strings.h"
 #include "text/utf8.h"

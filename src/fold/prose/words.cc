@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "fold/render.h"
+#include "fold/draft.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 #include "text/word_table.h"

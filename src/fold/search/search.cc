@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "fold/budget.h"
+#include "fold/draft.h"
 #include "fold/gate.h"
-#include "fold/render.h"
 #include "fold/search/matches.h"
 #include "fold/strategy.h"
 #include "text/strings.h"

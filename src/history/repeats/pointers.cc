@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "fold/render.h"
+#include "fold/draft.h"
 #include "history/repeats/wording.h"
 #include "history/tuning.h"
 #include "history/view_writer.h"

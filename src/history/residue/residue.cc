@@ -7,7 +7,7 @@
 #include "fold/log/line_kind.h"
 #include "history/view_writer.h"
 #include "text/digest.h"
-#include "text/instructions.h"
+#include "text/sections.h"
 #include "text/strings.h"
 #include "text/tokens.h"
 
