@@ -4,11 +4,19 @@ import { Client } from "./client.js";
 import { compacted } from "./messages.js";
 import { node } from "./node.js";
 import { toJson } from "./protocol.js";
-import type { Call, Facts, Message, Model, Output, ToolDefinition } from "./protocol.js";
+import type {
+  Call,
+  Facts,
+  FoldResult,
+  Message,
+  Model,
+  Output,
+  ToolDefinition,
+} from "./protocol.js";
 import type { Report } from "./reporter.js";
 import type { Scorer } from "./scorer.js";
 
-export type { Call, Message, Model, Output, ToolDefinition };
+export type { Call, FoldResult, Message, Model, Output, ToolDefinition };
 export type { JsonSchema, Part, Usage } from "./protocol.js";
 export type { Scorer, WordScore } from "./scorer.js";
 
@@ -21,16 +29,6 @@ export interface Settings {
   report?: (level: "info" | "warn", message: string) => void;
   /** Rates words in place of the built-in rules, where `textStrategy` is "kompress". */
   scorer?: Scorer;
-}
-
-export interface FoldResult {
-  /** What to give the model: a view, or the output as it was. */
-  text: string;
-  /** Names the original. Present only for a view. */
-  hash?: string;
-  strategy?: string;
-  tokensBefore?: number;
-  tokensAfter?: number;
 }
 
 export interface Retrieved {
@@ -124,13 +122,9 @@ function conversationOf(client: Client | undefined, id: string): Conversation {
         parts[part] = { ...parts[part]!, text };
         messages[message] = { ...messages[message]!, parts };
       }
-      return compacted(messages, planned?.compaction, {
-        record: (text) => ({ role: "user", parts: [{ type: "text", text }] }),
-        withoutReasoning: (message) => ({
-          ...message,
-          parts: message.parts.filter(({ type }) => type !== "reasoning"),
-        }),
-      });
+      if (!planned?.compaction) return messages;
+      const parts = [{ type: "text" as const, text: planned.compaction.record }];
+      return compacted(messages, planned.compaction, { role: "user", parts });
     },
 
     compact: () => tell({ compactNow: true }),

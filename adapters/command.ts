@@ -6,6 +6,9 @@ export const COMMAND = {
   description: "Show what ctxfold did here, compact, or switch folding on or off",
 };
 
+const done = (outcome: string) => ({ done: true, text: `ctxfold: ${outcome}.` });
+const failed = (reason: string) => ({ done: false, text: `ctxfold: ${reason}.` });
+
 /** `input` is what the user typed after the name. `compactNow` says whether it folded anything. */
 export async function runCommand(
   conversation: Conversation | undefined,
@@ -15,25 +18,17 @@ export async function runCommand(
   const choice = input.trim().toLowerCase();
   if (choice === "") {
     const { text } = (await conversation?.ask("report")) ?? {};
-    return { done: text !== undefined, text: text ?? "ctxfold: the engine is not working." };
+    return text === undefined ? failed("the engine is not working") : { done: true, text };
   }
   if (choice === "compact" && conversation) {
     conversation.facts.compactNow = true;
-    const isDone = await compactNow?.();
-    const outcome = isDone ? "the conversation is compacted" : "there is nothing to compact";
-    return {
-      done: true,
-      text: `ctxfold: ${compactNow ? outcome : "your next prompt compacts the conversation"}.`,
-    };
+    if (!compactNow) return done("your next prompt compacts the conversation");
+    const hasFolded = await compactNow();
+    return done(hasFolded ? "the conversation is compacted" : "there is nothing to compact");
   }
   if (choice !== "on" && choice !== "off")
-    return {
-      done: false,
-      text: 'ctxfold: say "/ctxfold compact", "/ctxfold on" or "/ctxfold off".',
-    };
-  const done = Boolean(await conversation?.ask("folding", { on: choice === "on" }));
-  const outcome = done
-    ? `folding is ${choice} for this conversation. What was sent stays as it is`
-    : "folding could not be switched, since the engine is not working";
-  return { done, text: `ctxfold: ${outcome}.` };
+    return failed('say "/ctxfold compact", "/ctxfold on" or "/ctxfold off"');
+  return (await conversation?.ask("folding", { on: choice === "on" }))
+    ? done(`folding is ${choice} for this conversation. What was sent stays as it is`)
+    : failed("folding could not be switched, since the engine is not working");
 }

@@ -1,22 +1,17 @@
 // Copies, compares and compacts lists of messages.
 import { callToWire, type Compaction, type Message, type Part } from "./protocol.js";
 
-/** What a request holds of `messages`, which may have any host's shape. */
-export function compacted<HostMessage>(
+/** What a request holds of `messages`, which may be a host's own. */
+export function compacted<HostMessage extends { parts: { type: string }[] }>(
   messages: HostMessage[],
-  compaction: Compaction | undefined,
-  shape: {
-    record: (text: string) => HostMessage;
-    withoutReasoning: (message: HostMessage) => HostMessage;
-  },
+  { firstKept, reasoningFrom }: Compaction,
+  record: HostMessage,
 ): HostMessage[] {
-  if (!compaction) return messages;
-  const { record, firstKept, reasoningFrom } = compaction;
-  return [
-    shape.record(record),
-    ...messages.slice(firstKept, reasoningFrom).map(shape.withoutReasoning),
-    ...messages.slice(reasoningFrom),
-  ];
+  const withoutReasoning = messages.slice(firstKept, reasoningFrom).map((message) => ({
+    ...message,
+    parts: message.parts.filter(({ type }) => type !== "reasoning"),
+  }));
+  return [record, ...withoutReasoning, ...messages.slice(reasoningFrom)];
 }
 
 export function toWire(message: Message): object {

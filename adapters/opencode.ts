@@ -35,13 +35,6 @@ export function openClient(
   return Client.open(setup, report, node);
 }
 
-/** Makes hooks that never throw. */
-export function guardOf(client: Client) {
-  return <Args extends unknown[]>(work: (...args: Args) => unknown) =>
-    async (...args: Args): Promise<void> =>
-      void (await client.guard(() => work(...args)));
-}
-
 export function exitCodeOf(metadata: { exit?: unknown } | undefined): number | undefined {
   return typeof metadata?.exit === "number" ? metadata.exit : undefined;
 }

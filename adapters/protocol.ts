@@ -86,13 +86,19 @@ export interface Output extends Call {
   cutLater?: boolean;
 }
 
-export interface Folded {
-  /** All that stands in place of the text. Store it unchanged. */
-  view?: string;
+export interface FoldResult {
+  /** What to give the model: a view, or the output as it was. */
+  text: string;
+  /** Names the original. Present only for a view. */
   hash?: string;
   strategy?: string;
   tokensBefore?: number;
   tokensAfter?: number;
+}
+
+export interface Folded extends Omit<FoldResult, "text"> {
+  /** All that stands in place of the text. Store it unchanged. */
+  view?: string;
   trace?: unknown;
   /** No output of this tool is ever folded on arrival. */
   always?: boolean;
@@ -257,10 +263,7 @@ export function metadataOf(folded: Folded | undefined): { ctxfold: object } | un
   return fold || trace ? { ctxfold: { ...fold, ...(trace ? { trace } : {}) } } : undefined;
 }
 
-export function callToWire({ tool = "", arguments: args }: Partial<Call>): {
-  tool: string;
-  arguments: string;
-} {
+export function callToWire({ tool = "", arguments: args }: Partial<Call>) {
   return { tool, arguments: toJson(args ?? {}) };
 }
 

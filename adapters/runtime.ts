@@ -7,11 +7,11 @@ export type { Journal };
 /** Hears from one engine process. */
 export interface Listener {
   /** The next piece of its standard output, cut anywhere between characters. */
-  output(text: string): void;
+  output: (text: string) => void;
   /** It has ended, by a signal or with a status, which `how` names. */
-  stopped(how: string): void;
+  stopped: (how: string) => void;
   /** It never ran. `cause` is a clause for the user. */
-  failed(cause: string): void;
+  failed: (cause: string) => void;
 }
 
 /** A running `ctxfold stdio`. No method throws; a failure goes to the listener. */

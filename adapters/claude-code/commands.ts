@@ -1,7 +1,7 @@
 // Gets the whole output of a command. Of a failure, the host keeps the first 30,000 characters, cuts
 // those to 10,000, and deletes the rest. The command itself is left alone, since permissions judge it.
 import type { Child, Host, Outcome } from "./host.js";
-import { open } from "./runtime.js";
+import { listen, open } from "./runtime.js";
 import type { Whole } from "./thread.js";
 
 /** The most that the host allows. A success of over 30,000 still reaches the model as a preview. */
@@ -24,8 +24,7 @@ export async function keepEndsOfFailures($: Host): Promise<void> {
 async function readHeld($: Host, child: Child): Promise<string> {
   await $.process.send({ ...child, text: "\n" });
   let text = "";
-  for (let piece; !("exit" in (piece = await $.process.read(child)));)
-    if (piece.stream === "stdout") text += piece.text;
+  await listen($, child, (piece) => (text += piece));
   return text;
 }
 

@@ -7,9 +7,6 @@ import type { Thread } from "./thread.js";
 
 /** An organization's plugin that keeps others out of compactions. The host would write a summary. */
 const GUARD = "cc-plugin-sec-default";
-/** The host sends the present CLAUDE.md files, date and attribution again right after a compaction. */
-const SENT_AGAIN =
-  /^<system-reminder>\n(Codebase and user instructions|Today's date is|Attribution for git)/;
 
 interface Proposal extends Compaction {
   notice: string;
@@ -30,13 +27,6 @@ export async function isGuarded($: Host): Promise<boolean> {
   return Array.isArray(value) && value.some(({ name }: { name: string }) => name === GUARD);
 }
 
-async function messagesOf(thread: Thread): Promise<Message[]> {
-  return (await thread.history()).map((message) => ({
-    ...message,
-    parts: message.parts.filter(({ injected, text }) => !injected || !SENT_AGAIN.test(text)),
-  }));
-}
-
 /** Asks the engine all that is needed, since a hook that then failed would cost a paid summary. */
 async function propose($: Host, thread: Thread): Promise<Proposal | undefined> {
   if (await isGuarded($)) return undefined;
@@ -44,7 +34,7 @@ async function propose($: Host, thread: Thread): Promise<Proposal | undefined> {
   // After a resume, no step has told the engine these things yet.
   conversation.facts.model = { id: await $.session.model(), provider: "anthropic" };
   conversation.facts.cannotRetrieve = !(await canRetrieve($, {}));
-  const messages = await messagesOf(thread);
+  const messages = await thread.history();
   const compaction = await conversation.proposeCompaction(messages);
   if (!compaction) return undefined;
   const [kept, rows] = [messages.slice(compaction.firstKept), await thread.source.rows()];
@@ -119,7 +109,7 @@ function storeRecord($: Host, thread: Thread, proposal: Proposal, rows: Row[]): 
 
 /** A row that is built anew loses what was attached to it, so all stay and one is added. */
 async function addWayBack(thread: Thread, before: Row[], summarize: Summarize): Promise<Compacted> {
-  const messages = await thread.conversation.client.guard(() => messagesOf(thread));
+  const messages = await thread.conversation.client.guard(() => thread.history());
   const compacted = await summarize();
   const rows = [...(compacted.messages ?? [])];
   if (rows.length === 0) return compacted;

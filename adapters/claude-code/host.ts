@@ -23,11 +23,6 @@ export interface InThread {
   agentId?: string;
 }
 
-interface Appended extends InThread {
-  door: string;
-  message: ApiMessage;
-}
-
 export interface Usage {
   input_tokens: number;
   output_tokens: number;
@@ -145,7 +140,7 @@ export interface Outcome {
 interface Events {
   "session.start": [{ isInteractive?: boolean }, unknown];
   "session.end": [{ reason: string }, unknown];
-  "session.append": [Appended, unknown];
+  "session.append": [InThread & { door: string; message: ApiMessage }, unknown];
   "session.compact": [InThread & { trigger: string; messages: Row[] }, Compacted];
   "classic.SessionStart": [
     { prompt_cache_likely_expired?: boolean; seconds_since_last_response?: number },

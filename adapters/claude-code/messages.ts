@@ -52,12 +52,8 @@ function partsOfPrompt(blocks: ContentBlock[], position: number, bodies: number)
     const result = call && SHOWN_RESULT.exec(text);
     if (result) {
       const shown = { tool: call[1], arguments: JSON.parse(call[2]!) as unknown, text: result[1]! };
-      parts.splice(-1, 1, {
-        ...shown,
-        type: "tool",
-        callId: `@${position}.${index}`,
-        stored: true,
-      });
+      const callId = `@${position}.${index}`;
+      parts.splice(-1, 1, { ...shown, type: "tool", callId, stored: true });
     } else if (BY_THE_HOST.test(text)) {
       parts.push({ type, text, injected: !TYPED_MID_TURN.test(text) });
     } else {

@@ -6,7 +6,7 @@ import * as compaction from "./compaction.js";
 import { markAsRead, noteOnEdit } from "./files.js";
 import type { Call, ContentBlock, Host, On } from "./host.js";
 import { asksByDefault, canRetrieve, hasTool, TOOL_PREFIX } from "./retrieval.js";
-import { clearStatus, lineForRecord, screen, unsigned, withStatus } from "./screen.js";
+import { lineForRecord, screen, unsigned, withStatus } from "./screen.js";
 import { client, dropThread, openClient, threadOf } from "./sessions.js";
 import type { Thread } from "./thread.js";
 import { endAllPauses, endPause, keepWarm } from "./warm.js";
@@ -83,7 +83,7 @@ function hookSession(on: On): void {
     dropThread(await $.session.id());
     endAllPauses();
     await compaction.restoreThreshold(false);
-    clearStatus();
+    screen.status = "";
     // After these two, the process goes on with another session.
     if (event.reason !== "clear" && event.reason !== "resume") await client?.close();
     return next(event);
@@ -163,6 +163,13 @@ function hookHostTools(on: On): void {
       thread.notes.set(call.tool_use_id, await noteOnEdit($, thread, outcome.result));
     return outcome;
   });
+
+  on("tool.run", { tool: "Bash" }, async ($, call, next) => {
+    if (!client) return next(call);
+    const [outcome, whole] = await runWatched($, () => next(call));
+    if (whole) (await threadOf($, call))?.wholeOutputs.set(call.tool_use_id, whole);
+    return outcome;
+  });
 }
 
 function hookOwnTools(on: On): void {
@@ -198,19 +205,9 @@ function hookOwnTools(on: On): void {
   );
 }
 
-function hookCommands(on: On): void {
-  on("tool.run", { tool: "Bash" }, async ($, call, next) => {
-    if (!client) return next(call);
-    const [outcome, whole] = await runWatched($, () => next(call));
-    if (whole) (await threadOf($, call))?.wholeOutputs.set(call.tool_use_id, whole);
-    return outcome;
-  });
-}
-
 export function register(on: On): void {
   hookSession(on);
   hookTurns(on);
   hookHostTools(on);
   hookOwnTools(on);
-  hookCommands(on);
 }

@@ -26,20 +26,19 @@ export function open($: Host, argv: string[]): Promise<Child> {
   }
 }
 
+/** Passes on the standard output, and says how the process ended. */
+export async function listen($: Host, child: Child, output: (text: string) => void) {
+  for (;;) {
+    const piece = await $.process.read(child);
+    if ("exit" in piece) return piece.exit.signal ?? `exit status ${piece.exit.code}`;
+    if (piece.stream === "stdout") output(piece.text);
+  }
+}
+
 function start($: Host, command: string[], listener: Listener): EngineProcess {
   const opened = open($, [...command, "stdio"]);
-  const listen = async (child: Child): Promise<string> => {
-    for (;;) {
-      const piece = await $.process.read(child);
-      if ("exit" in piece) return piece.exit.signal ?? `exit status ${piece.exit.code}`;
-      if (piece.stream === "stdout") listener.output(piece.text);
-    }
-  };
   void opened.then(
-    (child) =>
-      listen(child)
-        .catch(causeOf)
-        .then((how) => listener.stopped(how)),
+    (child) => listen($, child, listener.output).catch(causeOf).then(listener.stopped),
     (error) => listener.failed(`${command.join(" ")} could not be started (${causeOf(error)})`),
   );
   // A write fails where the process is gone, which `listen` reports, or where an organization's

@@ -4,9 +4,8 @@ import type { Host } from "./host.js";
 
 const RECORD = /^\[ctxfold: [^\]]*is folded into this record[^\]]*hash=(\w{8})/;
 
-/** Whether the host draws a terminal, with someone in front of it. */
-export const screen = { isInteractive: false };
-let status = "";
+/** `isInteractive`: the host draws a terminal, with someone in front of it. */
+export const screen = { isInteractive: false, status: "" };
 /** What was said of each record that this process made, by the start of its hash. */
 const notices = new Map<string, string>();
 
@@ -20,18 +19,14 @@ export function reporterFor($: Host): Report {
     if (level !== "notice")
       return $.ui.log(unsigned(message), level === "info" ? { to: "debug" } : undefined);
     // In a terminal, the host's own place for a plugin's status has a warning sign.
-    status = message;
+    screen.status = message;
     if (screen.isInteractive) $.ui.invalidate("ui.render");
     else $.ui.status(unsigned(message));
   };
 }
 
 export function withStatus(line: string | null): string | null {
-  return status ? [line?.trimEnd(), status].filter(Boolean).join("\n") : line;
-}
-
-export function clearStatus(): void {
-  status = "";
+  return screen.status ? [line?.trimEnd(), screen.status].filter(Boolean).join("\n") : line;
 }
 
 export function announceRecord($: Host, record: string, notice: string): void {

@@ -10,6 +10,9 @@ const PREVIEW = "<persisted-output>";
 const SCRIPT_TOOL = "REPL";
 /** The host lists no more than 4,096 messages, and pointers count from the first. */
 const MOST_MESSAGES = 4000;
+/** The host sends the present CLAUDE.md files, date and attribution again right after a compaction. */
+const SENT_AGAIN =
+  /^<system-reminder>\n(Codebase and user instructions|Today's date is|Attribution for git)/;
 
 /** Where all of an output is. `remark` is what the host would have said after a preview of it. */
 export type Whole = Pick<Output, "savedFile" | "whole"> & { remark?: string };
@@ -122,10 +125,12 @@ export class Thread {
     return planned?.text ?? view ?? (note ? text : undefined);
   }
 
-  /** What the host holds now, with the times that tell whether its cache is cold. */
+  /** What a compaction would replace, with the times that tell whether its cache is cold. */
   async history(): Promise<Message[]> {
     await this.idle;
     const messages = await this.#read(await this.source.request());
+    for (const message of messages)
+      message.parts = message.parts.filter((part) => !part.injected || !SENT_AGAIN.test(part.text));
     const lastStep = messages.filter(({ role }) => role === "assistant").at(-1);
     if (lastStep) lastStep.startedMs = this.warmedMs;
     if (messages.at(-1)?.role === "user") messages.at(-1)!.startedMs = Date.now();

@@ -7,7 +7,7 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
-import { HOOK, isOwnHook, type Hook } from "./tools.js";
+import { CHECK, HOOK, SERVER } from "./tools.js";
 import { FOR_A_LOGIN } from "./upstream.js";
 
 const PATIENCE_MS = 20_000;
@@ -35,15 +35,12 @@ interface Config {
   features?: { hooks?: boolean } | null;
 }
 
-interface Account {
-  account: { type: string } | null;
-  workspaceRouting?: { backendOrigin: string; accountRoutingOverride: string } | null;
-}
-
 /** Each question's result. One that failed adds nothing. */
-interface Answers extends Partial<Account> {
+interface Answers {
   config: Config;
-  data?: { hooks: Hook[] }[];
+  data?: { hooks: { server?: string; tool?: string; enabled: boolean; trustStatus: string }[] }[];
+  account?: { type: string } | null;
+  workspaceRouting?: { backendOrigin: string; accountRoutingOverride: string } | null;
 }
 
 export interface Settings {
@@ -93,10 +90,8 @@ async function askApart(flags: string[], cwd: string, file?: string): Promise<An
   try {
     if (file) await copyFile(file, join(home, "config.toml"));
     const quiet = ["analytics.enabled=false", "features.plugins=false", "features.apps=false"];
-    return await ask([...flags, ...quiet.map((key) => `--config=${key}`)], cwd, {
-      ...process.env,
-      CODEX_HOME: home,
-    });
+    const env = { ...process.env, CODEX_HOME: home };
+    return await ask([...flags, ...quiet.map((key) => `--config=${key}`)], cwd, env);
   } finally {
     await rm(home, { recursive: true, force: true });
   }
@@ -145,7 +140,7 @@ export async function readSettings(given: string[]): Promise<Settings | undefine
   if (provider !== "openai") throw new Error(`it does not know the provider "${provider}"`);
   const upstream = chosen.openai_base_url ?? config.openai_base_url;
   if (!upstream) checkRouting(own);
-  const hook = data?.[0]?.hooks.find(isOwnHook);
+  const hook = data?.[0]?.hooks.find(({ server, tool }) => server === SERVER && tool === CHECK);
   return {
     args: args.filter((arg) => arg !== undefined),
     home,

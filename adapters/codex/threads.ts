@@ -9,11 +9,6 @@ import { Thread, type Rewritten } from "./thread.js";
 /** Codex's own for most models, whatever more the provider would allow. */
 const USUAL_WINDOW = 272_000;
 
-interface Metadata {
-  request_kind?: string;
-  forked_from_thread_id?: string;
-}
-
 async function rolloutFolderOf(home: string, id: string): Promise<string | undefined> {
   const folder = join(home, "sessions");
   const files = await readdir(folder, { recursive: true }).catch(() => []);
@@ -44,7 +39,8 @@ export class Threads {
     const id = headers["thread-id"] as string | undefined;
     if (!id) return undefined;
     if (headers["content-encoding"]) throw new Error("Codex has compressed a request");
-    const metadata = JSON.parse(String(headers["x-codex-turn-metadata"] ?? "{}")) as Metadata;
+    const json = String(headers["x-codex-turn-metadata"] ?? "{}");
+    const metadata = JSON.parse(json) as { request_kind?: string; forked_from_thread_id?: string };
     const { request_kind: kind = "turn", forked_from_thread_id: source } = metadata;
     const parent = source ?? (headers["x-codex-parent-thread-id"] as string | undefined);
     const thread = this.#thread(id);

@@ -2,27 +2,10 @@
 import type { Client } from "../client.js";
 
 export const SERVER = "ctxfold";
-const CHECK = "check_write";
+export const CHECK = "check_write";
 
 /** The user's trust is in this very text, so it names no port or path, and should not change. */
 export const HOOK = `hooks.PreToolUse=[{matcher="apply_patch|Bash",hooks=[{type="mcp_tool",server="${SERVER}",tool="${CHECK}",timeout=30,input={tool="\${tool_name}",input="\${tool_input}"}}]}]`;
-
-export interface Hook {
-  server?: string;
-  tool?: string;
-  enabled: boolean;
-  trustStatus: string;
-}
-
-export function isOwnHook({ server, tool }: Hook): boolean {
-  return server === SERVER && tool === CHECK;
-}
-
-interface Request {
-  id?: unknown;
-  method: string;
-  params?: Params;
-}
 
 interface Params {
   protocolVersion?: string;
@@ -41,12 +24,12 @@ async function call(client: Client, params: Params): Promise<string> {
   return JSON.stringify(refusal ? { hookSpecificOutput } : {});
 }
 
-async function resultOf(client: Client, { method, params }: Request): Promise<object | undefined> {
+async function resultOf(client: Client, method: string, params: Params) {
   const { tools, version } = client.description;
   switch (method) {
     case "initialize": {
       const serverInfo = { name: SERVER, version };
-      return { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo };
+      return { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo };
     }
     case "tools/list":
       return {
@@ -59,7 +42,7 @@ async function resultOf(client: Client, { method, params }: Request): Promise<ob
         })),
       };
     case "tools/call":
-      return { content: [{ type: "text", text: await call(client, params ?? {}) }] };
+      return { content: [{ type: "text", text: await call(client, params) }] };
     default:
       return method === "ping" ? {} : undefined;
   }
@@ -67,9 +50,9 @@ async function resultOf(client: Client, { method, params }: Request): Promise<ob
 
 /** Undefined for a notification, which takes no reply. */
 export async function answerMcp(client: Client, message: string): Promise<object | undefined> {
-  const request = JSON.parse(message) as Request;
+  const request = JSON.parse(message) as { id?: unknown; method: string; params?: Params };
   if (request.id === undefined) return undefined;
-  const result = await resultOf(client, request);
+  const result = await resultOf(client, request.method, request.params ?? {});
   const error = result ? undefined : { code: -32601, message: "there is no such method" };
   return { jsonrpc: "2.0", id: request.id, result, error };
 }

@@ -66,11 +66,8 @@ function askProxy(proxy: URL, { headers, ...options }: RequestOptions): ClientRe
   const login = auth && { "proxy-authorization": `Basic ${Buffer.from(auth).toString("base64")}` };
   const all = { ...address, ...options, headers: { ...headers, ...login } };
   if (proxy.protocol === "http:") return http.request(all);
-  return https.request({
-    ...all,
-    ...secure(),
-    servername: isIP(proxy.hostname) ? "" : proxy.hostname,
-  });
+  const servername = isIP(proxy.hostname) ? "" : proxy.hostname;
+  return https.request({ ...all, ...secure(), servername });
 }
 
 /** Reaches each host through a tunnel, so that the proxy sees no credential. */
@@ -87,11 +84,8 @@ class Tunnels extends https.Agent {
     const fail = done as (error: Error) => void;
     askProxy(this.proxy, { method: "CONNECT", path, headers: { host: path } })
       .on("connect", ({ statusCode }, socket) => {
-        if (statusCode === 200)
-          return done!(
-            null,
-            tls.connect({ ...(options as tls.ConnectionOptions), path: undefined, socket }),
-          );
+        const tunnel = { ...(options as tls.ConnectionOptions), path: undefined, socket };
+        if (statusCode === 200) return done!(null, tls.connect(tunnel));
         socket.destroy();
         fail(new Error(`the proxy answered ${statusCode}`));
       })

@@ -30,10 +30,8 @@ export class Clients {
     const key = `${unsaved} ${worktree}`;
     if (!this.#byFolder.has(key)) {
       const setup = { host: "dsh", worktree, options: toJson(this.config ?? {}), unsaved };
-      this.#byFolder.set(
-        key,
-        Client.open(setup, this.#report, node).catch(() => undefined),
-      );
+      const client = Client.open(setup, this.#report, node).catch(() => undefined);
+      this.#byFolder.set(key, client);
     }
     return this.#byFolder.get(key)!;
   }

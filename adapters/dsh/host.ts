@@ -120,10 +120,6 @@ export interface Tool extends ToolDefinition {
   execute(args: unknown, execution: Execution): Promise<string>;
 }
 
-export interface TokenMeter {
-  estimateMessage(message: object): number;
-}
-
 interface Command {
   input: { hint: string };
   handler(invocation: { agent: Agent; rawInput: string }): Promise<{ kind: string; text: string }>;
@@ -131,11 +127,11 @@ interface Command {
 
 type Permission = { kind: "allow" | "ask" } | { kind: "deny"; reason: string };
 
-interface Services {
+export interface Services {
   /** A profile that saves no sessions has none. */
   sessionPersistence: { locate?(header: Session["header"]): { path: string } | undefined };
   attachments: { readImage(attachment: object): Promise<{ data: Uint8Array }> };
-  tokenMeter: TokenMeter;
+  tokenMeter: { estimateMessage(message: object): number };
   sessionTitle: { get?(session: Session): { title: string } | undefined };
 }
 

@@ -31,7 +31,7 @@ export class Log {
 
   constructor(
     readonly session: dsh.Session,
-    private readonly meter: dsh.TokenMeter | undefined,
+    private readonly meter: dsh.Services["tokenMeter"] | undefined,
   ) {
     this.#events = session.eventAt ? undefined : session.events;
   }

@@ -2,7 +2,7 @@ import { COMMAND, runCommand } from "../command.js";
 import { textOf, withText } from "../content.js";
 import type { ToolDefinition } from "../protocol.js";
 import { Clients } from "./clients.js";
-import type { Context, Tool } from "./host.js";
+import type { Context, Step, Tool } from "./host.js";
 import { outputOf } from "./output.js";
 import { planStep } from "./steps.js";
 
@@ -54,23 +54,20 @@ function hookTools(context: Context, clients: Clients): void {
 }
 
 function hookSteps(context: Context, clients: Clients): void {
-  context.on(
-    "agent/pre-step",
-    async (step, next) => {
-      const session = step.agent?.session;
-      const conversation = await clients.conversationOf(session);
-      if (!conversation) return next();
-      const plan = () => conversation.client.guard(() => planStep(context, conversation, step));
-      // Before the host's compaction, which a batch may make needless, and again after one, which
-      // may have removed what a pointer names.
-      await plan();
-      const planned = session.surface.replaceGeneration;
-      const decision = await next();
-      if (session.surface.replaceGeneration !== planned) await plan();
-      return decision;
-    },
-    { prepend: true },
-  );
+  const beforeStep = async (step: Step, next: () => Promise<unknown>) => {
+    const session = step.agent?.session;
+    const conversation = await clients.conversationOf(session);
+    if (!conversation) return next();
+    const plan = () => conversation.client.guard(() => planStep(context, conversation, step));
+    // Before the host's compaction, which a batch may make needless, and again after one, which
+    // may have removed what a pointer names.
+    await plan();
+    const planned = session.surface.replaceGeneration;
+    const decision = await next();
+    if (session.surface.replaceGeneration !== planned) await plan();
+    return decision;
+  };
+  context.on("agent/pre-step", beforeStep, { prepend: true });
 }
 
 function offerCommand(context: Context, clients: Clients): void {

@@ -87,15 +87,11 @@ export function applyPlan(messages: HostMessages, { views, compaction }: Planned
   const first = messages.find(({ info }) => info.role === "user")?.info;
   if (!compaction || !first) return;
   const [messageID, sessionID] = [`${first.id}_record`, first.sessionID];
-  const sent = compacted<HostMessage>(messages, compaction, {
-    record: (text) => ({
-      info: { ...first, id: messageID },
-      parts: [{ id: `${messageID}_text`, messageID, sessionID, type: "text", text }],
-    }),
-    withoutReasoning: ({ info, parts }) => ({
-      info,
-      parts: parts.filter(({ type }) => type !== "reasoning"),
-    }),
+  const sent = compacted(messages, compaction, {
+    info: { ...first, id: messageID },
+    parts: [
+      { id: `${messageID}_text`, messageID, sessionID, type: "text", text: compaction.record },
+    ],
   });
   messages.length = 0;
   for (const message of sent) messages.push(message);

@@ -1,5 +1,5 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
-import { guardOf, Models, openClient, termsOf } from "../opencode.js";
+import { Models, openClient, termsOf } from "../opencode.js";
 import type { Model } from "../protocol.js";
 import { recall } from "../recall.js";
 import type { Report } from "../reporter.js";
@@ -49,7 +49,11 @@ export async function server(input: PluginInput, options?: unknown): Promise<Hoo
   if (!client) return {};
   // Without the list, a model has only its name until its first request.
   const models = new Models(() => listModels(input).catch(() => []));
-  const hook = guardOf(client);
+  /** Makes a hook that never throws. */
+  const hook =
+    <Args extends unknown[]>(work: (...args: Args) => unknown) =>
+    async (...args: Args): Promise<void> =>
+      void (await client.guard(() => work(...args)));
   const retrieves = new Map<string, Promise<boolean | undefined>>();
   /** By session, while the host writes a summary: what to add to it. */
   const waysBack = new Map<string, string | undefined>();

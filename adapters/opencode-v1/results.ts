@@ -6,18 +6,10 @@ import { metadataOf, type Output } from "../protocol.js";
 
 type ToolCall = Parameters<NonNullable<Hooks["tool.execute.after"]>>[0];
 
-interface Metadata {
-  exit?: unknown;
-  truncated?: unknown;
-  outputPath?: unknown;
-  outputFile?: unknown;
-  outputRef?: unknown;
-}
-
 /** A built-in tool's result has `output`. An MCP tool's is the server's own, with `content`. */
 interface ToolResult {
   output?: string;
-  metadata?: Metadata;
+  metadata?: Record<string, unknown>;
   content?: { type: string; text?: string }[];
   isError?: boolean;
 }

@@ -1,6 +1,5 @@
 import { textOf } from "../content.js";
 import type { Planned } from "../last-sent.js";
-import { compacted } from "../messages.js";
 import { usageOf, type Models } from "../opencode.js";
 import type { Message, Part } from "../protocol.js";
 import type { Block, RequestMessage, ResultPart, StoredMessage } from "./host.js";
@@ -58,6 +57,11 @@ function toText(text: string, { role }: RequestMessage, stored: StoredMessage | 
   return { type: "text", text, injected: !isOwn };
 }
 
+function withoutReasoning(message: RequestMessage): RequestMessage[] {
+  const content = message.content.filter(({ type }) => type !== "reasoning");
+  return content.length > 0 ? [{ ...message, content }] : [];
+}
+
 /** A request's messages as the planner sees them: each result joins the step that asked for it. */
 export class History {
   readonly messages: Message[] = [];
@@ -100,15 +104,11 @@ export class History {
       if (sent) sent.result = rewrite(sent, text);
     }
     if (!compaction) return undefined;
-    return compacted(this.#sources, compaction, {
-      record: (text): RequestMessage[] => [{ role: "user", content: [{ type: "text", text }] }],
-      withoutReasoning: (step) =>
-        step
-          .map((message) => ({
-            ...message,
-            content: message.content.filter(({ type }) => type !== "reasoning"),
-          }))
-          .filter(({ content }) => content.length > 0),
-    }).flat();
+    const { record, firstKept, reasoningFrom } = compaction;
+    return [
+      { role: "user", content: [{ type: "text", text: record }] },
+      ...this.#sources.slice(firstKept, reasoningFrom).flat().flatMap(withoutReasoning),
+      ...this.#sources.slice(reasoningFrom).flat(),
+    ];
   }
 }

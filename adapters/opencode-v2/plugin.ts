@@ -2,7 +2,7 @@ import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Client } from "../client.js";
 import { COMMAND, runCommand } from "../command.js";
-import { dataFolder, guardOf, openClient } from "../opencode.js";
+import { dataFolder, openClient } from "../opencode.js";
 import { RETRIEVE, type ToolDefinition } from "../protocol.js";
 import { ProxyPlanner } from "../proxy/planner.js";
 import { ProxyServer, RETRIEVE_TOOL } from "../proxy/server.js";
@@ -44,7 +44,6 @@ async function followSessions(requests: Requests, signal: AbortSignal) {
 
 async function register(context: Context, client: Client, requests: Requests): Promise<void> {
   const { tool, session } = context;
-  const hook = guardOf(client);
   // With `proxyUrl`, a server compresses in the engine's place.
   const server = client.description.proxy && new ProxyServer(client.description.proxy);
   const proxy = server && new ProxyPlanner(server);
@@ -68,7 +67,7 @@ async function register(context: Context, client: Client, requests: Requests): P
   for (const name of ["context", "compaction", "generate"] as const) {
     const plan = (request: Request): Promise<void> =>
       proxy ? requests.planBy(proxy, request) : requests.plan(request, name === "compaction");
-    await session.hook(name, hook(plan));
+    await session.hook(name, (request) => client.guard(() => plan(request)));
   }
   if (server) return;
   await tool.hook("execute.before", (call) => checkCall(client, call));
@@ -83,12 +82,10 @@ async function register(context: Context, client: Client, requests: Requests): P
       },
     }),
   );
-  await tool.hook("execute.after", async (outcome) => {
-    await client.guard(() => foldResult(client, outcome));
-  });
-  await session.hook("prompt", async ({ sessionID, prompt }) => {
-    await client.guard(() => client.conversation(sessionID).setUserRequest(prompt.text));
-  });
+  await tool.hook("execute.after", (outcome) => client.guard(() => foldResult(client, outcome)));
+  await session.hook("prompt", ({ sessionID, prompt }) =>
+    client.guard(() => client.conversation(sessionID).setUserRequest(prompt.text)),
+  );
 }
 
 /** Runs once for each directory that the host serves. A throw makes it list the plugin as failed. */

@@ -38,10 +38,8 @@ export class Requests {
     const isOpaque = request.messages.some(({ content }) =>
       content.some(({ type }) => type === "compaction"),
     );
-    const planned = await conversation.plan(
-      messages,
-      isOpaque ? {} : { compaction: "eachRequest" },
-    );
+    const compaction = isOpaque ? undefined : "eachRequest";
+    const planned = await conversation.plan(messages, { compaction });
     request.messages = history.apply(planned) ?? request.messages;
   }
 
