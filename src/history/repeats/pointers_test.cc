@@ -112,7 +112,7 @@ TEST_F(Pointers, ARepeatedDiffKeepsItsHeadersAndChangesAndLosesOnlyLongContext) 
                      signs.size() == 1 ? "\n@@ -1 +1 @@\n" : "\n@@@ -1 -1 +1 @@@\n");
     const std::string changes = rows(signs, 30, seed + 100) + "\n\\ No newline at end of file\n" +
                                 rows(signs, 30, seed + 200);
-    const std::string diff = header + rows("  ", 60, seed) + changes;
+    const std::string diff = text::concat(header, rows("  ", 60, seed), changes);
     agent.idle_steps(3);
     send(agent.shell("git diff -U60", diff));
     const std::string view = send(agent.shell("git diff -U60 HEAD", diff));
