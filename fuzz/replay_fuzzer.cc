@@ -4,8 +4,8 @@
 #include "fuzzer.h"
 #include "home.h"
 #include "replay/replay.h"
-#include "replay/sources/formats.h"
 #include "replay/sources/records.h"
+#include "replay/sources/sources.h"
 
 namespace ctxfold::fuzz {
 namespace {

@@ -9,7 +9,7 @@
 #include "platform/clock.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "replay/sources/places.h"
+#include "replay/sources/sources.h"
 #include "replay/survey.h"
 #include "report/report.h"
 #include "text/strings.h"

@@ -2,10 +2,8 @@
 #include <chrono>
 
 #include "config/policy.h"
-#include "engine/arrival/arrival.h"
 #include "engine/compaction/records.h"
 #include "engine/state.h"
-#include "engine/tools/tools.h"
 #include "history/guards.h"
 #include "hosts/host.h"
 #include "models/meter.h"

@@ -5,7 +5,6 @@
 
 #include "config/policy.h"
 #include "engine/compaction/records.h"
-#include "engine/tools/tools.h"
 #include "store/retrieval.h"
 #include "text/digest.h"
 #include "text/strings.h"

@@ -58,4 +58,13 @@ struct Strategy {
 // Every strategy, in the order of detection: the first that recognises a document folds it.
 std::span<const Strategy> strategies();
 
+enum class LinesOf { kListing, kLog };
+
+// The lossless fold of plain lines. Counts those that equal the one before, and takes off a label
+// or a long folder that a run of them starts with. In a log, a diagnostic keeps its whole path.
+Draft state_repeats_once(const Document& document, LinesOf kind);
+
+// Whether the rendered draft, read without other knowledge, gives the document back.
+bool repeats_round_trip(const Document& document, std::string_view view);
+
 }  // namespace ctxfold::fold

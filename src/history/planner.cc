@@ -33,11 +33,12 @@ void Planner::extend(Part result, size_t position) {
 }
 
 // Which lines its pointers hide is not known, so none of its lines counts as shown.
-void Planner::set_stored_view(size_t result, View view) {
+void Planner::set_stored_view(size_t result, std::optional<View> view) {
+  if (!view) return;
   const Listing& listing = transcript_.results()[result].listing;
-  view.first_number = listing.first_number();
-  if (view.kind == View::Kind::kPointers) view.pointers = {{{0, listing.size()}, result}};
-  set_view(result, std::move(view));
+  view->first_number = listing.first_number();
+  if (view->kind == View::Kind::kPointers) view->pointers = {{{0, listing.size()}, result}};
+  set_view(result, std::move(*view));
 }
 
 bool Planner::work_ahead() {

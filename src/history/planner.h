@@ -30,8 +30,8 @@ class Planner {
   // For a host that stores results. Its last message may grow, and a message's parts may move.
   void extend(Part result, size_t position);
   void set_position(size_t result, size_t position) { transcript_.set_position(result, position); }
-  // Of `view`, only the kind, the text and the hash are known.
-  void set_stored_view(size_t result, View view);
+  // Of a `view` that the host holds, only the kind, the text and the hash are known.
+  void set_stored_view(size_t result, std::optional<View> view);
   // Applies decisions that were taken earlier. One that does not fit the transcript is ignored.
   void replay(const std::vector<Change>& changes);
 

@@ -10,9 +10,8 @@
 #include "hosts/opencode/opencode.h"
 #include "platform/clock.h"
 #include "platform/folders.h"
-#include "replay/sources/formats.h"
-#include "replay/sources/places.h"
 #include "replay/sources/records.h"
+#include "replay/sources/sources.h"
 #include "text/strings.h"
 
 namespace ctxfold::replay {

@@ -5,7 +5,7 @@
 
 #include "calls/call.h"
 #include "config/policy.h"
-#include "engine/arrival/arrival.h"
+#include "engine/state.h"
 #include "text/digest.h"
 #include "text/tokens.h"
 

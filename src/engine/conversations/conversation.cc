@@ -2,8 +2,8 @@
 #include <iterator>
 #include <ranges>
 
-#include "engine/arrival/arrival.h"
 #include "engine/conversations/conversations.h"
+#include "engine/state.h"
 #include "hosts/host.h"
 #include "text/strings.h"
 

@@ -112,7 +112,8 @@ void RecordedPlanner::catch_up() {
 
 // If the host has stored one of the planner's views, this puts back the text that it was made from.
 std::optional<View> RecordedPlanner::restore(Part& part) {
-  std::optional<std::string> text = ledger_.planned_from(part.call_id, part.text);
+  std::optional<std::string> text =
+      part.stored ? ledger_.planned_from(part.call_id, part.text) : std::nullopt;
   if (!text) return std::nullopt;
   View view{.kind = text->empty() ? View::Kind::kSparse : View::Kind::kPointers,
             .hash = std::string(marked_hash(part.text))};
@@ -127,19 +128,15 @@ std::optional<View> RecordedPlanner::restore(Part& part) {
 }
 
 void RecordedPlanner::append(Message message) {
-  const size_t results_before = transcript().results().size();
-  size_t results = results_before;
-  std::vector<history::Change> stored_views;
+  const size_t first = transcript().results().size();
+  std::vector<std::optional<View>> stored;
   for (Part& part : message.parts) {
-    if (part.type != Part::Type::kTool) continue;
-    if (std::optional<View> view = part.stored ? restore(part) : std::nullopt)
-      stored_views.push_back({results, std::move(*view)});
-    ++results;
+    if (part.type == Part::Type::kTool) stored.push_back(restore(part));
   }
   planner_.append(std::move(message));
-  for (history::Change& stored : stored_views)
-    planner_.set_stored_view(stored.result, std::move(stored.view));
-  if (results > results_before) chain_has_grown();
+  for (size_t i = 0; i < stored.size(); ++i)
+    planner_.set_stored_view(first + i, std::move(stored[i]));
+  if (!stored.empty()) chain_has_grown();
 }
 
 bool RecordedPlanner::amend(size_t index, Message& given) {
@@ -155,9 +152,9 @@ bool RecordedPlanner::amend(size_t index, Message& given) {
       planner_.set_position(next, position);
     } else {
       if (index + 1 < size()) return false;
-      std::optional<View> view = part.stored ? restore(part) : std::nullopt;
+      std::optional<View> view = restore(part);
       planner_.extend(std::move(part), position);
-      if (view) planner_.set_stored_view(next, std::move(*view));
+      planner_.set_stored_view(next, std::move(view));
       chain_has_grown();
     }
     ++next;

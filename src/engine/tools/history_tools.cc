@@ -8,7 +8,6 @@
 #include <unordered_set>
 
 #include "engine/state.h"
-#include "engine/tools/tools.h"
 #include "models/meter.h"
 #include "text/strings.h"
 #include "text/tokens.h"

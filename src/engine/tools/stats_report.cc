@@ -4,7 +4,6 @@
 #include <span>
 
 #include "engine/state.h"
-#include "engine/tools/tools.h"
 #include "models/counting.h"
 #include "text/strings.h"
 #include "text/utf8.h"

@@ -1,9 +1,8 @@
-#include "engine/tools/tools.h"
 
 #include <algorithm>
 #include <array>
 
-#include "engine/arrival/arrival.h"
+#include "engine/state.h"
 #include "history/guards.h"
 #include "text/strings.h"
 #include "text/utf8.h"

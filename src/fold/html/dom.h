@@ -1,4 +1,4 @@
-// Lexbor's tree of a page, with the line on which each text and image starts.
+// Lexbor's tree of a page: where each text and image starts, and what each element is to a reader.
 #pragma once
 
 #include <lexbor/dom/interfaces/node.h>
@@ -52,5 +52,29 @@ void for_each_node(const HtmlNode& top, Visit visit) {
 
 // The text below a node as it is written, with a line break for each <br>.
 std::string text_of(const HtmlNode& node);
+
+// Whether an element that has no markup of its own stands on lines of its own.
+bool is_block(const HtmlNode& element);
+
+// Older pages use tables to place their parts.
+bool is_layout_row(const HtmlNode& row, bool has_cells_from_above);
+
+// "[x]" or "[ ]" for a check box, and "![label]" for a labelled image or icon. Empty for all else.
+// In a table or a list, an icon without a label may be a yes or a no, so with `is_entry` it is
+// named after its class or file.
+std::string sign_of(const HtmlNode& element, bool is_entry);
+
+// Navigation, banners, footers, controls and hidden parts.
+bool is_furniture(const HtmlNode& element);
+
+// The element that the page marks as its content, if that holds much of its text; else `root`.
+const HtmlNode* find_main_content(const HtmlNode& root);
+
+// A <math> element on one line: the TeX that it carries, or else its parts with their operators
+// written out, as in "1/2" and "x^(n+1)".
+std::string formula_of(const HtmlNode& math);
+
+// Whether an element only draws the formula before it again, for browsers without MathML.
+bool redraws_formula(const HtmlNode& element);
 
 }  // namespace ctxfold::fold

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "fold/html/blocks.h"
-#include "fold/html/roles.h"
+#include "fold/html/dom.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -1,9 +1,8 @@
-#include "fold/html/roles.h"
-
 #include <algorithm>
 #include <array>
 #include <string_view>
 
+#include "fold/html/dom.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 #include "text/word_table.h"

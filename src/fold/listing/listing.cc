@@ -1,7 +1,6 @@
 // Any other lines: a listing, a history, help, a report. They are an answer, and arrive whole
 // or as the host cuts them. In place of a mere glimpse, both ends stay, and the lines that stand
 // out between them.
-#include "fold/listing/repeats.h"
 #include "fold/log/selection.h"
 #include "fold/strategy.h"
 

@@ -1,10 +1,9 @@
-#include "fold/listing/repeats.h"
-
 #include <algorithm>
 #include <string>
 
 #include "fold/log/line_kind.h"
 #include "fold/log/prefix.h"
+#include "fold/strategy.h"
 #include "text/strings.h"
 
 namespace ctxfold::fold {

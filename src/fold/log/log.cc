@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "fold/document.h"
-#include "fold/listing/repeats.h"
 #include "fold/log/evidence.h"
 #include "fold/log/templates.h"
 #include "fold/strategy.h"

@@ -1,5 +1,3 @@
-#include "replay/sources/formats.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "formats/codecs.h"
 #include "hosts/codex/codex.h"
 #include "hosts/opencode/opencode.h"
+#include "replay/sources/sources.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -1,11 +1,10 @@
-#include "replay/sources/formats.h"
-
 #include <gmock/gmock.h>
 
 #include <boost/json/serialize.hpp>
 
 #include "replay/pricing.h"
 #include "replay/sources/records.h"
+#include "replay/sources/sources.h"
 #include "text/strings.h"
 
 namespace ctxfold::replay {

@@ -1,10 +1,9 @@
-#include "replay/sources/places.h"
-
 #include <algorithm>
 #include <set>
 
 #include "hosts/recording.h"
 #include "platform/folders.h"
+#include "replay/sources/sources.h"
 #include "text/strings.h"
 
 namespace ctxfold::replay {
