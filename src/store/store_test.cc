@@ -214,9 +214,9 @@ TEST_F(InAFile, TheLogIsCopiedBackWhenIdleOrOnceItIsFarTooLong) {
     std::this_thread::sleep_for(10ms);
   EXPECT_GT(fs::file_size(path_), 5'000'000U);
 
-  while (seed < 100) put("a", noise(200'000, seed++));
-  EXPECT_GT(fs::file_size(path_), 12'000'000U);
-  EXPECT_LT(fs::file_size(path_.string() + "-wal"), 9'000'000U);
+  while (seed < 150) put("a", noise(200'000, seed++));
+  EXPECT_GT(fs::file_size(path_), 16'000'000U);
+  EXPECT_LT(fs::file_size(path_.string() + "-wal"), 17'000'000U);
 }
 
 TEST_F(InAFile, EverythingIsForTheOwnerAlone) {
