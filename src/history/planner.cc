@@ -111,6 +111,8 @@ void Planner::repair_pointers(const NextRequest& request) {
     });
     if (hides_more && !result.pointed_from.empty()) repaired = shortener_.shorten(result, false);
     apply({result.index, std::move(repaired)});
+    // An output's own text can read as a pointer that leads nowhere, and no repair would end.
+    if (dangles(transcript_, result)) apply({result.index, shortener_.shorten(result, false)});
   }
 }
 

@@ -85,7 +85,8 @@ std::string check_verbatim_lines(const fold::Document& document, const fold::Out
       if (lines.begin != next) return text::concat("line ", next + 1, " is due at: ", view[i]);
       next = lines.end;
     } else if (next < document.size() && !view[i].starts_with("[from here, lines began") &&
-               !text::contains(view[i], " more with the same message")) {
+               !(view[i].starts_with('[') &&
+                 text::contains(view[i], " more with the same message"))) {
       const std::string_view line = document[next++];
       if (has_prefix ? !line.ends_with(view[i]) : line != view[i])
         return text::concat('"', line, "\" is shown as \"", view[i], '"');

@@ -32,9 +32,10 @@ std::optional<std::string> echoed_argument(const Result& result) {
 bool leads_to_same_lines(const Result& result, const Pointer& pointer, const Listing& target) {
   if (pointer.target_lines().end > target.size()) return false;
   for (size_t i = 0; i < pointer.lines.size(); ++i) {
-    const std::string_view there = target.content(pointer.target_begin + i);
-    const size_t here = pointer.lines.begin + i;
-    if (result.listing.content(here) != there && result.listing.document()[here] != there)
+    const size_t here = pointer.lines.begin + i, there = pointer.target_begin + i;
+    if (result.listing.exact(here) != target.exact(there) &&
+        result.listing.content(here) != target.content(there) &&
+        result.listing.document()[here] != target.content(there))
       return false;
   }
   return true;

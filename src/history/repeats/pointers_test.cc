@@ -312,6 +312,19 @@ TEST_F(Pointers, RetrievalsSkillsAndPreservedToolsNeverBecomePointers) {
   }
 }
 
+TEST_F(Pointers, ARepairEndsAlsoWhereTheOutputQuotesAPointer) {
+  const std::string lines = agent.cat("src/a.py").text;
+  const std::string quoting =
+      lines + "[… lines 1-2: same as in an earlier read of x marked abcdef]\n";
+  send(agent.cat("src/a.py"));
+  send(agent.call("show", "{}", "first\n" + lines));
+  send(agent.call("show", R"({"again": true})", quoting));
+  agent.messages[2].parts[0].cleared = true;
+  agent.resend_all();
+  agent.request();
+  EXPECT_THAT(agent.sent().back(), HasSubstr("marked abcdef]"));
+}
+
 TEST_F(Pointers, APointerIsRepairedWhenTheHostClearsItsTarget) {
   send(agent.read("src/a.py"));
   const Part again = agent.read("src/a.py");
