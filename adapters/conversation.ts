@@ -1,6 +1,6 @@
 import type { Client } from "./client.js";
 import type { Planned } from "./last-sent.js";
-import { toWire } from "./messages.js";
+import { hasFewerBytes, toWire } from "./messages.js";
 import {
   callToWire,
   toJson,
@@ -20,14 +20,10 @@ import { againIfStopped } from "./supervisor.js";
 
 const REQUEST_CHARS = 2000;
 const LARGEST_OUTPUT = 64 * 1024 * 1024;
-/** One UTF-16 unit of a string takes at most this many bytes of UTF-8. */
-const MOST_BYTES_PER_UNIT = 3;
 
 function isTooSmallToFold(output: Output, { fewestBytes }: Description): boolean {
   const { text, savedFile, savedParts, whole } = output;
-  if (savedFile || savedParts || whole || text.length >= fewestBytes) return false;
-  if (text.length * MOST_BYTES_PER_UNIT < fewestBytes) return true;
-  return new TextEncoder().encode(text).length < fewestBytes;
+  return !(savedFile || savedParts || whole) && hasFewerBytes(text, fewestBytes);
 }
 
 /** Whether any text in a call's arguments could hold a gap or a marker line. */

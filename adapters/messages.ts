@@ -23,6 +23,12 @@ export function toWire(message: Message): object {
   return { ...message, parts };
 }
 
+/** One UTF-16 unit takes one to three bytes of UTF-8. */
+export function hasFewerBytes(text: string, bytes: number): boolean {
+  if (text.length >= bytes) return false;
+  return text.length * 3 < bytes || new TextEncoder().encode(text).length < bytes;
+}
+
 /** A caller may go on to change its messages in place. */
 export function snapshot({ role, parts }: Message): Message {
   return { role, parts: parts.map((part) => ({ ...part, arguments: copy(part.arguments) })) };

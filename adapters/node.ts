@@ -6,6 +6,9 @@ import { findBinary } from "./binary.js";
 import { Journal } from "./node-journal.js";
 import type { EngineProcess, Listener, Runtime } from "./runtime.js";
 
+/** Bun holds back a smaller write until the host's current task has ended. */
+const UNBUFFERED_BYTES = 4096;
+
 function start(listener: Listener): EngineProcess {
   const binary = findBinary();
   const child = spawn(binary, ["stdio"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
@@ -18,7 +21,7 @@ function start(listener: Listener): EngineProcess {
   // An idle engine must not keep its host alive. While a call waits, its timer does.
   for (const handle of [child, child.stdin, child.stdout] as { unref?(): void }[]) handle.unref?.();
   return {
-    send: (text) => void child.stdin.write(text),
+    send: (text) => void child.stdin.write(text.padStart(UNBUFFERED_BYTES)),
     end: () => void child.stdin.end(),
     kill: () => void child.kill("SIGKILL"),
   };

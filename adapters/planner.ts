@@ -1,7 +1,14 @@
 import type { Conversation } from "./conversation.js";
 import { LastSent } from "./last-sent.js";
-import { toWire } from "./messages.js";
-import type { Message, Plan, SentRequest, View } from "./protocol.js";
+import { hasFewerBytes, toWire } from "./messages.js";
+import {
+  toJson,
+  type Facts,
+  type Message,
+  type Plan,
+  type SentRequest,
+  type View,
+} from "./protocol.js";
 import { matchLog } from "./sent-record.js";
 import { againIfStopped } from "./supervisor.js";
 
@@ -11,9 +18,20 @@ export const MOST_ROUNDS = 200;
 interface Request {
   messages: Message[];
   /** The other members of the frame. */
-  facts: object;
+  facts: Facts & { skipped?: object };
   /** The views that the host itself keeps, if it does. */
   logged?: View[];
+}
+
+const NO_CHANGE: Plan = { replacements: [] };
+
+const modelOf = ({ facts }: Request): string => toJson(facts.model ?? {});
+
+/** Whether the engine has said that it will change nothing for a request that adds only `step`. */
+function isLight({ role, parts, startedMs = 0, endedMs = 0 }: Message, { lightStep }: Plan) {
+  if (!lightStep || role !== "assistant" || endedMs - startedMs >= lightStep.ms) return false;
+  const results = parts.filter(({ type }) => type === "tool");
+  return results.length > 0 && results.every(({ text }) => hasFewerBytes(text, lightStep.bytes));
 }
 
 /** Plans the requests of one conversation, and keeps what was sent when the engine cannot. */
@@ -23,8 +41,10 @@ export class Planner {
   idle: Promise<unknown> = Promise.resolve();
   lastRequest: Request | undefined;
   userRequest: string | undefined;
-  /** The engine planned the last request, so it need only hear what has changed. */
-  #inStep = false;
+  /** Set if the engine planned the last request, so that it need only hear what has changed. */
+  #inStep: { plan: Plan; model: string } | undefined;
+  /** The plan for a request that has not waited for it. */
+  #trailing: Promise<unknown> | undefined;
 
   constructor(private readonly conversation: Conversation) {
     this.last = new LastSent(conversation);
@@ -38,15 +58,15 @@ export class Planner {
         const changes = this.#inStep && (await this.#planChanges(request));
         return changes || (await this.#ask(request, 0, await this.#lastSent(request)));
       } catch (error) {
-        this.#inStep = false;
-        const sent = (await this.#lastSent(request)) ?? { replacements: [] };
+        this.#inStep = undefined;
+        const sent = (await this.#lastSent(request)) ?? NO_CHANGE;
         this.last.note(request.messages, 0, sent, false);
         await this.last.save();
         throw error;
       }
     };
     const planned = this.idle.then(() => this.conversation.client.guard(work));
-    this.idle = planned.catch(() => undefined);
+    this.idle = planned.then(() => this.#trailing);
     return planned;
   }
 
@@ -56,8 +76,36 @@ export class Planner {
     const added = request.messages.slice(this.last.messages.length);
     const steps = added.filter(({ role }) => role === "assistant").length;
     if (steps > 1 && (await this.last.isOvertaken())) return undefined;
-    const plan = await this.#ask(request, this.last.keptOf(request.messages));
+    const kept = this.last.keptOf(request.messages);
+    const { plan: last, model } = this.#inStep!;
+    const addsOne = added.length === 1 && kept === this.last.messages.length;
+    if (addsOne && isLight(added[0]!, last) && model === modelOf(request)) {
+      this.#trailing = this.conversation.client.guard(() => this.#tell(request, kept));
+      return NO_CHANGE;
+    }
+    const plan = await this.#ask(request, kept);
     return plan.outOfSync ? undefined : plan;
+  }
+
+  /** The request goes out unchanged. If the engine then says anything else, it is out of step. */
+  async #tell(request: Request, kept: number): Promise<void> {
+    const { engine } = this.conversation.client;
+    this.#inStep = undefined;
+    const planned = engine.call("plan", this.#frameOf(request, kept));
+    this.last.note(request.messages, kept, NO_CHANGE);
+    try {
+      const plan = await planned;
+      if (plan.outOfSync || plan.replacements.length > 0) return;
+      this.#inStep = { plan, model: modelOf(request) };
+      engine.reporter.planned(plan);
+    } finally {
+      if (!this.#inStep) this.last.note(this.last.messages, kept + 1, NO_CHANGE, false);
+    }
+  }
+
+  #frameOf({ messages, facts }: Request, kept: number): object {
+    const added = messages.slice(kept).map(toWire);
+    return { conversation: this.conversation.id, ...facts, kept, messages: added };
   }
 
   /** A fork goes on from what its parent sent, which the ledger may not know. */
@@ -71,11 +119,10 @@ export class Planner {
   }
 
   /** An engine that died gets a second try, which a new one answers with `outOfSync` if need be. */
-  #ask({ messages, facts }: Request, kept: number, lastSent?: SentRequest): Promise<Plan> {
+  #ask(request: Request, kept: number, lastSent?: SentRequest): Promise<Plan> {
     const { id: conversation, client } = this.conversation;
     const { engine } = client;
-    const added = { kept, messages: messages.slice(kept).map(toWire) };
-    const frame = { conversation, ...facts, ...added, lastSent, timeLimitMs: engine.timeLimitMs };
+    const frame = { ...this.#frameOf(request, kept), lastSent, timeLimitMs: engine.timeLimitMs };
     return againIfStopped(async () => {
       let plan = await engine.call("plan", frame);
       for (let round = 1; plan.unfinished; round++) {
@@ -85,8 +132,8 @@ export class Planner {
         if (plan.outOfSync && kept === 0) plan = await engine.call("plan", frame);
       }
       if (plan.outOfSync && kept === 0) throw new Error("the engine has lost the conversation");
-      this.#inStep = !plan.outOfSync;
-      if (this.#inStep) this.last.note(messages, kept, plan);
+      this.#inStep = plan.outOfSync ? undefined : { plan, model: modelOf(request) };
+      if (this.#inStep) this.last.note(request.messages, kept, plan);
       return plan;
     });
   }

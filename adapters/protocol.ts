@@ -226,6 +226,8 @@ export interface Plan {
   tokensBefore?: number;
   /** One without a text means the host's own text again. */
   replacements: (Place & Partial<View>)[];
+  /** A next step that takes less time, and whose results each have fewer bytes, changes nothing. */
+  lightStep?: { ms: number; bytes: number };
   outOfSync?: boolean;
   /** The time limit has passed. "resume" goes on with the same request. */
   unfinished?: boolean;

@@ -65,6 +65,39 @@ test("without its engine a repeat goes out whole, and stays so once the engine i
   assert.ok(isPointer(after.at(-1)));
 });
 
+const lightCall = ["bash", { command: "true" }, "ok"];
+
+test("a light step waits for no engine, and its request is counted all the same", async (t) => {
+  const { host, session, sent, engine } = await underWay(t);
+  process.kill(engine(), "SIGSTOP");
+  const light = await play(host, session, lightCall);
+  process.kill(engine(), "SIGCONT");
+  assert.deepEqual(light, [...sent, "ok"]);
+  const stats = host.hooks.tool.headroom_stats.execute({}, { sessionID: session.id });
+  assert.match(await stats, /too_small 1/);
+  assert.ok(isPointer((await play(host, session, read(1))).at(-1)));
+  assert.deepEqual(host.warnings, []);
+});
+
+test("an engine that dies over a light step changes no bytes, and folding goes on", async (t) => {
+  const { host, session, sent, engine } = await underWay(t);
+  const first = engine();
+  process.kill(first, "SIGSTOP");
+  await play(host, session, lightCall);
+  process.kill(first, "SIGKILL");
+  const after = await play(host, session, lightCall, read(1));
+  assert.deepEqual(after.slice(0, -1), [...sent, "ok", "ok"]);
+  assert.ok(isPointer(after.at(-1)));
+});
+
+test("a light step that has outlasted the cache waits for its batch", async (t) => {
+  const { host, session } = await underWay(t, { model: { id: "claude-sonnet-4-6" } });
+  const before = await play(host, session, ...Array(4).fill(lightCall));
+  await session.step(host, lightCall);
+  session.messages.at(-1).info.time.completed += 2 * 3600_000;
+  assert.ok((await session.request(host)).join().length < before.join().length / 2);
+});
+
 async function startChild({ hooks }, id, parent) {
   const info = { id, parentID: parent.id };
   await hooks.event({ event: { type: "session.created", properties: { info } } });

@@ -155,6 +155,11 @@ struct Plan {
   // Only in a plan that was given all messages. With kEachRequest it holds until the next such
   // plan.
   std::optional<Compaction> compaction;
+  // Unless 0: if the next request, to the same model, only adds a step that took less time and
+  // whose results each have fewer bytes, its plan will change nothing. It may go out before that
+  // plan.
+  int64_t light_step_ms = 0;
+  size_t light_result_bytes = 0;
 };
 
 }  // namespace ctxfold

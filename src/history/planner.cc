@@ -1,6 +1,7 @@
 #include "history/planner.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "history/tuning.h"
@@ -57,6 +58,7 @@ void Planner::set_view(size_t result, View view) {
 
 void Planner::replay(const std::vector<Change>& changes) {
   const auto& results = transcript_.results();
+  results_counted_ = results.size();
   for (const Change& change : changes) {
     const auto fits = [&](const Pointer& pointer) {
       return pointer.target <= change.result &&
@@ -102,7 +104,7 @@ void Planner::repair_pointers(const NextRequest& request) {
     const bool follows_a_change = (!round_.empty() && round_.begin()->first < result.index) ||
                                   request.changed_message.value_or(SIZE_MAX) <= result.message;
     if (!request.may_edit_sent && request.was_sent(result.index) && !follows_a_change) continue;
-    View repaired = shortener_.shorten(result);
+    View repaired = shortener_.shorten(result, !is_read_to_check(liveness_, result));
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
       const auto begin = result.hidden.begin();
@@ -185,6 +187,24 @@ void Planner::make_room(const NextRequest& request) {
   take(1, fold);
 }
 
+// Nothing changes after a light step, so that its request need not wait for the plan. A batch that
+// was not foreseen then comes one request later.
+bool Planner::passes_light_step(const NextRequest& request, size_t tokens) const {
+  return !batch_is_near_ && !settings_.fold_dead_at_once && !settings_.fold_new_stale_reads &&
+         !window_is_filling(request.prices, request.context_limit, real(tokens));
+}
+
+// The step is all that is new since the last decision, and the cache has outlasted it.
+bool Planner::follows_light_step(const NextRequest& request, const Costs& costs) const {
+  const auto added = transcript_.results() | std::views::drop(transcript_.first_new_result());
+  return results_counted_ > 0 && results_counted_ == transcript_.first_new_result() &&
+         !added.empty() && costs.first_uncached + 1 == transcript_.messages().size() &&
+         std::ranges::all_of(
+             added,
+             [](const Result& one) { return one.part.text.size() < kTuning.light_result; }) &&
+         passes_light_step(request, transcript_.request_tokens());
+}
+
 Round Planner::decide(const NextRequest& given, bool only_necessary) {
   round_.clear();
   if (transcript_.results().empty()) return {};
@@ -193,14 +213,19 @@ Round Planner::decide(const NextRequest& given, bool only_necessary) {
   const Costs costs(transcript_, liveness_, request);
   const bool active = !only_necessary && transcript_.messages().size() >= settings_.min_messages &&
                       transcript_.request_tokens() >= settings_.min_context_tokens;
+  const bool is_light = follows_light_step(request, costs);
+  batch_is_near_ = false;
   fold_requested(request, !active || request.lossless);
   if (active && settings_.batches && expects_batches_) {
-    for (Change& change : batcher_.find_batch(request, costs)) apply(std::move(change));
+    for (Change& change : batcher_.find_batch(request, costs)) {
+      if (!is_light) apply(std::move(change));
+    }
+    batch_is_near_ = round_.empty() && batcher_.is_batch_near();
   }
   repair_pointers(request);
   transcript_.set_in_doubt(request.first_in_doubt, true);
-  for (size_t index = request.first_unsent; active && index < transcript_.results().size();
-       ++index) {
+  for (size_t index = request.first_unsent;
+       active && !is_light && index < transcript_.results().size(); ++index) {
     const Result& result = transcript_.results()[index];
     if (!wants_it_in_full(transcript_, liveness_, result)) shorten(result, request);
   }
@@ -216,6 +241,9 @@ Round Planner::decide(const NextRequest& given, bool only_necessary) {
   }
   unchecked_pointers_.clear();
   Round round = close_round(request, costs, !only_necessary);
+  // Another engine that has decided first may have a batch in sight. The next step takes room too.
+  round.passes_light_step =
+      !only_necessary && passes_light_step(request, transcript_.request_tokens() * 3 / 2);
   const auto& results = transcript_.results();
   for (size_t index =
            std::max(std::exchange(results_counted_, results.size()), request.first_unsent);

@@ -17,6 +17,7 @@ struct Round {
   size_t batch_tokens = 0;
   size_t rewritten_tokens = 0;
   std::vector<size_t> repeated_reads;  // new results that ask again for what a pointer stood for
+  bool passes_light_step = false;      // if one comes next
 };
 
 // Decides what to send for each result of one conversation. It reads and writes nothing else.
@@ -57,6 +58,8 @@ class Planner {
   void fold_requested(const NextRequest& request, bool only_chosen);
   void repair_pointers(const NextRequest& request);
   void shorten(const Result& result, const NextRequest& request);
+  bool passes_light_step(const NextRequest& request, size_t tokens) const;
+  bool follows_light_step(const NextRequest& request, const Costs& costs) const;
   void make_room(const NextRequest& request);
   Round close_round(const NextRequest& request, const Costs& costs, bool is_new_request);
 
@@ -67,7 +70,8 @@ class Planner {
   Weigher weigher_;
   Batcher batcher_;
   bool has_decided_ = false;
-  size_t results_counted_ = 0;   // a request may be decided twice
+  bool batch_is_near_ = false;
+  size_t results_counted_ = 0;   // as of the last decision, by this planner or another
   bool expects_batches_ = true;  // as of the last request
 
   struct Before {

@@ -27,6 +27,10 @@ struct Tuning {
   size_t lines_read_to_check = 30;
   size_t lines_read_after_edit = 40;
   size_t least_saving_of_view = 15;
+  size_t steps_of_reaction = 2;  // in which a read may answer an edit or a pointer
+
+  // A light step brings only results of fewer bytes than this, as half of all steps do.
+  size_t light_result = 500;
 
   // The requests to come. An agent that is reading and editing has far to go.
   double requests_at_least = 12;

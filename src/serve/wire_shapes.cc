@@ -150,6 +150,8 @@ json::object write_plan(const Plan& plan) {
                            {"reasoningFrom", made->reasoning_from}};
     if (made->tokens_before > 0) reply["tokensBefore"] = made->tokens_before;
   }
+  if (plan.light_step_ms > 0)
+    reply["lightStep"] = {{"ms", plan.light_step_ms}, {"bytes", plan.light_result_bytes}};
   if (plan.out_of_sync) reply["outOfSync"] = true;
   if (plan.unfinished) reply["unfinished"] = true;
   if (plan.batch_results > 0) reply["batchResults"] = plan.batch_results;

@@ -7,10 +7,6 @@
 namespace ctxfold::fold {
 namespace {
 
-bool is_hunk_header(std::string_view line) {
-  return line.starts_with("@@ -") || line.starts_with("@@@ -");
-}
-
 bool is_metadata(std::string_view line) {
   const std::string_view word = line.substr(0, line.find(' '));
   return text::is_one_of(word,

@@ -23,6 +23,9 @@ struct FilePatch {
   std::vector<Hunk> hunks;
 };
 
+inline bool is_hunk_header(std::string_view line) {
+  return line.starts_with("@@ -") || line.starts_with("@@@ -");
+}
 bool starts_file_patch(const Document& document, size_t line);
 
 // The patch of one file, from a line that starts one or that is a hunk's header. A hunk that was

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 #include "history/tuning.h"
 
@@ -14,6 +15,27 @@ constexpr size_t kOpenResultsPerStep = 48;
 
 }  // namespace
 
+// The tokens that a batch may take from this many steps on.
+double Batcher::leaving_working_set(size_t steps) const {
+  double tokens = 0;
+  for (const Result& result : transcript_.results() | std::views::reverse) {
+    if (transcript_.age(result) >= kTuning.working_steps) break;
+    if (transcript_.age(result) + steps == kTuning.working_steps &&
+        result.sent_tokens >= kTuning.smallest_fold)
+      tokens += real(result.sent_tokens);
+  }
+  return tokens;
+}
+
+bool Batcher::is_batch_near() const {
+  return has_found_ || (transcript_.steps() + 1 >= next_look_ && !is_short() &&
+                        leaving_working_set(1) >= kTuning.smallest_batch);
+}
+
+bool Batcher::is_short() const {
+  return transcript_.sent_tokens() + transcript_.saved_tokens() < kTuning.short_conversation;
+}
+
 // Results that are still in the working set would be written again whole, and then be left for the
 // next batch. This is what it gains to wait for them, at best, over folding `saved` tokens now.
 double Batcher::gain_of_waiting(double saved, const Costs& costs, size_t start) const {
@@ -24,12 +46,7 @@ double Batcher::gain_of_waiting(double saved, const Costs& costs, size_t start) 
   double best = 0;
   double coming = 0;
   for (size_t steps = 1; steps <= kTuning.working_steps; ++steps) {
-    for (const Result& result : transcript_.results() | std::views::reverse) {
-      if (transcript_.age(result) >= kTuning.working_steps) break;
-      if (transcript_.age(result) + steps == kTuning.working_steps &&
-          result.sent_tokens >= kTuning.smallest_fold)
-        coming += kTuning.usual_share * real(result.sent_tokens);
-    }
+    coming += kTuning.usual_share * leaving_working_set(steps);
     best = std::max(best, models::rewrite_cost(prices, coming) +
                               prices.read * (requests * coming - real(steps) * saved));
   }
@@ -79,11 +96,10 @@ size_t Batcher::best_prefix(const std::vector<Fold>& folds, const Costs& costs) 
 
 std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs& costs) {
   const bool rare_moment = costs.prices.has_cache() && costs.first_uncached == 0;
-  if (transcript_.steps() < next_look_ && !rare_moment && !overflows(transcript_, request))
+  if (!std::exchange(has_found_, false) && transcript_.steps() < next_look_ && !rare_moment &&
+      !overflows(transcript_, request))
     return {};
-  const bool is_short =
-      transcript_.sent_tokens() + transcript_.saved_tokens() < kTuning.short_conversation;
-  if (is_short && costs.first_uncached > 0 && !costs.window_is_filling) return {};
+  if (is_short() && costs.first_uncached > 0 && !costs.window_is_filling) return {};
   std::vector<const Result*> candidates = weigher_.open_results();
   next_look_ = transcript_.steps() + candidates.size() / kOpenResultsPerStep;
   std::erase_if(candidates,
@@ -101,7 +117,8 @@ std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs&
 
   std::vector<Fold> folds = weigher_.weigh_all(candidates, request, costs);
   folds.resize(best_prefix(folds, costs));
-  if (folds.empty()) return {};
+  has_found_ = !folds.empty();
+  if (!has_found_) return {};
   double saved = 0;
   for (const Fold& fold : folds) saved += fold.saved_tokens;
   if (!costs.window_is_filling && costs.first_uncached > 0 &&

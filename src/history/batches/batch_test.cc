@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "models/meter.h"
 #include "testing/agent.h"
 #include "testing/matchers.h"
 #include "testing/samples.h"
@@ -87,6 +88,49 @@ TEST_F(OldResults, AFileOnTheToDoListStaysWhileItsItemIsOpen) {
   EXPECT_FALSE(is_folded(0));
   list("completed");
   EXPECT_TRUE(is_folded(0));
+}
+
+TEST_F(OldResults, ALightStepThatOutlastsTheCacheGetsItsBatch) {
+  read("src/a.py");
+  agent.idle_steps(5);
+  const Plan before = agent.step({agent.shell("true", "")});
+  ASSERT_GT(before.light_step_ms, 0);
+  const int64_t start = agent.messages.back().ended_ms;
+  agent.messages.push_back({Message::Role::kAssistant,
+                            {agent.shell("make", "Done.")},
+                            start,
+                            start + before.light_step_ms + 1});
+  agent.request();
+  EXPECT_TRUE(is_folded(0));
+}
+
+TEST_F(OldResults, NoStepIsLightWhereAFoldMayBeDueAtOnce) {
+  const auto next_may_be_light = [&] {
+    return agent.step({agent.shell("true", "")}).light_step_ms > 0;
+  };
+  read("src/a.py");
+  EXPECT_TRUE(next_may_be_light());
+  agent.model.context_limit = 2 * (models::kAssumedPrefixTokens + tokens_sent());
+  EXPECT_FALSE(next_may_be_light());
+  agent.model = {};
+  for (const char* options :
+       {R"("invalidation": "immediate")", R"("extraTools": ["ctxlite_compact"])"}) {
+    agent.restart(options);
+    EXPECT_FALSE(next_may_be_light()) << options;
+  }
+}
+
+TEST_F(OldResults, AChangeInAMergeKeepsTheHeaderOfItsHunk) {
+  std::string diff = "diff --cc src/a.py\n--- a/src/a.py\n+++ b/src/a.py\n";
+  for (size_t hunk = 0; hunk < 12; ++hunk) {
+    text::append(diff, "@@@ -", 100 * hunk, ",22 -", 100 * hunk, ",22 +", 100 * hunk, ",22 @@@\n");
+    for (const std::string& line : testing::source_lines(2, hunk + 1))
+      text::append(diff, " +", line, '\n');
+  }
+  const std::string spoken_of = testing::source_lines(2, 8)[11];
+  const std::string view = left_of(agent.shell("git diff", diff), spoken_of);
+  EXPECT_THAT(view, HasSubstr(spoken_of));
+  EXPECT_THAT(view, HasSubstr("@@@ -700,"));
 }
 
 TEST_F(OldResults, TheHostsRemarksAndTheRunnersTotalsStay) {

@@ -55,6 +55,10 @@ bool repeats_view(const Result& result, const Result& target) {
          target.part.text == result.part.text && target.view.kind == View::Kind::kOriginal;
 }
 
+bool is_soon_after(size_t step, const Result& result) {
+  return step + kTuning.steps_of_reaction >= result.step;
+}
+
 bool pays(std::string_view mark, size_t tokens_replaced) {
   return text::estimate_tokens(mark) + kTuning.least_saving_of_pointer <= tokens_replaced;
 }
@@ -141,7 +145,7 @@ bool is_read_to_check(const Liveness& liveness, const Result& result) {
     return read.first == 1 && read.last == calls::FileRead::kToEnd;
   };
   const Liveness::Activity file = liveness.activity_of(result);
-  const bool follows_edit = file.edited && file.last_edit + 2 >= result.step;
+  const bool follows_edit = file.edited && is_soon_after(file.last_edit, result);
   const size_t lines = follows_edit ? kTuning.lines_read_after_edit : kTuning.lines_read_to_check;
   return !std::ranges::all_of(reads, is_whole) &&
          result.listing.body().size() <= lines * reads.size();
@@ -153,7 +157,7 @@ bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& l
   const auto& results = transcript.results();
   for (size_t i = result.index; i-- > 0;) {
     const Result& earlier = results[i];
-    if (earlier.step + 2 < result.step) break;
+    if (!is_soon_after(earlier.step, result)) break;
     if (earlier.step == result.step && i + kMostCallsInAStep < result.index) break;
     if (!std::ranges::all_of(earlier.call.changes, &calls::FileChange::failed)) return false;
     if (earlier.view.kind != View::Kind::kPointers || earlier.step == result.step ||
@@ -172,7 +176,7 @@ bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& l
 bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
                       const Result& result) {
   const std::optional<size_t> failed = liveness.activity_of(result).last_failed_edit;
-  return (failed && *failed < result.step && *failed + 2 >= result.step) ||
+  return (failed && *failed < result.step && is_soon_after(*failed, result)) ||
          repeats_what_was_pointed_to(transcript, liveness, result);
 }
 

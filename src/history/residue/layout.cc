@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fold/code/outline.h"
+#include "fold/diff/patch.h"
 #include "fold/log/line_kind.h"
 #include "history/tuning.h"
 #include "text/strings.h"
@@ -79,7 +80,7 @@ class DepthReader {
 
  private:
   std::optional<int> read_diff(std::string_view line) {
-    if (line.starts_with("@@ -")) {
+    if (fold::is_hunk_header(line)) {
       in_diff_ = true;
       return kHunk;
     }
