@@ -16,6 +16,12 @@ std::string digest_of_original(const Result& result, int64_t first_number) {
                            : text::digest_of_fields({text::concat(first_number), result.part.text});
 }
 
+// A skill, a plan, the user's answer or a file such as AGENTS.md.
+bool gives_instructions(const calls::Call& call) {
+  return call.action == calls::Action::kDirective ||
+         std::ranges::any_of(call.reads, calls::is_instruction_file, &calls::FileRead::path);
+}
+
 }  // namespace
 
 void Transcript::append(Message added) {
@@ -77,10 +83,8 @@ void Transcript::add_result(const Part& part, size_t position) {
   result.remarks = calls::find_remarks(result.listing.document().lines());
   for (const std::string& text : result.call.written)
     result.written.emplace_back(text, calls::LineNumbers::kNone);
-  if (result.call.action != calls::Action::kRetrieval) {
-    result.arrival_hash = original_behind_(part);
-  }
-  result.exempt = is_exempt_(part, result.call);
+  if (result.call.action != calls::Action::kRetrieval) result.arrival_hash = original_behind_(part);
+  result.exempt = is_exempt_(part, result.call) || gives_instructions(result.call);
   result.tokens = result.sent_tokens = part.cleared ? 0 : text::estimate_tokens(part.text);
   chain_ = text::digest_of_fields({chain_, part.call_id, part.tool, part.arguments, part.text});
   add_weight(part, {result.tokens + text::estimate_tokens(part.arguments), 2});
@@ -124,11 +128,6 @@ void Transcript::set_view(size_t index, View view) {
 std::vector<Message> Transcript::release_messages(size_t count) && {
   return {std::make_move_iterator(messages_.begin()),
           std::make_move_iterator(messages_.begin() + static_cast<std::ptrdiff_t>(count))};
-}
-
-bool is_instruction(const Result& result) {
-  return result.call.action == calls::Action::kDirective ||
-         std::ranges::any_of(result.call.reads, calls::is_instruction_file, &calls::FileRead::path);
 }
 
 std::string original_hash(const Result& result, int64_t first_number) {

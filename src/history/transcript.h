@@ -70,7 +70,7 @@ struct Result {
   std::vector<Listing> written;
   std::vector<calls::Remark> remarks;
   std::string arrival_hash;  // set if the host's text is itself a view
-  bool exempt = false;       // by the user's policy
+  bool exempt = false;       // by the user's policy, or as an instruction
   Fate fate = Fate::kLive;
   bool in_doubt = false;  // the host may yet cut it
 
@@ -172,9 +172,6 @@ class Transcript {
   int64_t uncounted_tokens_ = models::kAssumedPrefixTokens;
   std::optional<int64_t> prefix_tokens_;  // what was uncounted in the first request
 };
-
-// A skill, a plan, the user's answer or a file such as AGENTS.md: never folded.
-bool is_instruction(const Result& result);
 
 // The name of a result's original in the store.
 std::string original_hash(const Result& result, int64_t first_number);

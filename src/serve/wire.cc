@@ -203,10 +203,13 @@ void serve_stdio() {
                                   : session.answer(frame->text);
     if (!LineStream::write(reply)) return;
     session.settle();
-    if (!tidy_by) tidy_by = Clock::now() + kLongestUntidy;
+    const bool is_in_succession = tidy_by.has_value();
+    if (!is_in_succession) tidy_by = Clock::now() + kLongestUntidy;
     bool more = true;
     while (more && Clock::now() < *tidy_by && !stream.has_input({})) more = session.work_ahead();
-    if (Clock::now() < *tidy_by && stream.has_input(kPause)) continue;
+    if (Clock::now() < *tidy_by &&
+        (is_in_succession ? stream.watch_for_input(kPause) : stream.has_input(kPause)))
+      continue;
     bool untidy = session.tidy();
     tidy_by.reset();
     while (more && !stream.has_input({})) more = session.work_ahead();

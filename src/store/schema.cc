@@ -231,7 +231,7 @@ void Store::prepare_database(Database& database, int64_t now) {
   Found found = inspect(database);
   database.run_script(
       "PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
-      "PRAGMA journal_size_limit = 4194304");
+      "PRAGMA journal_size_limit = 16777216");
   const bool is_new = found == Found::kNothing || found == Found::kHeadroom;
   if (is_new && !database.path().empty()) platform::restrict_to_owner(database.path());
   restrict_side_files(database);

@@ -56,7 +56,7 @@ constexpr size_t kLookBehind = 7;
 // The choice is made at load time, before ThreadSanitizer has started.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
     !defined(__SANITIZE_THREAD__)
-__attribute__((target_clones("popcnt", "default"), flatten))
+__attribute__((target_clones("arch=x86-64-v3", "popcnt", "default"), flatten))
 #endif
 int64_t text_cost(std::string_view text) {
   int64_t hundredths = 0;

@@ -104,12 +104,12 @@ CountedRequest ConversationBill::count(const models::MeteredRequest& request) {
   CountedRequest counted{models::record_of(request), open_->counted.has_value(), open_->model,
                          counts};
   counted.record.at = open_->at;
-  for (const auto& [key, figures] : open_->counted.value_or(Counts()))
+  for (const auto& [key, figures] :
+       std::exchange(open_->counted, std::move(counts)).value_or(Counts()))
     counted.counts[key] -= figures;
   const models::SizedHistory& sized = meter_.history();
   counted.counts[{}].unfolded_tokens =
       sized.tokens(models::kWithout) - sized.unseen() + carried_tokens_ - sums_.unfolded_tokens;
-  open_->counted = std::move(counts);
   sources_ = request.sources;
   sums_ += total(counted.counts);
   return counted;

@@ -41,24 +41,25 @@ SeenModel::Reach reach_of(const PlannedRequest& request) {
 
 }  // namespace
 
-void Telemetry::count(const std::string& conversation, std::string_view model, CountKey key,
-                      const Figures& figures, int64_t at_ms) {
-  note(conversation, [&](Activity& activity) { activity.figures += figures; });
+void Telemetry::count(const std::string& conversation, std::string_view model, const Counts& counts,
+                      int64_t at_ms) {
+  const Figures sums = total(counts);
+  note(conversation, [&](Activity& activity) { activity.figures += sums; });
   if (const int64_t minute = at_ms / 60'000; minute != day_checked_in_minute_) {
     day_checked_in_minute_ = minute;
     day_ = platform::local_time(at_ms);
   }
-  key.day = day_;
-  key.host = host_;
-  unwritten_.counts[key] += figures;
+  for (const auto& [key, figures] : counts)
+    unwritten_.counts[{day_, host_, key.tool, key.strategy}] += figures;
   if (!conversation.empty() && unwritten_.conversations.size() < kMostWaitingRows)
-    unwritten_.conversations[{conversation, day_, host_, count_name(model)}] += figures;
+    unwritten_.conversations[{conversation, day_, host_, count_name(model)}] += sums;
 }
 
 void Telemetry::add(const std::string& conversation, const Figures& figures, std::string_view tool,
                     std::string_view strategy) {
   const std::scoped_lock lock(mutex_);
-  count(conversation, "", {.tool = count_name(tool), .strategy = std::string(strategy)}, figures,
+  count(conversation, "",
+        {{{.tool = count_name(tool), .strategy = std::string(strategy)}, figures}},
         platform::system_time());
 }
 
@@ -70,7 +71,7 @@ void Telemetry::expect_record(const std::string& conversation, const std::string
 void Telemetry::renewed(const std::string& conversation, const Usage& usage) {
   const std::scoped_lock lock(mutex_);
   settle();
-  count(conversation, "", {}, accounts_.use(conversation).bill.renewed(usage),
+  count(conversation, "", {{{}, accounts_.use(conversation).bill.renewed(usage)}},
         platform::system_time());
 }
 
@@ -136,8 +137,7 @@ void Telemetry::settle() {
                                 request->terms.dollars_a_million > 0, now};
 
   for (CountedRequest& counted : bill.follow(std::move(*request), now, store_)) {
-    for (const auto& [key, figures] : counted.counts)
-      count(conversation, counted.model, key, figures, counted.record.at);
+    count(conversation, counted.model, counted.counts, counted.record.at);
     counted.record.host = host_;
     counted.record.conversation = conversation;
     if (has_room) unwritten_.requests.push_back({std::move(counted.record), counted.corrects});

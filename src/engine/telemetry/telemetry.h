@@ -155,8 +155,8 @@ class Telemetry {
   };
 
   Figures counted_so_far(const std::string& conversation);
-  void count(const std::string& conversation, std::string_view model, CountKey key,
-             const Figures& figures, int64_t at_ms);
+  void count(const std::string& conversation, std::string_view model, const Counts& counts,
+             int64_t at_ms);
 
   std::recursive_mutex mutex_;
   StoreHandle& store_;

@@ -176,7 +176,7 @@ std::string_view protection_of(const SurveyedPart& part) {
   const history::Result* result = part.result;
   if (result == nullptr) return "only tool results are folded";
   if (part.state == "cleared" || part.state == "folded") return "already folded";
-  if (result->exempt || history::is_instruction(*result)) return "preserved by policy";
+  if (result->exempt) return "preserved by policy";
   return !result->call.reads.empty() && !result->failed() && result->fate == history::Fate::kLive
              ? "the latest live view of a file"
              : "";

@@ -151,11 +151,13 @@ BlockRole role_in(const TemplatedLog& log, const DiagnosticBlock& block, size_t 
 }
 
 BlockPlace place_of(const TemplatedLog& log, const DiagnosticBlock& block) {
+  constexpr size_t kBytesSearched = 2'000;
   BlockPlace place{.line = block.headline};
   const auto read = [&](size_t line) {
     const std::string_view message = log.message(line);
     std::string_view found = log.kind(line) == LineKind::kFrame ? message : "";
-    for (std::string_view rest = message; found.empty() && !rest.empty();) {
+    for (std::string_view rest = message;
+         found.empty() && !rest.empty() && message.size() - rest.size() < kBytesSearched;) {
       const std::string_view word = consume_word(rest);
       if (is_place(word, word.data() == message.data()))
         found = word.substr(0, word.find_last_not_of(':') + 1);

@@ -28,7 +28,7 @@ double caution(const Costs& costs) {
 bool Weigher::may_change(const Result& result, const NextRequest& request) const {
   const size_t newer_messages = transcript_.messages().size() - 1 - result.message;
   if (!request.may_edit_sent && request.was_sent(result.index)) return false;
-  return !result.exempt && !result.part.cleared && !result.part.stored && !is_instruction(result) &&
+  return !result.exempt && !result.part.cleared && !result.part.stored &&
          result.message >= std::max(request.frozen_messages, settings_.preserve_oldest_messages) &&
          newer_messages >= settings_.preserve_recent_messages;
 }

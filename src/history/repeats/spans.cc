@@ -13,8 +13,9 @@ constexpr size_t kShortestKeyLine = 12;  // a brace or "else" is everywhere, and
 constexpr size_t kMostPlacesTried = 24;
 constexpr size_t kShortestSpan = 200;  // bytes; no pointer to less would pay
 
-bool is_key(const Listing& listing, size_t line) {
-  return text::trim(listing.exact(line)).size() >= kShortestKeyLine;
+// 0 for a line that starts no search.
+uint64_t key_of(std::string_view line) {
+  return text::trim(line).size() >= kShortestKeyLine ? text::quick_hash(line) : 0;
 }
 
 // The notes and the marker of a view speak of its own original.
@@ -49,10 +50,9 @@ bool continues(const Listing& listing, size_t line) {
 
 }  // namespace
 
-void SpanIndex::add_line(size_t line) {
-  const Source& source = sources_.back();
-  if (!is_key(*source.listing, line) || source.has_folded(line)) return;
-  uint32_t& latest = latest_place_[text::quick_hash(source.listing->exact(line))];
+void SpanIndex::add_line(size_t line, uint64_t key) {
+  if (key == 0 || sources_.back().has_folded(line)) return;
+  uint32_t& latest = latest_place_[key];
   places_.push_back(
       {static_cast<uint32_t>(sources_.size() - 1), static_cast<uint32_t>(line), latest});
   latest = static_cast<uint32_t>(places_.size());
@@ -61,13 +61,15 @@ void SpanIndex::add_line(size_t line) {
 void SpanIndex::add(const Source& source) {
   sources_.push_back(source);
   const text::LineRange body = source.listing->body();
-  for (size_t line = body.begin; line < body.end; ++line) add_line(line);
+  for (size_t line = body.begin; line < body.end; ++line)
+    add_line(line, key_of(source.listing->exact(line)));
 }
 
-SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, text::LineRange within) {
+SpanIndex::Span SpanIndex::longest_at(const Result& result, size_t line, uint64_t key,
+                                      text::LineRange within) {
   const Listing& listing = result.listing;
   Span best{};
-  const auto latest = latest_place_.find(text::quick_hash(listing.exact(line)));
+  const auto latest = latest_place_.find(key);
   if (latest == latest_place_.end()) return best;
   uint32_t* next = &latest->second;
   for (size_t tried = 0; *next != 0 && tried < kMostPlacesTried;) {
@@ -145,13 +147,13 @@ std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
   std::vector<Span> spans;
   const auto search = [&](text::LineRange within) {
     for (size_t line = within.begin; line < within.end;) {
-      Span span{};
-      if (is_key(result.listing, line))
-        span = std::ranges::max(longest_at(result, line, within),
-                                own.longest_at(result, line, within), {}, &Span::bytes);
+      const uint64_t key = key_of(result.listing.exact(line));
+      const Span span =
+          std::ranges::max(longest_at(result, line, key, within),
+                           own.longest_at(result, line, key, within), {}, &Span::bytes);
       if (span.bytes < kShortestSpan) {
         above[line] = true;
-        if (looks_above) own.add_line(line);
+        if (looks_above) own.add_line(line, key);
         ++line;
         continue;
       }

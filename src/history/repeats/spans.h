@@ -46,9 +46,9 @@ class SpanIndex {
   };
 
   void add(const Source& source);
-  void add_line(size_t line);  // of the last source
+  void add_line(size_t line, uint64_t key);  // of the last source
   void index(const Transcript& transcript, size_t inputs, size_t outputs);
-  Span longest_at(const Result& result, size_t line, text::LineRange within);
+  Span longest_at(const Result& result, size_t line, uint64_t key, text::LineRange within);
 
   std::vector<Source> sources_;
   std::vector<Place> places_;
