@@ -1,14 +1,7 @@
 import type { Conversation } from "./conversation.js";
 import { LastSent } from "./last-sent.js";
 import { hasFewerBytes, toWire } from "./messages.js";
-import {
-  toJson,
-  type Facts,
-  type Message,
-  type Plan,
-  type SentRequest,
-  type View,
-} from "./protocol.js";
+import { toJson, type Message, type Plan, type SentRequest, type View } from "./protocol.js";
 import { matchLog } from "./sent-record.js";
 import { againIfStopped } from "./supervisor.js";
 
@@ -18,7 +11,7 @@ export const MOST_ROUNDS = 200;
 interface Request {
   messages: Message[];
   /** The other members of the frame. */
-  facts: Facts & { skipped?: object };
+  facts: { model?: object; skipped?: object };
   /** The views that the host itself keeps, if it does. */
   logged?: View[];
 }
@@ -104,8 +97,8 @@ export class Planner {
   }
 
   #frameOf({ messages, facts }: Request, kept: number): object {
-    const added = messages.slice(kept).map(toWire);
-    return { conversation: this.conversation.id, ...facts, kept, messages: added };
+    const conversation = this.conversation.id;
+    return { conversation, ...facts, kept, messages: messages.slice(kept).map(toWire) };
   }
 
   /** A fork goes on from what its parent sent, which the ledger may not know. */

@@ -136,6 +136,9 @@ struct History {
   bool compact_now = false;  // whatever it costs, if a turn is beginning
 };
 
+// In a light step each result has fewer bytes, as in half of all steps.
+inline constexpr size_t kLightResultBytes = 500;
+
 struct Plan {
   // The engine needs the kept messages too: call again with all of them.
   bool out_of_sync = false;
@@ -155,11 +158,9 @@ struct Plan {
   // Only in a plan that was given all messages. With kEachRequest it holds until the next such
   // plan.
   std::optional<Compaction> compaction;
-  // Unless 0: if the next request, to the same model, only adds a step that took less time and
-  // whose results each have fewer bytes, its plan will change nothing. It may go out before that
-  // plan.
+  // If the next request, to the same model, only adds a light step that took less time than this,
+  // its plan will change nothing. So it may go out before that plan.
   int64_t light_step_ms = 0;
-  size_t light_result_bytes = 0;
 };
 
 }  // namespace ctxfold

@@ -50,8 +50,7 @@ struct Description {
     std::string path;
     size_t max_entries = 0;
     int64_t ttl_ms = 0;
-    std::string
-        sent_folder;  // where adapters keep each conversation's last request; none in memory
+    std::string sent_folder;  // for each conversation's last request; none in memory
   };
   // A Headroom-compatible server that compresses in the engine's place.
   struct Proxy {
@@ -105,6 +104,13 @@ struct ToolOutput {
   std::vector<ToolCall> inner_calls;  // those that a script made; its output is protected as theirs
   bool cut_later = false;             // the host has yet to apply its limit to `text`
   std::string provider;               // of the conversation's model
+
+  // It refers to the text of `result`.
+  static ToolOutput of(const Part& result, const std::string& conversation,
+                       const std::string& request) {
+    return {conversation, result.call_id, result.tool,      result.arguments,
+            result.text,  request,        result.exit_code, result.is_error};
+  }
 };
 
 // What is known of how an output went to the model.

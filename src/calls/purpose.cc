@@ -1,9 +1,7 @@
 #include "calls/call.h"
 
 #include <algorithm>
-#include <optional>
 #include <span>
-#include <string>
 #include <utility>
 
 #include "calls/paths.h"

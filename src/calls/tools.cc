@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "hosts/host.h"
 #include "text/strings.h"
 
 namespace ctxfold::calls {

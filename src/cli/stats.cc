@@ -5,8 +5,8 @@
 
 #include "cli/command.h"
 #include "ctxfold/archive.h"
-#include "models/counting.h"
 #include "models/meter.h"
+#include "models/request_meter.h"
 #include "platform/clock.h"
 #include "report/report.h"
 #include "text/strings.h"

@@ -8,8 +8,6 @@
 #include "compaction/folder.h"
 #include "history/batches/costs.h"
 #include "history/tuning.h"
-#include "models/meter.h"
-#include "text/strings.h"
 
 namespace ctxfold::compaction {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "calls/call.h"
 #include "fold/gate.h"
 #include "text/strings.h"
 

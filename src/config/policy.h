@@ -1,7 +1,6 @@
 // Which of the user's rules governs a tool call or a model.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 

@@ -1,7 +1,5 @@
 #include "fold/gate.h"
 
-#include <algorithm>
-
 #include "text/strings.h"
 
 namespace ctxfold::fold {

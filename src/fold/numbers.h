@@ -1,7 +1,6 @@
 // Finds the numbers that stand out among their like: a column's, or those at one place in a log.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string_view>
 #include <vector>

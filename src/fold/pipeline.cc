@@ -6,7 +6,6 @@
 
 #include "fold/budget.h"
 #include "fold/draft.h"
-#include "fold/strategy.h"
 #include "text/json_tree.h"
 #include "text/sections.h"
 #include "text/strings.h"

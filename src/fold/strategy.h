@@ -28,7 +28,7 @@ class Content {
 
   // Whether this is surely data or machine output, which may be folded even when a shell command
   // read it from a file. Source code and plain text are not: an agent may edit from them.
-  virtual bool is_data() const = 0;
+  virtual bool is_data() const { return false; }
 
   // Whether this is known to be noise, from which lines may be dropped on arrival: a log, markup or
   // large uniform data. All else counts as an answer, which loses lines only where the host would

@@ -18,7 +18,7 @@ Planner::Planner(const Settings& settings, std::string_view directory,
     : settings_(settings),
       transcript_(directory, std::move(is_exempt), std::move(original_behind)),
       liveness_(settings.file_tools),
-      shortener_(transcript_, settings),
+      shortener_(transcript_, liveness_, settings),
       weigher_(transcript_, liveness_, settings),
       batcher_(transcript_, weigher_) {}
 
@@ -104,7 +104,7 @@ void Planner::repair_pointers(const NextRequest& request) {
     const bool follows_a_change = (!round_.empty() && round_.begin()->first < result.index) ||
                                   request.changed_message.value_or(SIZE_MAX) <= result.message;
     if (!request.may_edit_sent && request.was_sent(result.index) && !follows_a_change) continue;
-    View repaired = shortener_.shorten(result, !is_read_to_check(liveness_, result));
+    View repaired = shortener_.shorten(result);
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
       const auto begin = result.hidden.begin();
@@ -148,8 +148,7 @@ void Planner::shorten(const Result& result, const NextRequest& request) {
   if (result.view.kind != View::Kind::kOriginal || result.part.is_error ||
       result.call.action == calls::Action::kRetrieval || !weigher_.may_change(result, request))
     return;
-  View view = shortener_.shorten(
-      result, result.pointed_from.empty() && !is_read_to_check(liveness_, result));
+  View view = shortener_.shorten(result, result.pointed_from.empty());
   if (view.kind != View::Kind::kOriginal) apply({result.index, std::move(view)});
 }
 
@@ -200,8 +199,7 @@ bool Planner::follows_light_step(const NextRequest& request, const Costs& costs)
   return results_counted_ > 0 && results_counted_ == transcript_.first_new_result() &&
          !added.empty() && costs.first_uncached + 1 == transcript_.messages().size() &&
          std::ranges::all_of(
-             added,
-             [](const Result& one) { return one.part.text.size() < kTuning.light_result; }) &&
+             added, [](const Result& one) { return one.part.text.size() < kLightResultBytes; }) &&
          passes_light_step(request, transcript_.request_tokens());
 }
 

@@ -91,12 +91,13 @@ class RandomHistory : public ::testing::TestWithParam<int> {
       }
     }
     const Message& added = agent_.messages.back();
-    const auto is_light = [&](const Part& part) { return part.text.size() < light_result_bytes_; };
-    if (added.role == Message::Role::kAssistant && std::ranges::all_of(added.parts, is_light)) {
+    const auto is_light = [&](const Part& part) { return part.text.size() < kLightResultBytes; };
+    if (passes_light_step_ && added.role == Message::Role::kAssistant &&
+        std::ranges::all_of(added.parts, is_light)) {
       ASSERT_TRUE(plan.replacements.empty()) << "this request may have gone out already";
       ++light_steps_;
     }
-    light_result_bytes_ = plan.light_result_bytes;
+    passes_light_step_ = plan.light_step_ms > 0;
     batches_ += plan.batch_results > 0 ? 1 : 0;
     expect_request_is_sound(before);
   }
@@ -104,7 +105,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
   void expect_same_bytes_after(const std::function<void()>& event) {
     const std::vector<std::string> before = agent_.sent();
     event();
-    light_result_bytes_ = agent_.request().light_result_bytes;
+    passes_light_step_ = agent_.request().light_step_ms > 0;
     ASSERT_EQ(agent_.sent(), before);
     expect_request_is_sound({});
   }
@@ -119,7 +120,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
     if (event == 1) messages.erase(messages.begin() + 1, messages.begin() + some);  // compaction
     if (event == 2) messages[some - 1].parts[0].cleared = true;
     agent_.resend_all();
-    light_result_bytes_ = agent_.request().light_result_bytes;
+    passes_light_step_ = agent_.request().light_step_ms > 0;
     expect_request_is_sound({});
   }
 
@@ -127,7 +128,7 @@ class RandomHistory : public ::testing::TestWithParam<int> {
   std::mt19937_64 random_{static_cast<uint64_t>(GetParam())};
   size_t serial_ = 0;
   size_t batches_ = 0;
-  size_t light_result_bytes_ = 0;  // as the last plan said
+  bool passes_light_step_ = false;  // as the last plan said
   size_t light_steps_ = 0;
   size_t views_followed_ = 0;
 };

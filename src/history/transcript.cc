@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "calls/paths.h"
 #include "text/digest.h"
 #include "text/strings.h"
 #include "text/tokens.h"

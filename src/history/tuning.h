@@ -29,9 +29,6 @@ struct Tuning {
   size_t least_saving_of_view = 15;
   size_t steps_of_reaction = 2;  // in which a read may answer an edit or a pointer
 
-  // A light step brings only results of fewer bytes than this, as half of all steps do.
-  size_t light_result = 500;
-
   // The requests to come. An agent that is reading and editing has far to go.
   double requests_at_least = 12;
   double requests_per_busy_step = 5;  // among the last five

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fold/draft.h"
 #include "fold/marker.h"
 #include "text/strings.h"
 #include "text/tokens.h"

@@ -2,7 +2,6 @@
 // is a folder here, a line in hosts.cc, and an adapter.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>

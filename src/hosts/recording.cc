@@ -1,7 +1,6 @@
 #include "hosts/recording.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "ctxfold/archive.h"
 #include "ctxfold/ctxfold.h"

@@ -1,10 +1,9 @@
-#include "models/counting.h"
+#include "models/request_meter.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "models/meter.h"
 #include "text/strings.h"
 
 namespace ctxfold::models {

@@ -5,12 +5,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ctxfold/conversation.h"
+#include "ctxfold/figures.h"
 #include "models/meter.h"
 #include "models/sized_history.h"
 
@@ -111,5 +111,17 @@ class RequestMeter {
   std::optional<size_t> reported_messages_;  // in the last request with usage, while they stand
   BySide<std::vector<size_t>> request_ends_;
 };
+
+// What `stats` and `replay` add up: the bills, and under each source's name its tokens. The keys
+// have no day or host.
+Counts count_request(const MeteredRequest& request);
+// A request that adds no step, such as one for a summary. It is taken to cost the same on both
+// sides.
+Counts count_side_request(const Tariff& tariff, const Usage& usage);
+Figures fold_figures(size_t tokens_before, size_t tokens_after);
+// Sentences on compactions and cache renewals. Empty if there were none.
+std::string compactions_and_renewals(const Figures& sums);
+// Without its time, host and conversation.
+RequestRecord record_of(const MeteredRequest& request);
 
 }  // namespace ctxfold::models

@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "models/counting.h"
 #include "testing/samples.h"
 #include "text/tokens.h"
 

@@ -1,6 +1,5 @@
 #include "models/sized_history.h"
 
-#include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <numeric>

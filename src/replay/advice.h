@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "replay/pricing.h"
+#include "replay/settings.h"
 #include "report/report.h"
 
 namespace ctxfold::replay {

@@ -1,7 +1,6 @@
 #include "replay/context.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "ctxfold/archive.h"
 #include "text/strings.h"

@@ -1,11 +1,10 @@
-#include "replay/pricing.h"
+#include "replay/settings.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
-#include "models/counting.h"
 #include "models/terms.h"
 
 namespace ctxfold::replay {

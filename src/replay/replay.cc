@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "calls/call.h"
 #include "ctxfold/archive.h"
-#include "models/counting.h"
 #include "models/meter.h"
+#include "models/request_meter.h"
 #include "platform/folders.h"
 #include "replay/context.h"
 #include "text/strings.h"
@@ -239,15 +238,9 @@ class Run {
     const bool saved = is_saved_output(origin.saved_file, *recording_.host);
     if (origin.cut && !saved) ++outcome_.caveats[kCutAndLost];
     if (origin.is_left_alone_unless_saved && !saved) return;
-    Folded folded = engine_.fold({.conversation = kConversation,
-                                  .call_id = part.call_id,
-                                  .tool = part.tool,
-                                  .arguments = part.arguments,
-                                  .text = part.text,
-                                  .user_request = user_request_,
-                                  .exit_code = part.exit_code,
-                                  .is_error = part.is_error,
-                                  .saved_file = saved ? origin.saved_file : ""});
+    ToolOutput output = ToolOutput::of(part, kConversation, user_request_);
+    if (saved) output.saved_file = origin.saved_file;
+    Folded folded = engine_.fold(output);
     if (!folded.view) return;
     result.tokens_unfolded = folded.tokens_before;
     result.unfolded = std::exchange(part.text, std::move(*folded.view));

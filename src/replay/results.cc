@@ -4,8 +4,8 @@
 #include <boost/json/value_from.hpp>
 #include <ranges>
 
-#include "models/counting.h"
 #include "models/meter.h"
+#include "models/request_meter.h"
 #include "text/digest.h"
 #include "text/strings.h"
 

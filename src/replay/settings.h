@@ -1,11 +1,13 @@
-// What the user asks of a replay.
+// What the user asks of a replay, and the prices that follow from that and from the recording.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
 
+#include "ctxfold/ctxfold.h"
 #include "hosts/recording.h"
+#include "models/request_meter.h"
 #include "report/report.h"
 
 namespace ctxfold::replay {
@@ -30,5 +32,22 @@ struct Settings {
 
 // A trial engine serves one conversation, under this name.
 inline constexpr const char* kConversation = "replay";
+
+struct Pricing {
+  Model model;  // as the planner is told of it
+  models::Tariff tariff;
+  bool is_assumed = false;
+};
+
+// The model with the prices that its host must have used, if one price list explains every cost
+// that the host recorded. Otherwise the model as it is.
+Model with_recorded_prices(const RecordedModel& recorded);
+
+Pricing pricing_of(const Recording& recording, const std::string& model_id,
+                   const Settings& settings, const Engine& engine);
+
+// The usage that the provider would have reported under the flags. `held_tokens` are those of the
+// request before, if only a pause can have lost them.
+Usage usage_under(const Settings& settings, Usage recorded, size_t held_tokens = 0);
 
 }  // namespace ctxfold::replay

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <span>
 #include <tuple>
-#include <utility>
 
 #include "hosts/codex/codex.h"
 #include "serve/wire_shapes.h"
@@ -196,16 +195,9 @@ bool CodexThread::fold_arrivals(Engine& engine, const History& history) {
     const Sent sent = is_recorded && !result.planned.text       ? Sent::kUnchanged
                       : is_recorded || place.first < unanswered ? Sent::kSomehow
                                                                 : Sent::kNotYet;
-    const ToolOutput output{.conversation = history.conversation,
-                            .call_id = part.call_id,
-                            .tool = part.tool,
-                            .arguments = part.arguments,
-                            .text = part.text,
-                            .user_request = result.user_request,
-                            .exit_code = part.exit_code,
-                            .is_error = part.is_error,
-                            .can_retrieve = history.can_retrieve,
-                            .provider = history.model.provider};
+    ToolOutput output = ToolOutput::of(part, history.conversation, result.user_request);
+    output.can_retrieve = history.can_retrieve;
+    output.provider = history.model.provider;
     std::optional<std::string> view = engine.fold_once(output, sent).view;
     if (view == result.planned.text) result.planned = {};
     result.has_arrival_view = view.has_value();

@@ -1,7 +1,5 @@
 #include "serve/line_stream.h"
 
-#include <thread>
-
 #include "platform/process.h"
 
 namespace ctxfold::serve {
@@ -28,12 +26,6 @@ std::optional<LineStream::Line> LineStream::read() {
 
 bool LineStream::has_input(std::chrono::milliseconds patience) const {
   return !unread_.empty() || platform::has_input(patience);
-}
-
-bool LineStream::watch_for_input(std::chrono::milliseconds patience) const {
-  const auto end = std::chrono::steady_clock::now() + patience;
-  while (!has_input({}) && std::chrono::steady_clock::now() < end) std::this_thread::yield();
-  return has_input({});
 }
 
 bool LineStream::write(std::string line) {

@@ -25,8 +25,6 @@ class LineStream {
   std::optional<Line> read();
   // Whether read() would find something at once.
   bool has_input(std::chrono::milliseconds patience) const;
-  // The same without sleeping, since waking a core can take as long as a plan.
-  bool watch_for_input(std::chrono::milliseconds patience) const;
   // False once the reader has gone.
   static bool write(std::string line);
 

@@ -9,6 +9,7 @@
 #include <exception>
 #include <optional>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "serve/line_stream.h"
@@ -121,10 +122,8 @@ json::object WireSession::dispatch(const json::value& frame) {
   if (request.is_set("needsHistory") && !engine_->follows(conversation))
     return {{"outOfSync", true}};
   count_hooks(request, conversation);
-  // A step's results and its request all name the transcript, and the store need hear it once.
-  const std::tuple named(conversation, request.string("transcript"), std::time(nullptr));
-  if (!std::get<1>(named).empty() && std::exchange(last_transcript_, named) != named)
-    engine_->set_transcript(conversation, std::get<1>(named));
+  if (const std::string transcript = request.string("transcript"); !transcript.empty())
+    engine_->set_transcript(conversation, transcript);
   if (op == "fold") return wire::write_folded(engine_->fold(wire::read<ToolOutput>(request)));
   if (op == "plan") return plan(request, conversation);
   if (op == "rewrite") return rewrite(request, conversation);
@@ -192,8 +191,9 @@ void WireSession::settle() {
 // counts or a checkpoint. Those are left for the pause that follows, or done late if none does.
 void serve_stdio() {
   using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds kPause{3};
-  constexpr std::chrono::milliseconds kLongestUntidy{100};
+  using namespace std::chrono_literals;
+  constexpr auto kPause = 3ms;
+  constexpr auto kLongestUntidy = 100ms;
   LineStream stream(kLargestFrame);
   WireSession session([&](auto words) { return ask_for_scores(stream, words); });
   std::optional<Clock::time_point> tidy_by;
@@ -207,9 +207,10 @@ void serve_stdio() {
     if (!is_in_succession) tidy_by = Clock::now() + kLongestUntidy;
     bool more = true;
     while (more && Clock::now() < *tidy_by && !stream.has_input({})) more = session.work_ahead();
-    if (Clock::now() < *tidy_by &&
-        (is_in_succession ? stream.watch_for_input(kPause) : stream.has_input(kPause)))
-      continue;
+    // Waking a core can take as long as a plan, so within a succession the engine does not sleep.
+    const Clock::time_point awake_until = Clock::now() + (is_in_succession ? kPause : 0ms);
+    while (Clock::now() < awake_until && !stream.has_input({})) std::this_thread::yield();
+    if (Clock::now() < *tidy_by && stream.has_input(is_in_succession ? 0ms : kPause)) continue;
     bool untidy = session.tidy();
     tidy_by.reset();
     while (more && !stream.has_input({})) more = session.work_ahead();

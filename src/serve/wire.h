@@ -4,13 +4,10 @@
 
 #include <boost/json/object.hpp>
 #include <boost/json/value.hpp>
-#include <cstddef>
-#include <ctime>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "ctxfold/conversation.h"
@@ -51,7 +48,6 @@ class WireSession {
   // By conversation. They are the largest requests, so the adapter need not send them again.
   std::map<std::string, History> unfinished_;
   text::Lru<CodexThread> threads_{kThreadsKept};
-  std::tuple<std::string, std::string, std::time_t> last_transcript_;  // conversation, path, second
   std::string host_;
   bool is_restricted_ = false;
   HookLog hooks_;

@@ -151,7 +151,7 @@ json::object write_plan(const Plan& plan) {
     if (made->tokens_before > 0) reply["tokensBefore"] = made->tokens_before;
   }
   if (plan.light_step_ms > 0)
-    reply["lightStep"] = {{"ms", plan.light_step_ms}, {"bytes", plan.light_result_bytes}};
+    reply["lightStep"] = {{"ms", plan.light_step_ms}, {"bytes", kLightResultBytes}};
   if (plan.out_of_sync) reply["outOfSync"] = true;
   if (plan.unfinished) reply["unfinished"] = true;
   if (plan.batch_results > 0) reply["batchResults"] = plan.batch_results;

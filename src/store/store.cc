@@ -1,7 +1,5 @@
 #include "store/store.h"
 
-#include <utility>
-
 #include "text/digest.h"
 #include "text/utf8.h"
 

@@ -4,8 +4,6 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
-#include <algorithm>
-
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -1,6 +1,5 @@
 #include "text/strings.h"
 
-#include <algorithm>
 #include <charconv>
 
 #include "text/utf8.h"
@@ -47,10 +46,6 @@ std::string counted(size_t count, std::string_view noun, std::string_view plural
 
 // fnmatch would give brackets and backslashes a meaning that users' rules do not have.
 bool glob_matches(std::string_view pattern, std::string_view text) {
-  // A leading star would otherwise try every place in the text.
-  if (!pattern.empty() && !text.empty() && pattern.back() != '*' && pattern.back() != '?' &&
-      to_lower(pattern.back()) != to_lower(text.back()))
-    return false;
   bool starred = false;
   std::string_view after_star;
   std::string_view retry;

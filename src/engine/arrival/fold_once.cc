@@ -67,16 +67,10 @@ Plan fold_arrivals(State& state, History& history, std::chrono::steady_clock::ti
       Part& part = parts[position];
       if (!part.fold_with_request) continue;
       if (results++ == 0) state.store.write(&Store::touch, history.conversation);
-      ToolOutput output{.conversation = history.conversation,
-                        .call_id = part.call_id,
-                        .tool = part.tool,
-                        .arguments = part.arguments,
-                        .text = part.text,
-                        .user_request = *std::exchange(part.fold_with_request, std::nullopt),
-                        .exit_code = part.exit_code,
-                        .is_error = part.is_error,
-                        .lossless = history.lossless,
-                        .can_retrieve = history.can_retrieve};
+      ToolOutput output = ToolOutput::of(part, history.conversation,
+                                         *std::exchange(part.fold_with_request, std::nullopt));
+      output.lossless = history.lossless;
+      output.can_retrieve = history.can_retrieve;
       const std::string key = key_of(output);
       if (output.arguments == "{}") output.arguments = calls::kUnseenArguments;
       std::optional<Folded> folded = recall_fold(state, output, key);

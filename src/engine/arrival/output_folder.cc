@@ -10,7 +10,7 @@
 #include "engine/conversations/ledger.h"
 #include "engine/state.h"
 #include "fold/log/line_kind.h"
-#include "models/counting.h"
+#include "models/request_meter.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/folders.h"

@@ -4,7 +4,6 @@
 
 #include "engine/conversations/conversations.h"
 #include "engine/state.h"
-#include "history/tuning.h"
 #include "hosts/host.h"
 #include "text/strings.h"
 
@@ -214,10 +213,8 @@ Plan Conversation::plan(History history) {
   plan.log = log_line(round, state_.options.log_level);
   // One of the extra tools asks for folds, in a light step.
   if (round.passes_light_step && terms_.prices.has_cache() && !history.arrival_only &&
-      state_.options.extra_tools.empty()) {
+      state_.options.extra_tools.empty())
     plan.light_step_ms = terms_.prices.cache_lifetime.count();
-    plan.light_result_bytes = history::kTuning.light_result;
-  }
   // A caller that leaves its folds to the ledger keeps no views, and so no receipts.
   std::vector<Replacement> arrivals =
       std::exchange(plan.replacements, replacements(history, plan.replayed_results == 0));

@@ -1,7 +1,6 @@
 #include "engine/conversations/conversations.h"
 
 #include <atomic>
-#include <chrono>
 
 #include "engine/state.h"
 

@@ -185,13 +185,7 @@ std::optional<LedgerEntry> Ledger::read(const std::string& chain) {
 }
 
 void Ledger::write(const std::string& chain, const LedgerEntry& entry) {
-  written_chain_ = chain;
-  written_bytes_ = encode(entry);
-  write_bytes(chain, written_bytes_);
-}
-
-bool Ledger::is_as_written(const std::string& chain) {
-  return chain == written_chain_ && read_bytes(chain) == written_bytes_;
+  write_bytes(chain, encode(entry));
 }
 
 // A fork keeps its source's call ids. A caller that has none is known by its conversation.

@@ -44,8 +44,6 @@ class Ledger {
   // What was decided while the tool results ended at `chain`.
   std::optional<LedgerEntry> read(const std::string& chain);
   void write(const std::string& chain, const LedgerEntry& entry);
-  // Whether the store has just what `write` was last given. It spares decoding the entry.
-  bool is_as_written(const std::string& chain);
 
   // Only these records say that a text is a view, and only for the call that it was made for: an
   // agent may print an old view.
@@ -68,7 +66,6 @@ class Ledger {
 
   const std::string& conversation_;
   StoreHandle& store_;
-  std::string written_chain_, written_bytes_;
 };
 
 }  // namespace ctxfold::engine

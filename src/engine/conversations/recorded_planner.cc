@@ -94,7 +94,6 @@ void RecordedPlanner::take_up(LedgerEntry stored) {
 void RecordedPlanner::catch_up() {
   if (!latest_) return;
   state_.store.close_if_moved();
-  if (!unrecorded_ && ledger_.is_as_written(transcript().chain())) return;
   std::optional<LedgerEntry> stored = ledger_.read(transcript().chain());
   if (is_ahead(stored)) return take_up(std::move(*stored));
   if (!stored && !unrecorded_) {

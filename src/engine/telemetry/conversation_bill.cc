@@ -6,8 +6,8 @@
 #include "compaction/folder.h"
 #include "engine/conversations/ledger.h"
 #include "engine/telemetry/telemetry.h"
-#include "models/counting.h"
 #include "models/meter.h"
+#include "models/request_meter.h"
 #include "text/digest.h"
 #include "text/strings.h"
 

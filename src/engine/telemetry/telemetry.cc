@@ -1,7 +1,5 @@
 #include "engine/telemetry/telemetry.h"
 
-#include <utility>
-
 #include "hosts/host.h"
 #include "platform/clock.h"
 #include "text/strings.h"

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "engine/state.h"
-#include "models/counting.h"
+#include "models/request_meter.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -149,8 +149,6 @@ class Code final : public Content {
     return SyntaxTree(ts_node_language(tree_.root()), view).is_clean();
   }
 
-  bool is_data() const override { return false; }
-
  private:
   bool is_long(const Body& body) const {
     size_t filled = 0;

@@ -1,7 +1,6 @@
 // JSON: without whitespace and with like objects as tables; when large, cut down to its evidence
 // and a sample. No value is respelled.
 #include <algorithm>
-#include <cstddef>
 #include <string_view>
 #include <utility>
 #include <vector>

@@ -1,7 +1,6 @@
 #include "fold/json/layout.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "fold/budget.h"

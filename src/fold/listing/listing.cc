@@ -69,8 +69,6 @@ class Listing final : public Content {
     return draft_of(selection);
   }
 
-  bool is_data() const override { return false; }
-
  private:
   const Document& document_;
   const Request& request_;

@@ -1,4 +1,3 @@
-#include "fold/log/evidence.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,7 +1,6 @@
 // What gives a line of a log its meaning: its file, section, test, table header or step.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "text/strings.h"
 #include "text/word_table.h"
 
 namespace ctxfold::fold {

@@ -1,10 +1,9 @@
 // Build, test, install and service logs.
 #include <algorithm>
-#include <cstddef>
 #include <vector>
 
 #include "fold/document.h"
-#include "fold/log/evidence.h"
+#include "fold/log/selection.h"
 #include "fold/log/templates.h"
 #include "fold/strategy.h"
 #include "text/strings.h"

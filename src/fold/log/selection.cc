@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdint>
 #include <ranges>
 #include <utility>
-#include <vector>
 
 #include "fold/budget.h"
 #include "fold/gate.h"
-#include "fold/log/templates.h"
 #include "fold/numbers.h"
 #include "text/strings.h"
 #include "text/tokens.h"

@@ -1,7 +1,6 @@
 // The lines chosen from a log or a listing. No line can be chosen without its headings.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -83,5 +82,10 @@ class LineSelection {
 // many of their lines are alike, and how many report errors or warnings or have unusual numbers.
 // A block that is shown is followed by the number and the places of its hidden repeats.
 Draft draft_of(LineSelection& selection, std::span<const DiagnosticBlock> blocks = {});
+
+// The view of a log. Unless the user asked for less, it has every line that the host would show and
+// that is not routine. Beyond those it takes totals, both ends, diagnostics, outliers, query
+// matches and the rarest lines, each within an allowance.
+Draft fold_log(const Document& document, const Request& request);
 
 }  // namespace ctxfold::fold

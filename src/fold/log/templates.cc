@@ -1,14 +1,10 @@
 #include "fold/log/templates.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
-#include <cstdint>
 #include <span>
-#include <string_view>
-#include <vector>
 
 #include "text/digest.h"
 #include "text/strings.h"

@@ -104,7 +104,6 @@ class Prose final : public Content {
                          settings.max_text_chars.value_or(request_.scaled(kHeadTailCharacters)));
   }
 
-  bool is_data() const override { return false; }
   bool is_capped() const override { return limits_prose(request_.settings); }
 
  private:

@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "fold/draft.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 #include "text/word_table.h"

@@ -28,12 +28,9 @@ double Batcher::leaving_working_set(size_t steps) const {
 }
 
 bool Batcher::is_batch_near() const {
-  return has_found_ || (transcript_.steps() + 1 >= next_look_ && !is_short() &&
+  return has_found_ || (transcript_.steps() + 1 >= next_look_ &&
+                        unfolded_tokens() >= kTuning.short_conversation &&
                         leaving_working_set(1) >= kTuning.smallest_batch);
-}
-
-bool Batcher::is_short() const {
-  return transcript_.sent_tokens() + transcript_.saved_tokens() < kTuning.short_conversation;
 }
 
 // Results that are still in the working set would be written again whole, and then be left for the
@@ -99,7 +96,9 @@ std::vector<Change> Batcher::find_batch(const NextRequest& request, const Costs&
   if (!std::exchange(has_found_, false) && transcript_.steps() < next_look_ && !rare_moment &&
       !overflows(transcript_, request))
     return {};
-  if (is_short() && costs.first_uncached > 0 && !costs.window_is_filling) return {};
+  if (unfolded_tokens() < kTuning.short_conversation && costs.first_uncached > 0 &&
+      !costs.window_is_filling)
+    return {};
   std::vector<const Result*> candidates = weigher_.open_results();
   next_look_ = transcript_.steps() + candidates.size() / kOpenResultsPerStep;
   std::erase_if(candidates,

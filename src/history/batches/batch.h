@@ -20,7 +20,7 @@ class Batcher {
   void charge_request(const Costs& costs, size_t batch_tokens, size_t rewritten_tokens);
 
  private:
-  bool is_short() const;
+  size_t unfolded_tokens() const { return transcript_.sent_tokens() + transcript_.saved_tokens(); }
   double leaving_working_set(size_t steps) const;
   double gain_of_waiting(double saved, const Costs& costs, size_t start) const;
   size_t best_prefix(const std::vector<Fold>& folds, const Costs& costs) const;

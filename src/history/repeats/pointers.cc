@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "fold/draft.h"
-#include "history/repeats/wording.h"
 #include "history/tuning.h"
 #include "history/view_writer.h"
 #include "text/json.h"
@@ -55,8 +54,18 @@ bool repeats_view(const Result& result, const Result& target) {
          target.part.text == result.part.text && target.view.kind == View::Kind::kOriginal;
 }
 
-bool is_soon_after(size_t step, const Result& result) {
-  return step + kTuning.steps_of_reaction >= result.step;
+// A short range of a file is read in order to check it, so it gets no pointers.
+bool is_read_to_check(const Liveness& liveness, const Result& result) {
+  const std::vector<calls::FileRead>& reads = result.call.reads;
+  const auto is_whole = [](const calls::FileRead& read) {
+    return read.first == 1 && read.last == calls::FileRead::kToEnd;
+  };
+  const Liveness::Activity file = liveness.activity_of(result);
+  const bool follows_edit =
+      file.edited && file.last_edit + kTuning.steps_of_reaction >= result.step;
+  const size_t lines = follows_edit ? kTuning.lines_read_after_edit : kTuning.lines_read_to_check;
+  return !std::ranges::all_of(reads, is_whole) &&
+         result.listing.body().size() <= lines * reads.size();
 }
 
 bool pays(std::string_view mark, size_t tokens_replaced) {
@@ -124,7 +133,7 @@ View Shortener::shorten(const Result& result, bool with_pointers) {
   constexpr size_t kShortestView = 40;
   if (result.tokens < kShortestView + kTuning.least_saving_of_view) return {};
   View view;
-  if (!with_pointers || !settings_.pointers) {
+  if (!with_pointers || !settings_.pointers || is_read_to_check(liveness_, result)) {
     view = point_at_spans(result, {});
   } else if (view = point_at_own_arguments(result); view.kind == View::Kind::kOriginal) {
     std::vector<SpanIndex::Span> spans = spans_.find_spans(transcript_, result);
@@ -139,25 +148,13 @@ View Shortener::shorten(const Result& result, bool with_pointers) {
   return tokens + kTuning.least_saving_of_view <= result.tokens ? view : View();
 }
 
-bool is_read_to_check(const Liveness& liveness, const Result& result) {
-  const std::vector<calls::FileRead>& reads = result.call.reads;
-  const auto is_whole = [](const calls::FileRead& read) {
-    return read.first == 1 && read.last == calls::FileRead::kToEnd;
-  };
-  const Liveness::Activity file = liveness.activity_of(result);
-  const bool follows_edit = file.edited && is_soon_after(file.last_edit, result);
-  const size_t lines = follows_edit ? kTuning.lines_read_after_edit : kTuning.lines_read_to_check;
-  return !std::ranges::all_of(reads, is_whole) &&
-         result.listing.body().size() <= lines * reads.size();
-}
-
 bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& liveness,
                                  const Result& result) {
   constexpr size_t kMostCallsInAStep = 64;  // bounds the search
   const auto& results = transcript.results();
   for (size_t i = result.index; i-- > 0;) {
     const Result& earlier = results[i];
-    if (!is_soon_after(earlier.step, result)) break;
+    if (earlier.step + kTuning.steps_of_reaction < result.step) break;
     if (earlier.step == result.step && i + kMostCallsInAStep < result.index) break;
     if (!std::ranges::all_of(earlier.call.changes, &calls::FileChange::failed)) return false;
     if (earlier.view.kind != View::Kind::kPointers || earlier.step == result.step ||
@@ -176,7 +173,7 @@ bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& l
 bool wants_it_in_full(const Transcript& transcript, const Liveness& liveness,
                       const Result& result) {
   const std::optional<size_t> failed = liveness.activity_of(result).last_failed_edit;
-  return (failed && *failed < result.step && is_soon_after(*failed, result)) ||
+  return (failed && *failed < result.step && *failed + kTuning.steps_of_reaction >= result.step) ||
          repeats_what_was_pointed_to(transcript, liveness, result);
 }
 

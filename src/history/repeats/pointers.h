@@ -12,8 +12,8 @@ namespace ctxfold::history {
 // fewer line numbers. The text of every other line stays byte for byte.
 class Shortener {
  public:
-  Shortener(const Transcript& transcript, const Settings& settings)
-      : transcript_(transcript), settings_(settings), names_(transcript) {}
+  Shortener(const Transcript& transcript, const Liveness& liveness, const Settings& settings)
+      : transcript_(transcript), liveness_(liveness), settings_(settings), names_(transcript) {}
 
   // The original, where a view would save too little.
   View shorten(const Result& result, bool with_pointers = true);
@@ -27,13 +27,11 @@ class Shortener {
   View point_at_own_arguments(const Result& result) const;
 
   const Transcript& transcript_;
+  const Liveness& liveness_;
   const Settings& settings_;
   SpanIndex spans_;
   TargetNames names_;
 };
-
-// A short range of a file is read in order to check it, so it gets no pointers.
-bool is_read_to_check(const Liveness& liveness, const Result& result);
 
 // Whether the agent asks again for what it was just pointed to, which is a cost of that pointer.
 bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& liveness,

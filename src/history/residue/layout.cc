@@ -1,7 +1,6 @@
 #include "history/residue/residue.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "fold/code/outline.h"

@@ -2,7 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "replay/pricing.h"
+#include "replay/settings.h"
 #include "replay/sources/records.h"
 #include "replay/sources/sources.h"
 #include "text/strings.h"
