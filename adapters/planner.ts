@@ -59,7 +59,7 @@ export class Planner {
       }
     };
     const planned = this.idle.then(() => this.conversation.client.guard(work));
-    this.idle = planned.then(() => this.#trailing);
+    this.idle = planned.then(() => this.#trailing).catch(() => undefined);
     return planned;
   }
 

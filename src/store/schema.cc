@@ -229,6 +229,7 @@ void Store::prepare_database(Database& database, int64_t now) {
   // Closing must not write to a file that is refused, nor make a short run wait for the disk.
   sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   Found found = inspect(database);
+  // The log keeps the size that a burst of writes needs, since growing it again slows each commit.
   database.run_script(
       "PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
       "PRAGMA journal_size_limit = 16777216");

@@ -211,7 +211,7 @@ Plan Conversation::plan(History history) {
   plan.batch_results = round.batch_results;
   plan.batch_tokens = round.batch_tokens;
   plan.log = log_line(round, state_.options.log_level);
-  // One of the extra tools asks for folds, in a light step.
+  // A call of ctxlite_compact would pass for a light step.
   if (round.passes_light_step && terms_.prices.has_cache() && !history.arrival_only &&
       state_.options.extra_tools.empty())
     plan.light_step_ms = terms_.prices.cache_lifetime.count();
