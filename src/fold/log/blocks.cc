@@ -58,16 +58,18 @@ std::string_view consume_word(std::string_view& text) {
 // The words of its messages, without the places that they open with and the addresses of objects.
 uint64_t cause_of(const TemplatedLog& log, const DiagnosticBlock& block) {
   constexpr size_t kWordsToAPlace = 2;
+  constexpr size_t kMostWords = 400;  // the rest of a line is taken as it is
   uint64_t cause = 0;
   for (size_t line = block.lines.begin; line < block.lines.end; ++line) {
     if (role_in(log, block, line) != BlockRole::kCause) continue;
     std::string_view message = log.message(line);
-    for (size_t index = 0; !message.empty(); ++index) {
+    for (size_t index = 0; !message.empty() && index < kMostWords; ++index) {
       const std::string_view word = consume_word(message);
       const bool is_address = word.starts_with("0x") && text::contains(word, ">");
       if (!is_address && (index >= kWordsToAPlace || !is_place(word, index == 0)))
         cause = text::quick_hash(word, cause);
     }
+    if (!message.empty()) cause = text::quick_hash(message, cause);
   }
   // A name or a place alone is all that there is to know.
   if (cause == 0) cause = text::quick_hash(log[block.headline]);

@@ -61,6 +61,17 @@ TEST(Evidence, FailuresWithOneCauseAreGivenOnceAndCounted) {
   EXPECT_LT(view.size(), log.size() / 8);
 }
 
+TEST(Evidence, VeryLongMessagesAreTheSameOnlyIfTheirEndsAre) {
+  std::string log;
+  for (size_t i = 0; i < 12; ++i) {
+    text::append(log, "______ test_", word(i), " ______\n\nE       AssertionError:");
+    for (size_t item = 0; item < 500; ++item) text::append(log, ' ', item);
+    text::append(log, i == 7 ? " is short" : " is long", "\n\nt.py:", i, ": Error\n");
+  }
+  EXPECT_THAT(lossy_view(log + "==== 12 failed in 2s ====\n", kFailedRun),
+              HasSubstr("[10 more with the same message: "));
+}
+
 TEST(Evidence, RepeatsOfAnErrorKeepTheirPlacesInEachCompilersForm) {
   // "%" stands for the line's number.
   const std::vector<std::pair<std::string, std::string>> forms{

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <cstddef>
 #include <span>
 
 #include "text/digest.h"
