@@ -94,7 +94,7 @@ function pagesNamed(name, results) {
   const named = choose(outputsNamed(noun, results.slice(0, -1)), which);
   if (!mark) return named.map(({ text }) => pageOf(text));
   // Results with one hash are views of one text, so any of them may show the lines.
-  const marked = named.filter(({ hash }) => hash?.startsWith(mark));
+  const marked = named.filter(({ hash, text }) => hash?.startsWith(mark) && !SAME_VIEW.test(text));
   return [...new Set(marked.map(({ hash }) => hash))].map((hash) => {
     const views = marked.filter((view) => view.hash === hash).map(({ text }) => pageOf(text));
     return { ...views[0], lines: new Map(views.flatMap(({ lines }) => [...lines])) };

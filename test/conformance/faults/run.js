@@ -1,5 +1,6 @@
 // node run.js HOST SEED FAULTS [SMALL_DISK]: drives random conversations through the host's adapter
-// and the real engine until that many faults have struck, and prints what it saw as JSON.
+// and the real engine until that many faults have struck, and prints what it saw as JSON. A SEED
+// that ends in a dot and a number, as a failure gives it, starts with that conversation.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { seeded } from "../../support/seeded.js";
@@ -9,7 +10,8 @@ import { LONG_FILES } from "../project.js";
 import { BOUND, EDITABLE, start } from "../scenarios.js";
 import { Machine, StandInMachine } from "./machine.js";
 
-const [name, seed, wanted, smallDisk] = process.argv.slice(2);
+const [name, firstSeed, wanted, smallDisk] = process.argv.slice(2);
+const [, seed, first = 0] = /^(.*?)(?:\.(\d+))?$/.exec(firstSeed);
 const TURNS = 6;
 const FILES = [0, 1, 2, 3, 4, 5, ...LONG_FILES.slice(0, 4)];
 const SMALL_WINDOW = 40_000;
@@ -163,7 +165,7 @@ class Story {
 // The adapter holds the process open only while a call waits.
 const keepAlive = setInterval(() => undefined, 1000);
 const outerEnv = process.env;
-for (let count = 0; !(seen.faults >= Number(wanted)); count++) {
+for (let count = Number(first); !(seen.faults >= Number(wanted)); count++) {
   const story = new Story(seeded(`${seed}.${count}`));
   const endings = [];
   try {

@@ -31,11 +31,10 @@ export default class extends ClaudeCode {
       .trim()
       .split("\n")
       .map((row) => JSON.parse(row));
-    const turn = rows.findIndex(
-      (row) => row.type === "user" && JSON.stringify(row).includes(words),
-    );
-    const { uuid } = rows.slice(0, turn).findLast(({ type }) => type === "assistant");
-    return { session, flags: ["--resume-session-at", uuid] };
+    let row = rows.find((one) => one.type === "user" && JSON.stringify(one).includes(words));
+    // The rows just above it may be of a turn that was taken back.
+    while (row.type !== "assistant") row = rows.find(({ uuid }) => uuid === row.parentUuid);
+    return { session, flags: ["--resume-session-at", row.uuid] };
   }
 
   writeCall = (path, content) => ["Write", { file_path: join(this.project, path), content }];
