@@ -22,6 +22,7 @@ export class LastSent {
   /** By place. */
   readonly views = new Map<string, View>();
   compaction: Compaction | undefined;
+  isInherited = false;
   readonly #journal: Journal | undefined;
   /** What another window or an earlier run has saved, until a request takes it in. */
   #others: SentRecord | undefined;
@@ -115,8 +116,10 @@ export class LastSent {
       return record;
     };
     const { id, client } = this.conversation;
-    // The user may have asked since for a store in memory, so no file is made without an engine's word.
-    const mayCreate = client.engine.described?.sent !== undefined;
+    // The user may have asked since for a store in memory, so without an engine's word a file is made
+    // only for what a parent's file holds already.
+    const { described } = client.engine;
+    const mayCreate = described ? described.sent !== undefined : this.isInherited;
     this.#hasCopy = true;
     const written =
       (this.#savedResults !== undefined && (await journal.append(take(this.#savedResults)))) ||

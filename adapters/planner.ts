@@ -106,9 +106,10 @@ export class Planner {
     const { client, facts } = this.conversation;
     const matched = await this.last.recall(messages);
     if (logged) return matchLog(logged, messages, matched);
-    return matched || !facts.parent
-      ? matched
-      : client.plannerOf(facts.parent).last.recall(messages);
+    if (matched || !facts.parent) return matched;
+    const inherited = await client.plannerOf(facts.parent).last.recall(messages);
+    this.last.isInherited = Boolean(inherited?.replacements[0] ?? inherited?.compaction);
+    return inherited;
   }
 
   /** An engine that died gets a second try, which a new one answers with `outOfSync` if need be. */

@@ -133,6 +133,24 @@ test("what was sent stays as it was, without an engine and after its return", as
   }
 });
 
+test("a fork sends what its parent sent, and not what the ledger holds", async (t) => {
+  const { sandbox, run } = await start(t);
+  const input = [...START, ...ran(1)];
+  const post = async (binary, headers) => {
+    sandbox.env.CTXFOLD_BINARY = binary;
+    const relay = await run();
+    const sent = await relay.post(input, headers);
+    await relay.end();
+    return sent;
+  };
+  assert.notDeepEqual(await post(undefined, { "thread-id": "other" }), input);
+  assert.deepEqual(await post("/missing"), input);
+  input.push(item.said("assistant", "Done"), item.said("user", "Another way"));
+  const metadata = JSON.stringify({ forked_from_thread_id: "one" });
+  const headers = { "thread-id": "two", "x-codex-turn-metadata": metadata };
+  assert.deepEqual(await post(undefined, headers), input);
+});
+
 test("a compaction keeps the host's instructions, drops old reasoning, and lasts", async (t) => {
   const { sandbox, run } = await start(t);
   const input = [...START];

@@ -104,6 +104,25 @@ async function startChild({ hooks }, id, parent) {
   return new V1Session(id, parent.model);
 }
 
+async function forkOf(host, session) {
+  const fork = await startChild(host, "ses_2", session);
+  fork.messages = session.messages.map(({ info, parts }) => ({
+    info: { ...info, sessionID: fork.id },
+    parts,
+  }));
+  return fork;
+}
+
+test("a fork that has never had an engine keeps its parent's views over a restart", async (t) => {
+  const { host, session, sent, loseEngine } = await underWay(t);
+  loseEngine();
+  await host.start();
+  const fork = await forkOf(host, session);
+  assert.deepEqual(await fork.request(host), sent);
+  await host.start();
+  assert.deepEqual(await fork.request(host), sent);
+});
+
 test("a fork sends what its parent sent, and not a decision that never went out", async (t) => {
   const engines = new Engines();
   const { host, session } = await underWay(t);
@@ -111,11 +130,7 @@ test("a fork sends what its parent sent, and not a decision that never went out"
   const sent = await play(host, session, read(2));
   assert.equal(sent.at(-1), session.states.at(-1).output);
   await host.start();
-  const fork = await startChild(host, "ses_2", session);
-  fork.messages = session.messages.map(({ info, parts }) => ({
-    info: { ...info, sessionID: fork.id },
-    parts,
-  }));
+  const fork = await forkOf(host, session);
   assert.deepEqual(await fork.request(host), sent);
 });
 

@@ -108,11 +108,15 @@ export class Thread {
     const rewritten = this.idle.then(async () => {
       const startedMs = Date.now();
       await this.#load();
+      // A fork goes on from what its parent sent, which the ledger may not know.
+      const inherited = this.#sent ? undefined : await parent?.lastSent();
+      const marks = inherited && [inherited.last, ...inherited.outputs.map(({ callId }) => callId)];
+      if (marks?.some((mark) => body.includes(`"${mark}"`))) this.#sent = inherited;
       const plan = await this.#ask(body);
       this.#known = plan && body.subarray(0, plan.offset);
       const made = plan
         ? { body: splice(body, plan.sent), sent: plan.sent }
-        : repeat(body, this.#sent ?? (await parent?.lastSent()) ?? { items: 0, outputs: [] });
+        : repeat(body, this.#sent ?? inherited ?? { items: 0, outputs: [] });
       const step = { items: made.sent.items, startedMs, model: plan?.model };
       this.#sent = made.sent;
       this.#steps = [...this.#steps.filter(({ items }) => items < step.items), step];
