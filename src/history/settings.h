@@ -31,7 +31,8 @@ struct NextRequest {
   models::Prices prices;
   size_t context_limit = 0;
   size_t frozen_messages = 0;
-  size_t first_unsent = SIZE_MAX;  // the results before this one have been in a request
+  size_t first_unsent = SIZE_MAX;       // the results before this one have been in a request
+  size_t recorded_messages = SIZE_MAX;  // of the last request, if the caller knows what went out
   // The host may yet cut the results from this one on, so no pointer leads to them.
   size_t first_in_doubt = SIZE_MAX;
   // If false, a result that was sent changes only if it is `chosen`, if it points at one that is or

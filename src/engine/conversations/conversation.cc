@@ -133,6 +133,7 @@ history::NextRequest Conversation::next_request(const History& history) {
                                .frozen_messages = history.frozen,
                                .lossless = history.lossless,
                                .changed_message = changed_message_};
+  if (history.last_sent) request.recorded_messages = history.last_sent->messages;
   if (decides) request.first_unsent = transcript().first_new_result();
   if (history.arrival_only) {
     request.first_in_doubt = transcript().first_new_result();

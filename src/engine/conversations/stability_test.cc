@@ -86,6 +86,27 @@ TEST_F(Stability, AnAnswerThatNeverArrivedIsTakenBackForGood) {
   EXPECT_EQ(views(plan_all(*agent_.engine)), views(delivered));
 }
 
+TEST_F(Stability, ALowCountIsNoSignOfLostViewsWhereTheLastRequestIsKnown) {
+  for (size_t i = 0; i < 30; ++i) {
+    const std::string path = text::concat("f", i, ".py");
+    agent_.files[path] = testing::source_lines(20, i);
+    agent_.messages.push_back({Message::Role::kAssistant, {agent_.read(path)}});
+  }
+  agent_.messages.back().usage = {.input = 20'000};
+  const size_t answered = agent_.messages.size() - 1;
+  agent_.messages.push_back({.parts = {{.text = "Go on."}}});
+  const auto batch_of = [&](std::optional<SentRequest> last_sent) {
+    Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
+    History history{.conversation = "main", .messages = agent_.messages};
+    history.model = {.context_limit = 40'000, .provider = "anthropic", .id = "claude-opus-5-5"};
+    history.last_sent = std::move(last_sent);
+    return fresh.plan(std::move(history)).batch_results;
+  };
+  EXPECT_EQ(batch_of(SentRequest{answered}), 0U);
+  EXPECT_GT(batch_of(SentRequest{answered + 1}), 0U);  // that request may have been refused
+  EXPECT_GT(batch_of({}), 0U);
+}
+
 TEST_F(Stability, APurgedLedgerIsWrittenAgainByARunningEngine) {
   work();
   Archive(*agent_.engine).purge({.content = true});

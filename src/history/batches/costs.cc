@@ -66,6 +66,7 @@ bool overflows(const Transcript& transcript, const NextRequest& request) {
 }
 
 bool has_lost_views(const Transcript& transcript, const NextRequest& request) {
+  if (request.recorded_messages <= last_step(transcript)) return false;  // it has been answered
   size_t unsent = 0;
   for (size_t message = last_step(transcript); message < transcript.messages().size(); ++message)
     unsent += transcript.weight(message).tokens;
