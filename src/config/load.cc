@@ -19,9 +19,8 @@ fs::path user_config_file() { return platform::config_folder() / "ctxfold/config
 
 bool environment_flag(const char* name, const std::string& value) {
   const std::string word = text::lowercase(text::trim(value));
-  if (!text::is_one_of(word, "1 true yes on 0 false no off")) {
+  if (!text::is_one_of(word, "1 true yes on 0 false no off"))
     throw Error(text::concat(name, " must be one of true, false, 1, 0, not \"", value, '"'));
-  }
   return text::is_one_of(word, "1 true yes on");
 }
 

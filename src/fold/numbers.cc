@@ -20,9 +20,8 @@ std::optional<double> worth_of_unit(std::string_view unit) {
   }
   const size_t power = std::string_view("KMGT").find(unit[0] == 'k' ? 'K' : unit[0]);
   if (power == std::string_view::npos ||
-      (unit.size() > 1 && !text::is_one_of(unit.substr(1), "B i iB"))) {
+      (unit.size() > 1 && !text::is_one_of(unit.substr(1), "B i iB")))
     return std::nullopt;
-  }
   return std::array{1e3, 1e6, 1e9, 1e12}[power];
 }
 

@@ -101,9 +101,8 @@ void Fields::refuse(std::string_view key, std::string_view expected) const {
 void Fields::refuse_others() const {
   for (const auto& member : object_->get_object()) {
     const std::string_view key = member.key();
-    if (std::ranges::find(asked_, key) == asked_.end()) {
+    if (std::ranges::find(asked_, key) == asked_.end())
       throw Error(concat(name(key), " is not an option; the options here are ", listed(asked_)));
-    }
   }
 }
 

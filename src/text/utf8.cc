@@ -64,9 +64,8 @@ std::string_view first_bytes(std::string_view text, size_t bytes) {
 std::string_view last_bytes(std::string_view text, size_t bytes) {
   if (bytes >= text.size()) return text;
   text.remove_prefix(text.size() - bytes);
-  for (size_t i = 0; i < kMostContinuations && !text.empty() && is_continuation(text[0]); ++i) {
+  for (size_t i = 0; i < kMostContinuations && !text.empty() && is_continuation(text[0]); ++i)
     text.remove_prefix(1);
-  }
   return text;
 }
 

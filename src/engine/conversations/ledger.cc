@@ -31,9 +31,8 @@ history::Change decode_change(const json::value& change) {
     view.pointers.push_back(
         {{field(0), std::max(field(0), field(1))}, field(2), pointer.at(3).as_bool(), field(4)});
   }
-  for (const json::value& range : change.at("kept").as_array()) {
+  for (const json::value& range : change.at("kept").as_array())
     view.kept.push_back({range.at(0).to_number<size_t>(), range.at(1).to_number<size_t>()});
-  }
   view.kept_exactly = change.at("keptExactly").as_bool();
   return {change.at("result").to_number<size_t>(), std::move(view)};
 }

@@ -13,10 +13,7 @@
 namespace ctxfold::fold {
 namespace {
 
-using text::contains;
-using text::contains_any;
-using text::leading_word;
-using text::starts_with_any;
+using text::contains, text::contains_any, text::leading_word, text::starts_with_any;
 
 // Semicolons separate the phrases. One may stand anywhere in a line, unless ^ ties it to the start
 // or $ to the end.

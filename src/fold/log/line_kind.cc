@@ -7,10 +7,7 @@
 namespace ctxfold::fold {
 namespace {
 
-using text::contains;
-using text::contains_any;
-using text::leading_word;
-using text::starts_with_any;
+using text::contains, text::contains_any, text::leading_word, text::starts_with_any;
 
 constexpr size_t kBytesJudged = 600;
 

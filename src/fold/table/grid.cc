@@ -89,9 +89,8 @@ text::LineRange row_at(const Document& document, size_t line, char separator) {
     const size_t length = delimited_cell_end(reach.substr(at), separator);
     if (length == std::string_view::npos) return {line, line};
     at += length;
-    if (at == reach.size() || reach[at] == '\n') {
+    if (at == reach.size() || reach[at] == '\n')
       return {line, line + 1 + static_cast<size_t>(std::ranges::count(reach.substr(0, at), '\n'))};
-    }
   }
 }
 
