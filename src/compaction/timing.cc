@@ -12,8 +12,7 @@
 namespace ctxfold::compaction {
 namespace {
 
-using history::kTuning;
-using history::real;
+using history::kTuning, history::real;
 
 constexpr double kUsualTokensPerByte = 0.27;
 constexpr size_t kUsualCallLine = 80;  // bytes

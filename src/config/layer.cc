@@ -11,8 +11,7 @@ namespace ctxfold::config {
 namespace {
 
 namespace fs = std::filesystem;
-using text::assign;
-using text::Fields;
+using text::assign, text::Fields;
 
 constexpr std::string_view kStrengths = "conservative balanced aggressive";
 

@@ -209,6 +209,9 @@ bool Compactor::follow(const History& history) {
 }
 
 void Compactor::apply(History& history) const {
+  // What went out beside another record says nothing of the results which it stood for.
+  std::optional<SentRequest>& sent = history.last_sent;
+  if (sent && decision_of(sent->compaction) != decision_of(held_)) sent.reset();
   if (!held_) return;
   const size_t shift = held_->first_kept - 1;
   const auto shifted = [shift](size_t place) { return place - std::min(place, shift); };
@@ -226,8 +229,6 @@ void Compactor::apply(History& history) const {
       if (part.type == Part::Type::kReasoning) part = {};
     }
   }
-  std::optional<SentRequest>& sent = history.last_sent;
-  if (sent && (!sent->compaction || sent->compaction->record != held_->record)) sent.reset();
   if (!sent) return;
   sent->messages = shifted(sent->messages);
   std::erase_if(sent->replacements, [&](const Replacement& one) { return one.message <= shift; });

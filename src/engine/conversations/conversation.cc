@@ -10,8 +10,7 @@
 namespace ctxfold::engine {
 namespace {
 
-using history::Result;
-using history::View;
+using history::Result, history::View;
 using std::chrono::steady_clock;
 
 // A larger original is not read back just to fold its view further.
@@ -92,8 +91,11 @@ void Conversation::start_over(History& history, size_t unchanged) {
   ignoring_failure([&] { flush(); });
   if (history.kept + history.messages.size() > unchanged) changed_message_ = unchanged;
   // An edit changes the chain, and with it the place of every later decision in the ledger.
-  if (!sent_before_ && !history.arrival_only && was_edited_in_place(transcript(), history))
-    sent_before_ = as_sent(transcript());
+  // A revert finds its decisions, but one that never went out may have been taken back only later.
+  const bool was_edited = was_edited_in_place(transcript(), history);
+  if (!sent_before_ && !history.arrival_only &&
+      (was_edited || !allows_edits(terms_, state_.options)))
+    sent_before_ = as_sent(transcript(), was_edited ? size() : unchanged);
   std::vector<Message> kept = std::move(planner_->planner()).release_messages(history.kept);
   history.messages.insert(history.messages.begin(), std::move_iterator(kept.begin()),
                           std::move_iterator(kept.end()));

@@ -138,8 +138,8 @@ Replacement replacement_for(const Transcript& transcript, const Result& result, 
   return replacement;
 }
 
-SentRequest as_sent(const Transcript& transcript) {
-  SentRequest sent{transcript.messages().size()};
+SentRequest as_sent(const Transcript& transcript, size_t messages) {
+  SentRequest sent{messages};
   for (const Result& result : transcript.results()) {
     if (result.view.kind != View::Kind::kOriginal)
       sent.replacements.push_back(replacement_for(transcript, result, true));

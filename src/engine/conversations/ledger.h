@@ -25,8 +25,8 @@ text::Json parse_exactly(std::string_view bytes);
 Replacement replacement_for(const history::Transcript& transcript, const history::Result& result,
                             bool with_receipt);
 
-// The request that the transcript's views make.
-SentRequest as_sent(const history::Transcript& transcript);
+// The request that the transcript's views make, as far as its first `messages`.
+SentRequest as_sent(const history::Transcript& transcript, size_t messages);
 
 // The changes that make the transcript's views those of `sent`. A view is left out if its receipt
 // is damaged, or the host has since changed its text or what it points at. One without a

@@ -11,8 +11,7 @@
 namespace ctxfold::engine {
 namespace {
 
-using history::Result;
-using history::View;
+using history::Result, history::View;
 
 constexpr std::string_view kStoredAgain = "stored again from the host's text";
 

@@ -86,6 +86,34 @@ TEST_F(Stability, AnAnswerThatNeverArrivedIsTakenBackForGood) {
   EXPECT_EQ(views(plan_all(*agent_.engine)), views(delivered));
 }
 
+TEST_F(Stability, AnAnswerThatNeverArrivedStaysTakenBackAfterARevert) {
+  read_files(1);
+  const auto plan = [&](std::optional<SentRequest> last_sent = {}) {
+    History history{.conversation = "main", .messages = agent_.messages, .model = agent_.model};
+    history.last_sent = std::move(last_sent);
+    return agent_.engine->plan(std::move(history));
+  };
+  const Plan delivered = plan();
+  agent_.step({agent_.read("f0.py", 1, 100)});
+  ASSERT_NE(views(plan()), views(delivered));
+  agent_.restart("");
+  for (int i = 0; i < 2; ++i)
+    agent_.messages.push_back({Message::Role::kAssistant, {agent_.shell("true", "ok")}});
+  plan(SentRequest{agent_.messages.size(), delivered.replacements});
+  agent_.messages.back() = {.parts = {{.text = "Not that."}}};
+  EXPECT_EQ(views(plan()), views(delivered));
+}
+
+TEST_F(Stability, ARecordOfARequestWithAnUndoneCompactionLeavesOlderViewsAlone) {
+  read_files(1);
+  agent_.step({agent_.read("f0.py", 1, 100)});
+  const Plan before = plan_all(*agent_.engine);
+  agent_.restart("");
+  const size_t size = agent_.messages.size();
+  const SentRequest later{size, {}, Compaction{"record", size + 2, size + 4}};
+  EXPECT_EQ(views(plan_all(*agent_.engine, later)), views(before));
+}
+
 TEST_F(Stability, ALowCountIsNoSignOfLostViewsWhereTheLastRequestIsKnown) {
   for (size_t i = 0; i < 30; ++i) {
     const std::string path = text::concat("f", i, ".py");

@@ -109,9 +109,8 @@ std::optional<text::LineRange> Weigher::lines_being_edited(const Result& result)
   const Liveness::Activity activity = liveness_.activity_of(result);
   if (result.fate != Fate::kStale || result.arrived_folded() ||
       result.view.kind == View::Kind::kFolded ||
-      transcript_.steps() - activity.last_edit > kTuning.recent_edit_steps) {
+      transcript_.steps() - activity.last_edit > kTuning.recent_edit_steps)
     return std::nullopt;
-  }
   const calls::Call& edit = transcript_.results()[activity.last_editor].call;
   const std::string_view quoted =
       text::is_blank(edit.replaced) && !edit.written.empty() ? edit.written[0] : edit.replaced;

@@ -13,8 +13,7 @@ namespace ctxfold::http {
 namespace {
 
 namespace json = boost::json;
-using text::member_of;
-using text::string_of;
+using text::member_of, text::string_of;
 
 // The whole original with its counts, or "error" with the cause of the miss.
 json::object look_up(Service& service, std::string_view given) {
