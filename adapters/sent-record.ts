@@ -125,6 +125,8 @@ export function match(record: SentRecord, messages: Message[]): SentRequest | un
     if (next === record.results.length) break;
     const { key, state } = fingerprintOf(result);
     const place = places.get(key)?.find((other) => other >= next);
+    // The host has undone a compaction, and only the ledger knows the results before this one.
+    if (place === 0 && !intact) return undefined;
     const isFolded = message < (compaction?.firstKept ?? 0);
     intact &&= isFolded || (place === next && record.results[next]!.state === state);
     if (place === undefined) continue;

@@ -42,7 +42,10 @@ class Session {
     const model = this.#host.settings.bound ? "gpt-6.3-astra" : "gpt-6.1-sol";
     const given = Buffer.from(JSON.stringify({ model, input: this.#items }));
     const { body, note } = await this.#host.window.threads.rewrite(this.#headers, given);
-    (this.#note = note)?.();
+    const { window } = this.#host;
+    // A relay that has ended hears no usage.
+    this.#note = (usage) => window === this.#host.window && note?.(usage);
+    this.#note();
     return toMessages(JSON.parse(body), this.#host.calls).messages;
   }
 
