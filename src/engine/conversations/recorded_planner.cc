@@ -182,11 +182,12 @@ void RecordedPlanner::add_to_latest(const std::vector<history::Change>& changes)
 void RecordedPlanner::match(const SentRequest& sent) {
   if (transcript().results().empty()) return;
   std::vector<history::Change> changes = changes_to_match(transcript(), sent);
-  if (latest_ && latest_->messages > size()) {  // those were sent after `sent`
-    std::erase_if(changes, [&](const history::Change& change) {
-      return std::ranges::count(latest_->changes, change.result, &history::Change::result) > 0;
-    });
-  }
+  const auto is_in_latest = [&](const history::Change& change) {
+    return std::ranges::count(latest_->changes, change.result, &history::Change::result) > 0;
+  };
+  // Either a later request explains all that differs, or `sent` holds: a mix could dangle.
+  if (latest_ && latest_->messages > size() && std::ranges::all_of(changes, is_in_latest))
+    changes.clear();
   if (changes.empty() && latest_ && latest_->messages >= size()) return;
   planner_.replay(changes);
   add_to_latest(changes);

@@ -114,6 +114,23 @@ TEST_F(Stability, ARecordOfARequestWithAnUndoneCompactionLeavesOlderViewsAlone) 
   EXPECT_EQ(views(plan_all(*agent_.engine, later)), views(before));
 }
 
+TEST_F(Stability, ARevertMixesNoOldPointerWithALaterBatch) {
+  read_files(4);
+  agent_.step({agent_.read("f0.py")});
+  const size_t with_pointer = agent_.messages.size();
+  ASSERT_THAT(agent_.sent().back(), HasSubstr("same as"));
+  agent_.user("And now?");
+  batch_after_a_pause();
+  const Plan batched = plan_all(*agent_.engine);
+  ASSERT_THAT(agent_.sent()[4], ::testing::Not(HasSubstr("same as")));
+  agent_.restart("");
+  agent_.messages.resize(with_pointer + 1);
+  History history{.conversation = "main", .messages = agent_.messages};
+  history.model.binds_reasoning = true;  // so that nothing is repaired
+  history.last_sent = {with_pointer, batched.replacements};
+  EXPECT_EQ(views(agent_.engine->plan(std::move(history))), views(batched));
+}
+
 TEST_F(Stability, ALowCountIsNoSignOfLostViewsWhereTheLastRequestIsKnown) {
   for (size_t i = 0; i < 30; ++i) {
     const std::string path = text::concat("f", i, ".py");
