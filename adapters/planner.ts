@@ -65,10 +65,10 @@ export class Planner {
 
   /** Undefined where the engine needs the whole history. */
   async #planChanges(request: Request): Promise<Plan | undefined> {
-    // Each request gets one step in answer, so further steps may be another window's.
+    // Each request gets one step in answer, so any other number may be another window's doing.
     const added = request.messages.slice(this.last.messages.length);
     const steps = added.filter(({ role }) => role === "assistant").length;
-    if (steps > 1 && (await this.last.isOvertaken())) return undefined;
+    if (steps !== 1 && (await this.last.isOvertaken())) return undefined;
     const kept = this.last.keptOf(request.messages);
     const { plan: last, model } = this.#inStep!;
     const addsOne = added.length === 1 && kept === this.last.messages.length;

@@ -237,6 +237,20 @@ test("a window that could not save its request does not undo a later window's re
   assert.deepEqual(await session.request(host), sent);
 });
 
+test("a history that another window has shortened goes on from what that one sent", async (t) => {
+  const { host, session, restoreEngine } = await underWay(t);
+  await host.start();
+  await session.request(host);
+  host.env.CTXFOLD_BINARY = join(host.root, "absent");
+  const other = await loadV1(host.project);
+  session.messages.splice(2);
+  const sent = await play(other, session, lightCall, read(0));
+  await other.hooks.dispose();
+  restoreEngine();
+  assert.ok(!isPointer(sent[2]));
+  assert.deepEqual(await session.request(host), sent);
+});
+
 const LOSSES = {
   clears: (session) => (session.states[0].time.compacted = 1),
   drops: (session) => session.messages.splice(1, 1),
