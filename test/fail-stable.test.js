@@ -240,14 +240,17 @@ test("a window that could not save its request does not undo a later window's re
 test("a history that another window has shortened goes on from what that one sent", async (t) => {
   const { host, session, restoreEngine } = await underWay(t);
   await host.start();
+  const recordFile = () => statSync(recordsOf(host)[0]).ino;
+  const before = recordFile();
   await session.request(host);
+  await until(() => recordFile() !== before);
   host.env.CTXFOLD_BINARY = join(host.root, "absent");
   const other = await loadV1(host.project);
-  session.messages.splice(2);
-  const sent = await play(other, session, lightCall, read(0));
+  session.messages.splice(1);
+  const sent = await play(other, session, read(3), read(3));
   await other.hooks.dispose();
   restoreEngine();
-  assert.ok(!isPointer(sent[2]));
+  assert.ok(!isPointer(sent[1]));
   assert.deepEqual(await session.request(host), sent);
 });
 
