@@ -141,7 +141,7 @@ Replacement replacement_for(const Transcript& transcript, const Result& result, 
 SentRequest as_sent(const Transcript& transcript, size_t messages) {
   SentRequest sent{messages};
   for (const Result& result : transcript.results()) {
-    if (result.view.kind != View::Kind::kOriginal)
+    if (result.message < messages && result.view.kind != View::Kind::kOriginal)
       sent.replacements.push_back(replacement_for(transcript, result, true));
   }
   return sent;

@@ -47,9 +47,11 @@ class Stability : public ::testing::Test {
       if (before_write_) before_write_();
     };
   }
-  Plan plan_all(Engine& engine, std::optional<SentRequest> last_sent = {}) const {
-    return engine.plan(
-        {.conversation = "main", .messages = agent_.messages, .last_sent = std::move(last_sent)});
+  Plan plan_all(Engine& engine, std::optional<SentRequest> last_sent = {}, Model model = {}) const {
+    return engine.plan({.conversation = "main",
+                        .messages = agent_.messages,
+                        .model = std::move(model),
+                        .last_sent = std::move(last_sent)});
   }
   static std::vector<std::string> views(const Plan& plan) {
     std::vector<std::string> texts;
@@ -89,9 +91,7 @@ TEST_F(Stability, AnAnswerThatNeverArrivedIsTakenBackForGood) {
 TEST_F(Stability, AnAnswerThatNeverArrivedStaysTakenBackAfterARevert) {
   read_files(1);
   const auto plan = [&](std::optional<SentRequest> last_sent = {}) {
-    History history{.conversation = "main", .messages = agent_.messages, .model = agent_.model};
-    history.last_sent = std::move(last_sent);
-    return agent_.engine->plan(std::move(history));
+    return plan_all(*agent_.engine, std::move(last_sent), agent_.model);
   };
   const Plan delivered = plan();
   agent_.step({agent_.read("f0.py", 1, 100)});
@@ -125,10 +125,9 @@ TEST_F(Stability, ARevertMixesNoOldPointerWithALaterBatch) {
   ASSERT_THAT(agent_.sent()[4], ::testing::Not(HasSubstr("same as")));
   agent_.restart("");
   agent_.messages.resize(with_pointer + 1);
-  History history{.conversation = "main", .messages = agent_.messages};
-  history.model.binds_reasoning = true;  // so that nothing is repaired
-  history.last_sent = {with_pointer, batched.replacements};
-  EXPECT_EQ(views(agent_.engine->plan(std::move(history))), views(batched));
+  const Model bound{.binds_reasoning = true};  // so that nothing is repaired
+  const SentRequest sent{with_pointer, batched.replacements};
+  EXPECT_EQ(views(plan_all(*agent_.engine, sent, bound)), views(batched));
 }
 
 TEST_F(Stability, ALowCountIsNoSignOfLostViewsWhereTheLastRequestIsKnown) {
@@ -142,10 +141,8 @@ TEST_F(Stability, ALowCountIsNoSignOfLostViewsWhereTheLastRequestIsKnown) {
   agent_.messages.push_back({.parts = {{.text = "Go on."}}});
   const auto batch_of = [&](std::optional<SentRequest> last_sent) {
     Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
-    History history{.conversation = "main", .messages = agent_.messages};
-    history.model = {.context_limit = 40'000, .provider = "anthropic", .id = "claude-opus-5-5"};
-    history.last_sent = std::move(last_sent);
-    return fresh.plan(std::move(history)).batch_results;
+    const Model model{.context_limit = 40'000, .provider = "anthropic", .id = "claude-opus-5-5"};
+    return plan_all(fresh, std::move(last_sent), model).batch_results;
   };
   EXPECT_EQ(batch_of(SentRequest{answered}), 0U);
   EXPECT_GT(batch_of(SentRequest{answered + 1}), 0U);  // that request may have been refused
