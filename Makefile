@@ -30,10 +30,11 @@ test-engine: node_modules/.installed
 	@cmake --build $(BUILD)
 	$(BUILD)/ctxfold_tests --gtest_brief=1
 
+# A file that hangs fails by name, after 15 minutes.
 test-hosts: build
 	@$(INSTALL_TOOLS) test
 	@scripts/install-hosts.sh
-	node --test --test-reporter=spec --test-concurrency=2 test/*.test.js
+	node --test --test-reporter=spec --test-timeout=900000 --test-concurrency=2 test/*.test.js
 
 # Long scenarios, outside .ci/run.
 test-slow: build

@@ -14,12 +14,12 @@ export async function runInPlace(
   env?: NodeJS.ProcessEnv,
   cleanUp?: () => Promise<void>,
 ): Promise<void> {
-  const child = spawn(program, args, { stdio: "inherit", env });
   // A terminal's Ctrl-C reaches the child by itself, and a second one would cut its ending short.
   const reachesBoth = process.platform === "win32" || isatty(2);
-  for (const signal of SIGNALS) {
+  // Listening comes first: a signal that ended this process alone would leave the child running.
+  for (const signal of SIGNALS)
     process.on(signal, () => (signal === "SIGINT" && reachesBoth) || child.kill(signal));
-  }
+  const child = spawn(program, args, { stdio: "inherit", env });
   const [status, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
   await cleanUp?.();
   if (signal) process.removeAllListeners(signal).kill(process.pid, signal);

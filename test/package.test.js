@@ -1,6 +1,7 @@
 // The ways to get ctxfold. Builds use this user's npm and compiler caches; the product does not.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import {
   existsSync,
   mkdirSync,
@@ -36,6 +37,15 @@ const OPENCODE_V1_HOOKS = `
   const original = await hooks.tool?.headroom_retrieve.execute(request, call);
   await hooks.dispose?.();
   console.log(JSON.stringify({ messages, sent: result.output, original }));`;
+
+const SIGNAL_AFTER_SPAWN = `
+  const { spawn } = require("node:child_process");
+  require("node:child_process").spawn = (...args) => {
+    const child = spawn(...args);
+    require("node:fs").writeFileSync("engine.pid", String(child.pid));
+    process.kill(process.pid);
+    return child;
+  };`;
 
 function build(sandbox, program, ...args) {
   return promisify(execFile)(program, args, { cwd: sandbox.project, maxBuffer: Infinity });
@@ -169,6 +179,14 @@ test("the command passes on the engine's status, and a signal to stop", async (t
   const { address, stop } = await sandbox.listen(command, ["serve", "--port", "0"]);
   assert.equal((await stop()).status, 0);
   await assert.rejects(fetch(`${address}/livez`));
+});
+
+test("a signal that comes as the engine starts leaves no engine running", async (t) => {
+  const sandbox = new Sandbox(t);
+  const args = ["--require", sandbox.write("signal.cjs", SIGNAL_AFTER_SPAWN)];
+  args.push(join(checkout, "bin/ctxfold"), "serve", "--port", "0");
+  await once(sandbox.spawn(process.execPath, args).child, "exit");
+  assert.throws(() => process.kill(Number(sandbox.read("engine.pid"))), { code: "ESRCH" });
 });
 
 test("cmake --install gives the command, and a library for the manual's program", async (t) => {

@@ -28,7 +28,11 @@ export class Sandbox {
   }
 
   async close() {
-    for (const { child } of this.#running) child.kill("SIGKILL");
+    for (const { child } of this.#running) {
+      child.kill("SIGKILL");
+      // A process that outlives its parent keeps these open, and the parent would never close.
+      for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+    }
     await Promise.all(this.#running);
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
