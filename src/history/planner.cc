@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "history/tuning.h"
+#include "text/tokens.h"
 
 namespace ctxfold::history {
 namespace {
@@ -81,9 +82,15 @@ void Planner::apply(Change change) {
   set_view(change.result, std::move(change.view));
 }
 
+void Planner::take_back() {
+  for (auto& [result, before] : std::exchange(round_, {})) {
+    outlined_.erase(result);
+    set_view(result, std::move(before.view));
+  }
+}
+
 Round Planner::undo() {
-  for (auto& [result, before] : round_) set_view(result, std::move(before.view));
-  round_.clear();
+  take_back();
   Round repairs;
   for (const size_t index : std::exchange(unchecked_pointers_, {})) {
     const Result& result = transcript_.results()[index];
@@ -103,7 +110,10 @@ void Planner::repair_pointers(const NextRequest& request) {
     // What follows a change is written again in any case, whether the change is ours or the host's.
     const bool follows_a_change = (!round_.empty() && round_.begin()->first < result.index) ||
                                   request.changed_message.value_or(SIZE_MAX) <= result.message;
-    if (!request.may_edit_sent && request.was_sent(result.index) && !follows_a_change) continue;
+    if (!request.may_edit_sent && request.was_sent(result.index) && !follows_a_change) {
+      left_dangling_.insert(result.index);
+      continue;
+    }
     View repaired = shortener_.shorten(result);
     // It may only get lines back: others may be pointing at the ones that it shows.
     const bool hides_more = std::ranges::any_of(repaired.pointers, [&](const Pointer& pointer) {
@@ -152,8 +162,22 @@ void Planner::shorten(const Result& result, const NextRequest& request) {
   if (view.kind != View::Kind::kOriginal) apply({result.index, std::move(view)});
 }
 
-// Takes ever harsher means, each from the oldest result on, until there is room again.
+// Pointers may get back all that their targets lose, and then the cache is better left alone.
 void Planner::make_room(const NextRequest& request) {
+  std::map<size_t, Before> earlier = std::exchange(round_, {});
+  std::vector<size_t> request_ends = transcript_.request_ends();
+  const double tokens = real(transcript_.request_tokens());
+  const double least = tokens > real(request.context_limit) ? 1 : kTuning.smallest_batch;
+  cut_until_it_fits(request);
+  if (tokens - real(transcript_.request_tokens()) < least) {
+    take_back();
+    transcript_.restore_request_ends(std::move(request_ends));
+  }
+  for (auto& [result, before] : earlier) round_[result] = std::move(before);
+}
+
+// Takes ever harsher means, each from the oldest result on.
+void Planner::cut_until_it_fits(const NextRequest& request) {
   const auto take = [&](double share, const auto& means) {
     for (const Result& result : transcript_.results()) {
       if (real(transcript_.request_tokens()) <= share * real(request.context_limit)) break;
@@ -171,7 +195,8 @@ void Planner::make_room(const NextRequest& request) {
       bytes_read_anew += result.part.text.size();
     }
     outlined_.insert(result.index);
-    if (std::optional<View> view = weigher_.outline_of(result, request))
+    std::optional<View> view = weigher_.outline_of(result, request);
+    if (view && text::estimate_tokens(view->text) < result.sent_tokens)
       apply(
           {result.index, std::move(*view), "folded because the request would not fit the window"});
   };
@@ -220,6 +245,7 @@ Round Planner::decide(const NextRequest& given, bool only_necessary) {
     }
     batch_is_near_ = round_.empty() && batcher_.is_batch_near();
   }
+  unchecked_pointers_.merge(std::exchange(left_dangling_, {}));
   repair_pointers(request);
   transcript_.set_in_doubt(request.first_in_doubt, true);
   for (size_t index = request.first_unsent;

@@ -55,12 +55,14 @@ class Planner {
  private:
   void set_view(size_t result, View view);
   void apply(Change change);
+  void take_back();
   void fold_requested(const NextRequest& request, bool only_chosen);
   void repair_pointers(const NextRequest& request);
   void shorten(const Result& result, const NextRequest& request);
   bool passes_light_step(const NextRequest& request, size_t tokens) const;
   bool follows_light_step(const NextRequest& request, const Costs& costs) const;
   void make_room(const NextRequest& request);
+  void cut_until_it_fits(const NextRequest& request);
   Round close_round(const NextRequest& request, const Costs& costs, bool is_new_request);
 
   const Settings& settings_;
@@ -81,8 +83,9 @@ class Planner {
   };
   std::map<size_t, Before> round_;
   std::set<size_t> unchecked_pointers_;
-  std::set<size_t> outlined_;  // folded as far as they can be
-  std::set<size_t> dead_;      // waiting to be folded at once
+  std::set<size_t> left_dangling_;  // since what was sent could not change
+  std::set<size_t> outlined_;       // folded as far as they can be
+  std::set<size_t> dead_;           // waiting to be folded at once
 };
 
 }  // namespace ctxfold::history

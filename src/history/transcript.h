@@ -41,7 +41,7 @@ struct View {
   std::string hash;
   int64_t first_number = 1;  // of the stored original
   std::vector<Pointer> pointers;
-  std::vector<text::LineRange> kept;  // what is left of a folded result, in its original's lines
+  std::vector<text::LineRange> kept;  // a folded result's lines that are left, if that is known
   bool kept_exactly = false;          // those are the host's lines, byte for byte
 
   // What the store and the figures call the means of saving.
@@ -133,6 +133,7 @@ class Transcript {
 
   // The lengths of the earlier requests that are still a prefix of this one, in ascending order.
   const std::vector<size_t>& request_ends() const { return request_ends_; }
+  void restore_request_ends(std::vector<size_t> ends) { request_ends_ = std::move(ends); }
 
   size_t sent_tokens() const { return sent_tokens_; }
   // The whole request, with the host's own prefix, as far as the provider's counts show it.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "fold/marker.h"
+#include "history/repeats/wording.h"
 #include "text/digest.h"
 #include "text/strings.h"
 
@@ -88,21 +89,18 @@ std::string basis_of(const Transcript& transcript, const Result& result, const V
   return std::to_string(basis);
 }
 
-// A host can keep a view for longer than ctxfold keeps its records. What such a view relies on is
-// unknown, so it gets a pointer that leads nowhere: it stays for as long as nothing sent may
-// change, and is then made anew.
+// A host can keep a view for longer than ctxfold keeps its records. If that has pointers, their
+// targets are unknown, so it gets one that leads nowhere, and is made anew once it may change.
 std::optional<View> view_without_receipt(const std::string& text, const Result& result) {
   const std::optional<fold::Marker> marker = fold::find_marker(text);
   if (!marker || result.listing.size() == 0) return std::nullopt;
   for (const int64_t first_number : {result.listing.first_number(), int64_t{1}}) {
     if (!history::names_original(marker->hash, result, first_number)) continue;
-    return View{
-        .kind = View::Kind::kFolded,
-        .text = text,
-        .hash = std::string(marker->hash),
-        .first_number = first_number,
-        .pointers = {
-            {.lines = {0, 1}, .target = result.index, .target_begin = result.listing.size()}}};
+    View view{text::contains(text, "[… ") ? View::Kind::kFolded : View::Kind::kSparse, text,
+              std::string(marker->hash), first_number};
+    if (history::may_hold_pointers(text))
+      view.pointers = {{{0, 1}, result.index, false, result.listing.size()}};
+    return view;
   }
   return std::nullopt;
 }

@@ -75,6 +75,33 @@ TEST_F(Stability, ReceiptsBringBackWhatALostLedgerHeld) {
     EXPECT_TRUE(fresh.retrieve({.hash = one.hash, .conversation = "main"}).found);
 }
 
+TEST_F(Stability, FoldsThatOnlyTheHostHasKeptStayAsTheyAre) {
+  work();
+  Plan before = plan_all(*agent_.engine);
+  for (Replacement& one : before.replacements) one.receipt.clear();
+  Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
+  const Plan after = plan_all(fresh, SentRequest{agent_.messages.size(), before.replacements});
+  EXPECT_EQ(views(after), views(before));
+  for (const Replacement& one : after.replacements)
+    EXPECT_TRUE(fresh.retrieve({.hash = one.hash, .conversation = "main"}).found);
+}
+
+TEST_F(Stability, APointerWithoutAReceiptDoesNotOutlastItsTarget) {
+  read_files(4);
+  agent_.step({agent_.read("f0.py")});
+  Plan before = plan_all(*agent_.engine, {}, agent_.model);
+  for (Replacement& one : before.replacements) one.receipt.clear();
+  Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
+  const SentRequest sent{agent_.messages.size(), before.replacements};
+  ASSERT_EQ(views(plan_all(fresh, sent, agent_.model)), views(before));
+  agent_.step({agent_.shell("true", "")});
+  agent_.messages.back().started_ms += kColdMinutes * 60'000;
+  agent_.messages.push_back({.parts = {{.text = "Go on."}}, .started_ms = INT64_MAX / 2});
+  const Plan after = plan_all(fresh);
+  ASSERT_THAT(views(after).front(), HasSubstr(" folded, "));
+  EXPECT_THAT(views(after), ::testing::Each(::testing::Not(HasSubstr("same as"))));
+}
+
 TEST_F(Stability, AnAnswerThatNeverArrivedIsTakenBackForGood) {
   read_files(1);
   const Plan delivered = plan_all(*agent_.engine);

@@ -174,6 +174,32 @@ TEST_F(OldResults, AMethodIsKeptWholeUnderItsClass) {
   for (size_t line = 522; line < 532; ++line) EXPECT_THAT(view, HasSubstr(file[line]));
 }
 
+TEST_F(OldResults, NothingIsFoldedForRoomThatAPointerWouldTakeBack) {
+  read("a.py");
+  agent.idle_steps(4);
+  agent.step({agent.cat("a.py")});
+  const std::vector<std::string> before = agent.sent();
+  ASSERT_THAT(before.back(), HasSubstr("same as"));
+  agent.model.context_limit = models::kAssumedPrefixTokens + tokens_sent() + 1000;
+  agent.user("Go on.");
+  EXPECT_EQ(agent.sent(), before);
+  agent.idle_steps(4);
+  EXPECT_TRUE(is_folded(0));
+}
+
+TEST_F(OldResults, APointerIsNotFoldedToALongerOutlineForRoom) {
+  agent.step({agent.write("a.py", testing::source_lines(40, 9))});
+  agent.step({agent.cat("a.py")});
+  const std::string pointer = agent.sent().back();
+  ASSERT_THAT(pointer, HasSubstr("same as"));
+  read("b.py");
+  agent.idle_steps(4);
+  agent.model.context_limit = models::kAssumedPrefixTokens + tokens_sent();
+  agent.user("Change a.py");
+  EXPECT_TRUE(is_folded(2));
+  EXPECT_EQ(agent.sent()[1], pointer);
+}
+
 TEST_F(OldResults, ARequestThatWouldOverflowIsFoldedAtOnce) {
   for (const char* model : {"claude-sonnet-4-5", "claude-opus-5-5"}) {
     agent.conversation = model;

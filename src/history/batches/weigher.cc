@@ -18,6 +18,11 @@ bool is_live_view(const Result& result) {
          (result.fate == Fate::kLive || result.fate == Fate::kStale);
 }
 
+bool is_open(const Result& result) {
+  return result.view.kind == View::Kind::kFolded ? result.sent_tokens >= kTuning.smallest_refold
+                                                 : result.tokens >= kTuning.smallest_fold;
+}
+
 double caution(const Costs& costs) {
   if (!costs.prices.has_cache()) return kTuning.caution_without_cache;
   return costs.first_uncached == 0 ? kTuning.caution_while_cold : kTuning.caution;
@@ -51,7 +56,9 @@ bool Weigher::may_fold(const Result& result, const NextRequest& request) const {
 
 void Weigher::view_changed(const Result& result) {
   names_.view_changed(result);
-  if (result.view.kind == View::Kind::kFolded && result.sent_tokens < kTuning.smallest_refold)
+  if (is_open(result))
+    open_.try_emplace(result.index);
+  else
     open_.erase(result.index);
 }
 
@@ -74,11 +81,7 @@ FoldableResult* Weigher::foldable_of(const Result& result, const NextRequest& re
 
 void Weigher::open_new_results() {
   for (; results_seen_ < transcript_.results().size(); ++results_seen_) {
-    const Result& result = transcript_.results()[results_seen_];
-    const bool folded = result.view.kind == View::Kind::kFolded;
-    if (folded ? result.sent_tokens >= kTuning.smallest_refold
-               : result.tokens >= kTuning.smallest_fold)
-      open_.try_emplace(result.index);
+    if (is_open(transcript_.results()[results_seen_])) open_.try_emplace(results_seen_);
   }
 }
 

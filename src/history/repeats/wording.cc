@@ -143,6 +143,10 @@ TargetName TargetNames::name(const Result& from, const Pointer& pointer) {
   return name;
 }
 
+bool may_hold_pointers(std::string_view view) {
+  return text::contains_any(view, {"same as ", "this call's "});
+}
+
 bool targets_keep_their_markers(const Transcript& transcript, const View& view) {
   const text::Lines lines(view.text);
   for (size_t i = 0; i < lines.size(); ++i) {

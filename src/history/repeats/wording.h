@@ -42,6 +42,9 @@ class TargetNames {
   size_t results_seen_ = 0;
 };
 
+// Judged by a view's words alone, in this and every earlier release.
+bool may_hold_pointers(std::string_view view);
+
 // Whether every marker that a view's pointers mention still stands on one of their targets.
 bool targets_keep_their_markers(const Transcript& transcript, const View& view);
 

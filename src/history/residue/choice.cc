@@ -95,7 +95,7 @@ class Chooser {
                               (near_discussed[place] ? kTuning.name_discussed : 1));
 
     const View& view = foldable.result().view;
-    available_.assign(choice_.kept.size(), view.kind != View::Kind::kFolded);
+    available_.assign(choice_.kept.size(), view.kept.empty());
     for (const text::LineRange kept : view.kept) {
       for (size_t line = kept.begin; line < std::min(kept.end, available_.size()); ++line)
         available_[line] = true;
