@@ -2,7 +2,8 @@ import type { Conversation } from "./conversation.js";
 import { sameMessage, snapshot } from "./messages.js";
 import type { Compaction, Message, Plan, SentRequest, View } from "./protocol.js";
 import type { Journal } from "./runtime.js";
-import { FORMAT, match, placeOf, readRecord, recordOf, type SentRecord } from "./sent-record.js";
+import { FORMAT, formerOf, match, placeOf, readRecord, recordOf } from "./sent-record.js";
+import type { SentRecord } from "./sent-record.js";
 
 /** The write then falls in the wait for the model, and not in the host's work on the request. */
 const DELAY_MS = 200;
@@ -22,6 +23,7 @@ export class LastSent {
   /** By place. */
   readonly views = new Map<string, View>();
   compaction: Compaction | undefined;
+  former: SentRecord | undefined;
   isInherited = false;
   readonly #journal: Journal | undefined;
   /** What another window or an earlier run has saved, until a request takes it in. */
@@ -64,7 +66,8 @@ export class LastSent {
   /** The last request in terms of `messages`, if any is known. */
   async recall(messages: Message[]): Promise<SentRequest | undefined> {
     await this.isOvertaken();
-    return match(this.#others ?? recordOf(this), messages);
+    const record = this.#others ?? recordOf(this);
+    return match(record, messages) ?? (record.former && match(record.former, messages));
   }
 
   /**
@@ -77,6 +80,9 @@ export class LastSent {
     const { replacements, compaction } = plan;
     const dropsSome = kept < this.messages.length;
     const rewrites = kept === 0 || dropsSome || replacements.some(({ message }) => message < kept);
+    const holdsResult = ({ parts }: Message): boolean => parts.some(({ type }) => type === "tool");
+    if (rewrites && !this.messages.slice(0, kept).some(holdsResult))
+      this.former = formerOf(this.#others ?? recordOf(this), messages, compaction);
     this.messages.length = kept;
     for (let i = kept; i < messages.length; i++) this.messages.push(snapshot(messages[i]!));
     if (dropsSome)

@@ -18,6 +18,8 @@ export interface SentRecord {
   trailing: number;
   /** `basis` is a digest of the messages that it was made from. */
   compaction?: Compaction & { basis: string };
+  /** The last request before a compaction, ours or the host's, which a rewind can undo. */
+  former?: SentRecord;
 }
 
 export const FORMAT = 1;
@@ -80,16 +82,18 @@ export function readRecord(entries: SentRecord[]): SentRecord | undefined {
     Array.isArray(entry?.results) &&
     entry.results.every(isResult);
   if (entries[0]?.format !== FORMAT || !entries.every(isEntry)) return undefined;
-  const { compaction } = entries[0];
+  const { compaction, former } = entries[0];
   if (compaction && typeof compaction.record !== "string") return undefined;
   return {
     results: entries.flatMap(({ results }) => results),
     trailing: entries.at(-1)!.trailing,
     compaction,
+    former: former && readRecord([{ ...former, format: FORMAT }]),
   };
 }
 
-export function recordOf({ messages, views, compaction }: LastSent, skipped = 0): SentRecord {
+export function recordOf(last: LastSent, skipped = 0): SentRecord {
+  const { messages, views, compaction: cut, former } = last;
   const results = resultsOf(messages);
   return {
     results: results.slice(skipped).map((each) => {
@@ -98,11 +102,16 @@ export function recordOf({ messages, views, compaction }: LastSent, skipped = 0)
       return { ...fingerprintOf(each.result), view: view && { text, receipt, hasPointers } };
     }),
     trailing: messages.length - 1 - (results.at(-1)?.message ?? -1),
-    compaction:
-      compaction && skipped === 0
-        ? { ...compaction, basis: basisOf(messages, compaction) }
-        : undefined,
+    ...(skipped === 0 && { compaction: cut && { ...cut, basis: basisOf(messages, cut) }, former }),
   };
+}
+
+/** The `former` of the request that follows `last`. */
+export function formerOf({ former, ...last }: SentRecord, next: Message[], cut?: Compaction) {
+  const first = resultsOf(next)[0]?.result;
+  const start = last.compaction?.record ?? last.results[0]?.key;
+  const nextStart = cut?.record ?? (first && fingerprintOf({ ...first }).key);
+  return start === undefined || start === nextStart ? former : last;
 }
 
 /**
@@ -125,7 +134,7 @@ export function match(record: SentRecord, messages: Message[]): SentRequest | un
     if (next === record.results.length) break;
     const { key, state } = fingerprintOf(result);
     const place = places.get(key)?.find((other) => other >= next);
-    // The host has undone a compaction, and only the ledger knows the results before this one.
+    // The host has undone a compaction, so this request lacked the results before this one.
     if (place === 0 && !intact) return undefined;
     const isFolded = message < (compaction?.firstKept ?? 0);
     intact &&= isFolded || (place === next && record.results[next]!.state === state);

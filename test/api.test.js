@@ -85,6 +85,26 @@ test("without an engine, text passes through with one warning", async (t) => {
   assert.deepEqual([ctxfold.active, ctxfold.tools, warnings.length], [false, [], 1]);
 });
 
+test("a rewind past a record brings the older views back when the engine is gone", async (t) => {
+  const ctxfold = await openIn(t, { report() {} });
+  const conversation = ctxfold.conversation("c");
+  const say = (text, role = "user") => ({ role, parts: [{ type: "text", text }] });
+  const read = (callId, text) => ({
+    role: "assistant",
+    parts: [{ type: "tool", callId, tool: "read", arguments: { path: "a.txt" }, text }],
+  });
+  const early = [say("Go."), read("a", serviceLog(900)), read("b", serviceLog(900))];
+  await conversation.plan(early.slice(0, 2));
+  const sent = await conversation.plan(early);
+  assert.match(sent[2].parts[0].text, /same as/);
+  conversation.compact();
+  const later = [...early, read("c", "c"), read("d", "d"), read("e", "e")];
+  later.push(say("Done.", "assistant"), say("Go on."));
+  assert.match((await conversation.plan(later))[0].parts[0].text, /^\[ctxfold/);
+  await ctxfold.close();
+  assert.deepEqual(await conversation.plan([...early, say("No.")]), [...sent, say("No.")]);
+});
+
 test("plan compacts at the user's turn, and holds to that when the engine is gone", async (t) => {
   const notices = [];
   const ctxfold = await openIn(t, { report: (_level, message) => notices.push(message) });

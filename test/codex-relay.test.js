@@ -151,6 +151,32 @@ test("a fork sends what its parent sent, and not what the ledger holds", async (
   assert.deepEqual(await post(undefined, headers), input);
 });
 
+test("a rewind past Codex's own compaction sends what went out before it", async (t) => {
+  const { sandbox, run } = await start(t);
+  const fork = { "x-codex-turn-metadata": JSON.stringify({ forked_from_thread_id: "one" }) };
+  const before = [...START, ...ran(1), ...ran(2), item.said("assistant", "Done")];
+  const after = [...START, item.said("user", "A summary"), ...ran(3), ...ran(4), ...ran(5)];
+  const post = async (input, binary, headers) => {
+    sandbox.env.CTXFOLD_BINARY = binary;
+    const relay = await run();
+    const sent = await relay.post(input, headers);
+    await relay.end();
+    return sent;
+  };
+  await post(before.slice(0, -3));
+  const sent = await post(before.slice(0, -1));
+  hashIn(sent[4].output);
+  for (const [binary, headers] of [
+    [],
+    ["/missing"],
+    [undefined, { ...fork, "thread-id": "two" }],
+  ]) {
+    await post(after);
+    const rewound = await post([...before, item.said("user", "Again")], binary, headers);
+    assert.deepEqual(rewound.slice(0, sent.length), sent);
+  }
+});
+
 test("a compaction keeps the host's instructions, drops old reasoning, and lasts", async (t) => {
   const { sandbox, run } = await start(t);
   const input = [...START];

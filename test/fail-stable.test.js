@@ -104,15 +104,20 @@ async function startChild({ hooks }, id, parent) {
   return new V1Session(id, parent.model);
 }
 
-test("a compaction that the host undoes after a restart brings the older views back", async (t) => {
-  const { host, session, sent } = await underWay(t);
-  const whole = [...session.messages];
-  session.messages.splice(1, 2);
-  assert.equal((await session.request(host)).length, 1);
-  await host.start();
-  session.messages = whole;
-  assert.deepEqual(await session.request(host), sent);
-});
+for (const engine of ["with", "without"]) {
+  test(`a compaction undone after a restart ${engine} an engine brings the older views back`, async (t) => {
+    const { host, session, sent, loseEngine } = await underWay(t);
+    const whole = [...session.messages];
+    session.messages.splice(1, 2);
+    assert.equal((await session.request(host)).length, 1);
+    if (engine === "without") loseEngine();
+    await host.start();
+    await session.request(host);
+    await host.start();
+    session.messages = whole;
+    assert.deepEqual(await session.request(host), sent);
+  });
+}
 
 async function forkOf(host, session) {
   const fork = await startChild(host, "ses_2", session);

@@ -90,11 +90,25 @@ function repeat(body: Buffer, { outputs, compaction }: Sent): { body: Buffer; se
   return { body: Buffer.from(JSON.stringify(request)), sent };
 }
 
+/** Whether `body` still has what an earlier request's edits were made in. */
+function applies(body: Buffer, earlier: Sent): boolean {
+  const { compaction, outputs } = repeat(body, earlier).sent;
+  return Boolean(earlier.compaction ? compaction : outputs[0]);
+}
+
+/** Whether a compaction, ours or Codex's, lies between two requests. */
+function isCut({ compaction, outputs: [first] }: Sent, later: Sent): boolean {
+  if (compaction) return compaction.json !== later.compaction?.json;
+  return first !== undefined && !later.outputs.some(({ callId }) => callId === first.callId);
+}
+
 export class Thread {
   /** Settles when nothing is being rewritten or saved. */
   idle: Promise<unknown> = Promise.resolve();
   readonly #journal: Journal | undefined;
   #sent: Sent | undefined;
+  /** The last request before a compaction, which a rewind can undo. */
+  #former: Sent | undefined;
   #steps: Step[] = [];
   /** The start of the last body, up to the end of its items, if the engine has read that. */
   #known: Buffer | undefined;
@@ -108,8 +122,11 @@ export class Thread {
     const rewritten = this.idle.then(async () => {
       const startedMs = Date.now();
       await this.#load();
+      if (!this.#known?.equals(body.subarray(0, this.#known.length))) this.#known = undefined;
+      const last = this.#sent;
+      if (!this.#known) this.#sent = this.#before(body);
       // A fork goes on from what its parent sent, which the ledger may not know.
-      const inherited = this.#sent ? undefined : await parent?.lastSent();
+      const inherited = this.#sent ? undefined : await parent?.lastSent(body);
       const marks = inherited && [inherited.last, ...inherited.outputs.map(({ callId }) => callId)];
       if (marks?.some((mark) => body.includes(`"${mark}"`))) this.#sent = inherited;
       const plan = await this.#ask(body);
@@ -118,6 +135,7 @@ export class Thread {
         ? { body: splice(body, plan.sent), sent: plan.sent }
         : repeat(body, this.#sent ?? inherited ?? { items: 0, outputs: [] });
       const step = { items: made.sent.items, startedMs, model: plan?.model };
+      if (last && isCut(last, made.sent)) this.#former = last;
       this.#sent = made.sent;
       this.#steps = [...this.#steps.filter(({ items }) => items < step.items), step];
       const note = (usage?: unknown): void => {
@@ -132,31 +150,42 @@ export class Thread {
 
   /** For a request that is no step of the thread, such as one for a title. */
   async asLastSent(body: Buffer): Promise<Buffer> {
-    const sent = await this.lastSent();
+    const sent = await this.lastSent(body);
     return sent ? repeat(body, sent).body : body;
   }
 
-  async lastSent(): Promise<Sent | undefined> {
+  async lastSent(body: Buffer): Promise<Sent | undefined> {
     await (this.idle = this.idle.then(() => this.#load()));
-    return this.#sent;
+    return this.#before(body);
+  }
+
+  /** The request that `body` goes on from. */
+  #before(body: Buffer): Sent | undefined {
+    const [sent, former] = [this.#sent, this.#former];
+    return sent && former && !applies(body, sent) && applies(body, former) ? former : sent;
   }
 
   async #save(): Promise<void> {
     const head = { format: FORMAT, conversation: this.conversation.id };
-    await this.#journal?.write({ ...head, sent: this.#sent, steps: this.#steps });
+    await this.#journal?.write({
+      ...head,
+      sent: this.#sent,
+      former: this.#former,
+      steps: this.#steps,
+    });
   }
 
   /** Takes in what an earlier run or another window has sent. */
   async #load(): Promise<void> {
-    const [saved] = (await this.#journal?.readIfChanged<{ sent?: Sent; steps?: Step[] }>()) ?? [];
-    const { sent, steps = [] } = saved ?? {};
-    if (sent) [this.#sent, this.#steps, this.#known] = [sent, steps, undefined];
+    type Saved = { sent?: Sent; former?: Sent; steps?: Step[] };
+    const { sent, former, steps = [] } = (await this.#journal?.readIfChanged<Saved>())?.[0] ?? {};
+    if (sent)
+      [this.#sent, this.#former, this.#steps, this.#known] = [sent, former, steps, undefined];
   }
 
   async #ask(body: Buffer): Promise<Rewrite | undefined> {
     const { conversation } = this;
-    const known = this.#known;
-    let offset = known?.equals(body.subarray(0, known.length)) ? known.length : 0;
+    let offset = this.#known?.length ?? 0;
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const plan = (await conversation.ask("rewrite", {
         ...conversation.facts,
