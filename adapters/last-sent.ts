@@ -127,9 +127,12 @@ export class LastSent {
     const { described } = client.engine;
     const mayCreate = described ? described.sent !== undefined : this.isInherited;
     this.#hasCopy = true;
+    const exists = await journal.exists();
+    if (!exists) this.former = undefined; // it may have been purged
     const written =
       (this.#savedResults !== undefined && (await journal.append(take(this.#savedResults)))) ||
-      (await journal.write({ format: FORMAT, conversation: id, ...take(0) }, mayCreate));
+      ((exists || mayCreate) &&
+        (await journal.write({ format: FORMAT, conversation: id, ...take(0) })));
     if (written) this.#others = undefined;
     else [this.#savedResults, this.#isDue] = [undefined, true];
   }

@@ -19,6 +19,10 @@ export class Journal {
     this.#file = join(folder, `${digest.slice(0, 32)}.jsonl`);
   }
 
+  exists(): Promise<boolean> {
+    return stat(this.#file).then(Boolean, () => false);
+  }
+
   /** Undefined if the list is as this object last read or wrote it. */
   async readIfChanged<Value>(): Promise<Value[] | undefined> {
     const version = await stat(this.#file).then(versionOf, () => undefined);
@@ -34,10 +38,9 @@ export class Journal {
   }
 
   /** Makes the list this one value, and says whether that worked. */
-  async write(value: object, mayCreate = true): Promise<boolean> {
+  async write(value: object): Promise<boolean> {
     const draft = `${this.#file}.${randomUUID()}`;
     try {
-      if (!mayCreate) await stat(this.#file);
       await mkdir(dirname(draft), { recursive: true, mode: 0o700 });
       await writeFile(draft, `${toJson(value)}\n`, { mode: 0o600, flag: "wx" });
       const version = versionOf(await stat(draft));

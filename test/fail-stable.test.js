@@ -355,6 +355,20 @@ for (const [name, erase] of Object.entries(ERASURES)) {
   });
 }
 
+test("a running host does not write a purged view from before a compaction again", async (t) => {
+  const { host, session, sent } = await underWay(t);
+  const holdsView = () => recordsOf(host).some((path) => host.read(path).includes(hashIn(sent[1])));
+  session.messages.splice(1, 2);
+  await play(host, session, read(2), read(2));
+  await host.start();
+  await session.request(host);
+  assert.ok(holdsView());
+  await host.ctxfold("purge", hashIn(sent[1]));
+  await play(host, session, read(3), read(3));
+  await host.start();
+  assert.deepEqual([recordsOf(host).length, holdsView()], [1, false]);
+});
+
 for (const [name, damage] of Object.entries({
   "cut short": '{"format":1,"res',
   "of another shape": '{"format":1,"stamp":"a","results":[null]}\n',

@@ -38,6 +38,13 @@ interface Step {
   usage?: unknown;
 }
 
+interface Saved {
+  sent?: Sent;
+  /** The last request before a compaction, which a rewind can undo. */
+  former?: Sent;
+  steps: Step[];
+}
+
 export interface Rewritten {
   body: Buffer;
   /** Call it once the request is on its way, and again with the reply's usage. */
@@ -106,10 +113,7 @@ export class Thread {
   /** Settles when nothing is being rewritten or saved. */
   idle: Promise<unknown> = Promise.resolve();
   readonly #journal: Journal | undefined;
-  #sent: Sent | undefined;
-  /** The last request before a compaction, which a rewind can undo. */
-  #former: Sent | undefined;
-  #steps: Step[] = [];
+  #record: Saved = { steps: [] };
   /** The start of the last body, up to the end of its items, if the engine has read that. */
   #known: Buffer | undefined;
 
@@ -123,21 +127,23 @@ export class Thread {
       const startedMs = Date.now();
       await this.#load();
       if (!this.#known?.equals(body.subarray(0, this.#known.length))) this.#known = undefined;
-      const last = this.#sent;
-      if (!this.#known) this.#sent = this.#before(body);
+      const { sent: last, former, steps } = this.#record;
+      let sent = this.#known ? last : this.#before(body);
       // A fork goes on from what its parent sent, which the ledger may not know.
-      const inherited = this.#sent ? undefined : await parent?.lastSent(body);
+      const inherited = sent ? undefined : await parent?.lastSent(body);
       const marks = inherited && [inherited.last, ...inherited.outputs.map(({ callId }) => callId)];
-      if (marks?.some((mark) => body.includes(`"${mark}"`))) this.#sent = inherited;
-      const plan = await this.#ask(body);
+      if (marks?.some((mark) => body.includes(`"${mark}"`))) sent = inherited;
+      const plan = await this.#ask(body, sent);
       this.#known = plan && body.subarray(0, plan.offset);
       const made = plan
         ? { body: splice(body, plan.sent), sent: plan.sent }
-        : repeat(body, this.#sent ?? inherited ?? { items: 0, outputs: [] });
+        : repeat(body, sent ?? inherited ?? { items: 0, outputs: [] });
       const step = { items: made.sent.items, startedMs, model: plan?.model };
-      if (last && isCut(last, made.sent)) this.#former = last;
-      this.#sent = made.sent;
-      this.#steps = [...this.#steps.filter(({ items }) => items < step.items), step];
+      this.#record = {
+        sent: made.sent,
+        former: last && isCut(last, made.sent) ? last : former,
+        steps: [...steps.filter(({ items }) => items < step.items), step],
+      };
       const note = (usage?: unknown): void => {
         if (usage && isTurn) Object.assign(step, { usage, endedMs: Date.now() });
         this.idle = this.idle.then(() => this.#save());
@@ -161,29 +167,27 @@ export class Thread {
 
   /** The request that `body` goes on from. */
   #before(body: Buffer): Sent | undefined {
-    const [sent, former] = [this.#sent, this.#former];
+    const { sent, former } = this.#record;
     return sent && former && !applies(body, sent) && applies(body, former) ? former : sent;
   }
 
   async #save(): Promise<void> {
-    const head = { format: FORMAT, conversation: this.conversation.id };
+    // Its text may have been purged.
+    if (this.#journal && !(await this.#journal.exists())) this.#record.former = undefined;
     await this.#journal?.write({
-      ...head,
-      sent: this.#sent,
-      former: this.#former,
-      steps: this.#steps,
+      format: FORMAT,
+      conversation: this.conversation.id,
+      ...this.#record,
     });
   }
 
   /** Takes in what an earlier run or another window has sent. */
   async #load(): Promise<void> {
-    type Saved = { sent?: Sent; former?: Sent; steps?: Step[] };
     const { sent, former, steps = [] } = (await this.#journal?.readIfChanged<Saved>())?.[0] ?? {};
-    if (sent)
-      [this.#sent, this.#former, this.#steps, this.#known] = [sent, former, steps, undefined];
+    if (sent) [this.#record, this.#known] = [{ sent, former, steps }, undefined];
   }
 
-  async #ask(body: Buffer): Promise<Rewrite | undefined> {
+  async #ask(body: Buffer, sent?: Sent): Promise<Rewrite | undefined> {
     const { conversation } = this;
     let offset = this.#known?.length ?? 0;
     for (let round = 0; round < MOST_ROUNDS; round++) {
@@ -193,8 +197,8 @@ export class Thread {
         offset,
         nowMs: Date.now(),
         body: body.toString("utf8", offset),
-        steps: offset > 0 ? this.#steps.slice(-1) : this.#steps,
-        sent: offset > 0 ? undefined : this.#sent,
+        steps: this.#record.steps.slice(offset > 0 ? -1 : 0),
+        sent: offset > 0 ? undefined : sent,
       })) as Rewrite | undefined;
       await conversation.client.planned(plan);
       if (!plan?.outOfSync && !plan?.unfinished) return plan;
