@@ -126,6 +126,8 @@ inline constexpr auto kFigureNames = std::to_array<std::pair<std::string_view, i
      {"repeatedReads", &Figures::repeated_reads}});
 
 inline constexpr size_t kLongestCountName = 80;
+// Of the folded turns that a record stands for. Their original is a list of titled sections.
+inline constexpr const char* kRecordStrategy = "record";
 
 // A name is empty where it does not apply: a request's bill has no tool or strategy.
 struct CountKey {

@@ -162,9 +162,7 @@ std::string all_strings(const Json& arguments) {
 Call describe_call(std::string_view tool, std::string_view arguments_json,
                    std::string_view directory, const Outcome& outcome) {
   boost::system::error_code error;
-  json::parse_options lenient;
-  lenient.allow_invalid_utf8 = true;
-  const Json arguments = json::parse(arguments_json, error, {}, lenient);
+  const Json arguments = json::parse(arguments_json, error, {}, {.allow_invalid_utf8 = true});
   const std::string_view named = text_argument(arguments, kPath);
   const std::string path = named.empty() ? "" : normalise_path(named, directory);
 

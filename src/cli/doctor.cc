@@ -25,10 +25,10 @@ enum class Level { kOk, kNote, kWarning, kFailure };
 
 std::string age(std::optional<std::chrono::seconds> since) {
   if (!since) return "never";
-  const auto minutes = static_cast<size_t>(std::max<int64_t>(since->count(), 0) / 60);
+  const int64_t minutes = since->count() / 60;
   if (minutes < 2) return "just now";
   if (minutes < 120) return text::counted(minutes, "minute") + " ago";
-  const size_t hours = minutes / 60;
+  const int64_t hours = minutes / 60;
   return (hours < 48 ? text::counted(hours, "hour") : text::counted(hours / 24, "day")) + " ago";
 }
 
@@ -87,9 +87,7 @@ class Doctor {
   void check_config(const Setup& setup) {
     const Description options = load(setup);
     config_is_valid_ = true;
-    std::string files;
-    for (const std::string& file : options.config_files)
-      text::append(files, files.empty() ? "" : " and ", file);
+    const std::string files = text::join(options.config_files, " and ");
     say(Level::kOk, files.empty() ? "the defaults; there is no config file" : "valid: " + files);
     for (const std::string& warning : options.warnings) say(Level::kWarning, warning);
     if (!options.enabled)

@@ -26,8 +26,7 @@ std::string basis_text(const Figures& sums) {
   }
   if (sums.estimated_requests == 0) return "The bill with ctxfold is the provider's own usage.";
   return text::concat("The bill with ctxfold is the provider's own usage, except for ",
-                      text::counted(static_cast<size_t>(sums.estimated_requests), "request"),
-                      " counted by estimate.");
+                      text::counted(sums.estimated_requests, "request"), " counted by estimate.");
 }
 
 std::string headline(const Figures& sums) {
@@ -67,9 +66,7 @@ Table conversations_table(std::span<const ConversationFigures> conversations) {
                             "Whole bill", "Saved", "Of input bill"});
   for (const ConversationFigures& one :
        conversations.first(std::min(conversations.size(), kMostRows))) {
-    std::string models;
-    for (const std::string& model : one.models)
-      text::append(models, models.empty() ? "" : ", ", model);
+    const std::string models = text::join(one.models, ", ");
     const Comparison whole = Comparison::whole_bill(one.figures);
     table.add({text::abbreviate(one.title.empty() ? one.id : one.title, kWidest),
                one.id.substr(0, kIdStart), one.last_day, one.host,
@@ -149,10 +146,9 @@ void run_stats(Command& command) {
 
   print(as_json ? report.json() : report.text());
   if (page.empty()) return;
-  report.lead =
-      text::concat(sums.priced_bill > 0 ? report::saved_money_text(sums) + " saved" : "An estimate",
-                   " in ", text::counted(static_cast<size_t>(sums.requests), "request"), " since ",
-                   since, ", net of ctxfold's own costs.");
+  report.lead = text::concat(
+      sums.priced_bill > 0 ? report::saved_money_text(sums) + " saved" : "An estimate", " in ",
+      text::counted(sums.requests, "request"), " since ", since, ", net of ctxfold's own costs.");
   std::map<std::string, std::vector<RequestRecord>> requests;
   for (const RequestRecord& request : archive.requests(since))
     requests[request.conversation].push_back(request);

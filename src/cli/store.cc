@@ -144,7 +144,7 @@ void run_explain(Command& command) {
   facts.add({"Tokens", text::concat(entry.tokens_before, " without ctxfold, ", entry.tokens_after,
                                     " in the view")});
   print(facts.text() + '\n');
-  if (entry.strategy == "record") return print(entry.view + '\n');
+  if (entry.strategy == kRecordStrategy) return print(entry.view + '\n');
   const std::optional<std::string> line_view = text::json_line_view(found.original);
   std::vector<report::Row> rows =
       report::align(line_view ? *line_view : found.original, entry.view);

@@ -141,9 +141,8 @@ void add_changes(Entry& entry, const FoldedCall& folded) {
     entry.replaced_all = change.whole || entry.is_guess;
   }
   entry.replaced = folded.call.replaced;
-  if (folded.call.action != Action::kEdit || entry.changed.empty()) return;
-  for (const std::string& written : folded.call.written)
-    text::append(entry.passage, entry.passage.empty() ? "" : "\n…\n", written);
+  if (folded.call.action == Action::kEdit && !entry.changed.empty())
+    entry.passage = text::join(folded.call.written, "\n…\n");
 }
 
 // A task's calls share a key, so that only its last state stays, beside the call that made it.

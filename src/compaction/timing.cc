@@ -12,7 +12,7 @@
 namespace ctxfold::compaction {
 namespace {
 
-using history::kTuning, history::real;
+using history::kTuning;
 
 constexpr double kUsualTokensPerByte = 0.27;
 constexpr size_t kUsualCallLine = 80;  // bytes

@@ -120,7 +120,7 @@ Renewals Engine::plan_renewals(const std::string& conversation, const Model& mod
   models::Observed observed;
   observed.cache.observe(model.id, last_request, 0);
   const models::Prices prices = state_->terms_of(model, observed).prices;
-  const auto tokens = static_cast<double>(models::input_tokens(last_request));
+  const auto tokens = real(models::input_tokens(last_request));
   return {models::renewals_that_pay(prices, tokens, is_working, options.history.compaction),
           models::renewal_interval_ms(prices), prices.cache_lifetime.count()};
 }

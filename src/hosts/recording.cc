@@ -134,13 +134,6 @@ void Recorder::edit(HostEdit edit) {
   edits_.push_back(std::move(edit));
 }
 
-boost::json::parse_options lenient_options() {
-  boost::json::parse_options options;
-  options.allow_invalid_utf8 = true;
-  options.max_depth = 256;
-  return options;
-}
-
 int64_t time_of(const Json& object, std::string_view key) {
   return platform::parse_utc_time(std::string(string_of(object, key)))
       .value_or(number_of(object, key).value_or(0));

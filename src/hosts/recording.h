@@ -154,7 +154,7 @@ class Recorder {
 };
 
 // Hosts record tool output that is not UTF-8.
-boost::json::parse_options lenient_options();
+inline constexpr boost::json::parse_options kLenient{.max_depth = 256, .allow_invalid_utf8 = true};
 
 // Unix milliseconds, from such a number or from "2026-02-09T05:36:50.297Z"; else 0.
 int64_t time_of(const Json& object, std::string_view key);

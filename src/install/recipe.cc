@@ -49,9 +49,7 @@ std::optional<fs::path> own_package() {
 }
 
 void run_or_tell(const Order& order, std::vector<std::string> command) {
-  std::string line = order.dry_run ? "would run" : "running";
-  for (const std::string& word : command) text::append(line, ' ', word);
-  order.say(line);
+  order.say((order.dry_run ? "would run " : "running ") + text::join(command, " "));
   if (!order.dry_run) platform::run_program(std::move(command));
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 Figures bills_of(const MeteredRequest& request) {
   const auto nanodollars = [&](int64_t bill) {
-    return std::llround(static_cast<double>(bill) * request.dollars_per_million * 1000);
+    return std::llround(real(bill) * request.dollars_per_million * 1000);
   };
   Figures figures{.bill_with = std::llround(request.charge[kWith].bill),
                   .bill_without = std::llround(request.charge[kWithout].bill),
@@ -34,20 +34,18 @@ void share_out(const MeteredRequest& request, Figures& figures) {
       &Figures::inputs_bill, &Figures::user_bill, &Figures::records_bill, &Figures::results_bill};
   const Charge& charge = request.charge[kWith];
   const auto new_in = [](const Source& source) {
-    return static_cast<double>(std::max<int64_t>(source.new_tokens, 0));
+    return real(std::max<int64_t>(source.new_tokens, 0));
   };
   double all_new = 0;
   for (const Source& source : request.sources) all_new += new_in(source);
   const double surcharge = charge.bill - request.own_calls_bill - charge.read_bill;
-  const double written =
-      std::max({1.0, all_new, static_cast<double>(charge.tokens - charge.cached_tokens)});
-  const double read_price = charge.read_bill / std::max(1.0, static_cast<double>(charge.tokens));
+  const double written = std::max({1.0, all_new, real(charge.tokens - charge.cached_tokens)});
+  const double read_price = charge.read_bill / std::max(1.0, real(charge.tokens));
   figures.own_bill = std::llround(request.own_calls_bill);
   for (size_t number = 0; number < request.sources.size(); ++number) {
     const Source& source = request.sources[number];
-    figures.*kPartOfSource[std::min<size_t>(number, kFirstTool)] +=
-        std::llround(read_price * static_cast<double>(source.tokens[kWith]) +
-                     surcharge * new_in(source) / written);
+    figures.*kPartOfSource[std::min<size_t>(number, kFirstTool)] += std::llround(
+        read_price * real(source.tokens[kWith]) + surcharge * new_in(source) / written);
   }
   figures.missed_bill = std::llround(surcharge * (1 - all_new / written));
 }
@@ -56,16 +54,15 @@ void count_compaction(const MeteredRequest& request, Figures& figures) {
   const Prices& prices = request.prices;
   const double nanodollars = 1000 * request.dollars_per_million;
   const Charge& without = request.charge[kWithout];
-  const auto cached = static_cast<double>(std::min(request.folded_tokens, without.cached_tokens));
+  const auto cached = real(std::min(request.folded_tokens, without.cached_tokens));
   if (!request.extra_turn)
-    figures.compaction_saving = std::llround(
-        nanodollars * request_cost(prices, static_cast<double>(request.folded_tokens), cached));
+    figures.compaction_saving =
+        std::llround(nanodollars * request_cost(prices, real(request.folded_tokens), cached));
   if (!request.compaction) return;
   figures.compactions = 1;
   figures.compaction_cost = std::llround(
-      nanodollars *
-      (request.read_again_bill +
-       rewrite_cost(prices, static_cast<double>(request.charge[kWith].rewritten_tokens))));
+      nanodollars * (request.read_again_bill +
+                     rewrite_cost(prices, real(request.charge[kWith].rewritten_tokens))));
 }
 
 }  // namespace
@@ -84,9 +81,9 @@ Counts count_request(const MeteredRequest& request) {
   figures.growth = std::abs(request.growth);
   figures.growth_error = std::abs(request.growth_error);
   if (request.compaction) {
-    counts[{.strategy = "record"}] = {.folds = 1,
-                                      .tokens_before = request.tokens_before,
-                                      .tokens_after = request.charge[kWith].tokens};
+    counts[{.strategy = kRecordStrategy}] = {.folds = 1,
+                                             .tokens_before = request.tokens_before,
+                                             .tokens_after = request.charge[kWith].tokens};
   }
   for (const Source& source : request.sources) {
     if (source.tokens[kWith] == 0 && source.tokens[kWithout] == 0) continue;
@@ -117,7 +114,7 @@ std::string compactions_and_renewals(const Figures& sums) {
   std::string text;
   const bool is_money = sums.priced_bill > 0;
   if (sums.compactions > 0) {
-    text = text::counted(static_cast<size_t>(sums.compactions), "compaction");
+    text = text::counted(sums.compactions, "compaction");
     if (is_money) {
       text::append(text, " saved ", dollars_text(sums.compaction_saving), " and cost ",
                    dollars_text(sums.compaction_cost),
@@ -126,8 +123,7 @@ std::string compactions_and_renewals(const Figures& sums) {
     text += '.';
   }
   if (sums.renewals > 0) {
-    text::append(text, text.empty() ? "" : " ",
-                 text::counted(static_cast<size_t>(sums.renewals), "cache renewal"),
+    text::append(text, text.empty() ? "" : " ", text::counted(sums.renewals, "cache renewal"),
                  is_money ? " cost " + dollars_text(sums.renewal_cost) : "", '.');
   }
   return text;

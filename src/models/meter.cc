@@ -30,7 +30,7 @@ double own_call_cost(const Prices& prices) {
 }
 
 std::string dollars_text(int64_t cost) {
-  const double dollars = std::abs(static_cast<double>(cost)) / 1e9;
+  const double dollars = std::abs(real(cost)) / 1e9;
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%s$%.*f", cost < 0 ? "-" : "",
                 cost != 0 && dollars < 0.1 ? 4 : 2, dollars);
@@ -51,8 +51,7 @@ size_t renewals_that_pay(const Prices& prices, double tokens, bool is_working, b
   const double miss =
       rewrite_cost(prices, is_working || !compacts ? tokens : std::min(tokens, kLargestCompacted));
   size_t times = 0;
-  while (times < kMostRenewals &&
-         miss * returning / static_cast<double>(times + 2) > prices.read * tokens)
+  while (times < kMostRenewals && miss * returning / real(times + 2) > prices.read * tokens)
     ++times;
   return times;
 }
@@ -71,8 +70,8 @@ void SeenCache::observe(const std::string& model, const Usage& usage, int64_t at
   has_reads_ = has_reads_ || usage.cache_read > 0;
   has_cacheable_request_ = has_cacheable_request_ || has_reads_ || tokens >= kSurelyCachedTokens;
   if (usage.cache_write > 0) {
-    long_share_ = static_cast<double>(std::min(usage.cache_write_long, usage.cache_write)) /
-                  static_cast<double>(usage.cache_write);
+    long_share_ =
+        real(std::min(usage.cache_write_long, usage.cache_write)) / real(usage.cache_write);
   }
   if (tokens > 0 && last_request_tokens_ >= kSurelyCachedTokens) {
     uncached_requests_ = usage.input == tokens ? uncached_requests_ + 1 : 0;

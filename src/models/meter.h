@@ -12,6 +12,12 @@
 
 #include "ctxfold/conversation.h"
 
+namespace ctxfold {
+
+constexpr double real(std::integral auto count) { return static_cast<double>(count); }
+
+}  // namespace ctxfold
+
 namespace ctxfold::models {
 
 // Every token of a request that is longer than `from_tokens` costs this many times as much.

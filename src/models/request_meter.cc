@@ -82,12 +82,11 @@ MeteredRequest RequestMeter::layout(const Tariff& tariff) const {
   if (compaction) {
     request.tokens_before =
         sent_tokens_[kWith] > 0 ? sent_tokens_[kWith] : tokens(tariff, kWithout);
-    request.read_again_bill =
-        prices.write * kReadAgainTokens +
-        kReadAgainSteps * prices.read * static_cast<double>(tokens(tariff, kWith));
+    request.read_again_bill = prices.write * kReadAgainTokens +
+                              kReadAgainSteps * prices.read * real(tokens(tariff, kWith));
   }
   for (const SizedMessage& message : added)
-    request.own_calls_bill += own_call_cost(prices) * static_cast<double>(message.own_calls);
+    request.own_calls_bill += own_call_cost(prices) * real(message.own_calls);
   request.sources = sources(tariff, request.extra_turn);
 
   for (const Side side : kSides) {
@@ -110,8 +109,7 @@ MeteredRequest RequestMeter::layout(const Tariff& tariff) const {
       continue;
     }
     if (side == kWith) {
-      const auto hidden =
-          static_cast<int64_t>(history_.scale() * static_cast<double>(hidden_rewrite_));
+      const auto hidden = static_cast<int64_t>(history_.scale() * real(hidden_rewrite_));
       charge.cached_tokens -= std::min(hidden, charge.cached_tokens);
     }
     charge.rewritten_tokens =
@@ -127,10 +125,9 @@ void RequestMeter::bill(MeteredRequest& request) {
     const int64_t uncached = std::min(static_cast<int64_t>(request.reported.input),
                                       charge.tokens - charge.cached_tokens);
     const double factor = std::cmp_greater(charge.tokens, tier.from_tokens) ? tier.input_factor : 1;
-    charge.bill = factor * (static_cast<double>(uncached) +
-                            request_cost(prices, static_cast<double>(charge.tokens - uncached),
-                                         static_cast<double>(charge.cached_tokens)));
-    charge.read_bill = factor * prices.read * static_cast<double>(charge.tokens);
+    charge.bill = factor * (real(uncached) + request_cost(prices, real(charge.tokens - uncached),
+                                                          real(charge.cached_tokens)));
+    charge.read_bill = factor * prices.read * real(charge.tokens);
   }
   request.charge[kWith].bill += request.own_calls_bill;
   if (request.extra_turn) request.charge[kWithout] = {};

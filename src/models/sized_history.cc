@@ -66,8 +66,7 @@ std::optional<int64_t> SizedHistory::same_stretch(Side side, int64_t tokens) con
     const int64_t others = message.tokens(other_than(side));
     if (own == 0 && tokens < kLargestPage) continue;
     if (own > 0 && tokens <= own)
-      return stretch + std::llround(static_cast<double>(tokens) / static_cast<double>(own) *
-                                    static_cast<double>(others));
+      return stretch + std::llround(real(tokens) / real(own) * real(others));
     tokens -= own;
     stretch += others;
   }
@@ -187,7 +186,7 @@ void SizedHistory::learn_scale(size_t first, size_t end, Side side, int64_t coun
     estimated += own;
     counted -= message.tokens(side) - message.scaled(own);
   }
-  const double scale = scale_.learn(static_cast<double>(estimated), static_cast<double>(counted));
+  const double scale = scale_.learn(real(estimated), real(counted));
   for (SizedMessage& message : added) {
     count(message, -1);
     message.scale = scale;
@@ -212,8 +211,7 @@ void SizedHistory::leave_out(int64_t tokens, Side side) {
       const double sent = std::exchange(message.*share, 0);
       const int64_t most = before - message.tokens(side);
       const int64_t taken = std::clamp<int64_t>(most, 0, tokens);
-      message.*share =
-          taken == 0 ? sent : sent * static_cast<double>(most - taken) / static_cast<double>(most);
+      message.*share = taken == 0 ? sent : sent * real(most - taken) / real(most);
       if (taken >= most) ++*next;
       tokens -= taken;
       count(message, 1);
@@ -232,10 +230,9 @@ void SizedHistory::set_fate(size_t message) {
 void SizedHistory::set_compaction(const Compaction* compaction) {
   const SizedText text = compaction != nullptr ? SizedText::of(compaction->record) : SizedText();
   if (text.key == record_.key) return;
-  record_ = compaction == nullptr
-                ? Record()
-                : Record{text.key, std::llround(scale() * static_cast<double>(text.tokens)),
-                         compaction->first_kept, compaction->reasoning_from};
+  record_ = compaction == nullptr ? Record()
+                                  : Record{text.key, std::llround(scale() * real(text.tokens)),
+                                           compaction->first_kept, compaction->reasoning_from};
   for (size_t message = 0; message < messages_.size(); ++message) {
     count(messages_[message], -1);
     set_fate(message);

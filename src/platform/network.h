@@ -2,12 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 
 namespace ctxfold::platform {
-
-// Whether the text is an IPv4 or IPv6 address that never leaves this machine. No name is looked up.
-bool is_loopback_address(const std::string& text);
 
 struct Endpoint {
   std::array<unsigned char, 16> address;  // IPv6, into which IPv4 is mapped

@@ -3,7 +3,6 @@
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "platform/folders.h"
-#include "platform/network.h"
 #include "platform/process.h"
 #include "testing/scratch.h"
 
@@ -59,13 +58,6 @@ TEST(Calendar, ReadsAndWritesUtc) {
   EXPECT_EQ(parse_utc_time("2024-02-29T23:59:58.250Z"), 1'709'251'198'000);
   EXPECT_EQ(utc_time(1'709'251'198'250, "%Y-%m-%d %H:%M:%S"), "2024-02-29 23:59:58");
   for (const char* text : {"", "2024-02-29", "yesterday"}) EXPECT_FALSE(parse_utc_time(text));
-}
-
-TEST(Network, TellsLoopbackAddresses) {
-  for (const char* text : {"127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"})
-    EXPECT_TRUE(is_loopback_address(text)) << text;
-  for (const char* text : {"0.0.0.0", "::", "::ffff:128.0.0.1", "127.0.0.1.example", ""})
-    EXPECT_FALSE(is_loopback_address(text)) << text;
 }
 
 }  // namespace

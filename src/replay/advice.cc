@@ -115,7 +115,7 @@ void Advisor::price_fixtures(const models::MeteredRequest& request, const models
       sizes[&worth(static_cast<size_t>(fixture.kind), fixture.name)] += fixture.tokens;
   }
   for (const auto& [sums, estimate] : sizes) {
-    const double tokens = scale * static_cast<double>(estimate);
+    const double tokens = scale * real(estimate);
     *sums += {tokens * token_price, 1, static_cast<size_t>(tokens)};
   }
 }
@@ -137,8 +137,7 @@ void Advisor::price_cache(const models::MeteredRequest& request, const Pricing& 
   const int64_t life = has_long_cache_ ? long_life : short_life;
   const double unit = request.dollars_per_million * 1000;
   const auto cost = [&](double write, int64_t cached) {
-    return unit * (prices.read * static_cast<double>(cached) +
-                   write * static_cast<double>(charge.tokens - cached));
+    return unit * (prices.read * real(cached) + write * real(charge.tokens - cached));
   };
   const double write = has_long_cache_ ? prices.write_long : prices.write;
   const double paid = cost(write, charge.cached_tokens);
@@ -160,7 +159,7 @@ void Advisor::price_cache(const models::MeteredRequest& request, const Pricing& 
     const int64_t made =
         std::clamp<int64_t>(pause / renewals_.every_ms, 0, static_cast<int64_t>(renewals_.times));
     worth(kWarm).cost += paid - cost(write, cached_within(made * renewals_.every_ms + life)) -
-                         static_cast<double>(made) * renewal_cost_;
+                         real(made) * renewal_cost_;
   }
 
   if (remedies.warm_minutes > 0) {
@@ -177,8 +176,7 @@ void Advisor::price_cache(const models::MeteredRequest& request, const Pricing& 
 
 SetupChanges Advisor::finish() && {
   // No host knows which pause is the last, unless it is a subagent's.
-  if (!recording_.is_subagent)
-    worth(kWarm).cost -= static_cast<double>(renewals_.times) * renewal_cost_;
+  if (!recording_.is_subagent) worth(kWarm).cost -= real(renewals_.times) * renewal_cost_;
   for (const hosts::Fixture& used : recording_.used_fixtures)
     worth(static_cast<size_t>(used.kind), used.name).is_used = true;
   return std::move(changes_);

@@ -192,7 +192,7 @@ void Context::set_compaction(std::optional<Compaction> compaction) {
   meter_.history().set_compaction(sent ? &*sent : nullptr);
   read_again_.clear();
   for (size_t position = 0; position < first_kept(); ++position) {
-    for (Result& result : entries_[order_[position]].results) result.strategy = "record";
+    for (Result& result : entries_[order_[position]].results) result.strategy = kRecordStrategy;
   }
   show_all();
 }
@@ -255,8 +255,8 @@ std::vector<Part> Context::read_again(double tokens) {
           !read_again_.emplace(number, part).second)
         continue;
       const std::string_view whole = entry.original(part);
-      const auto size = static_cast<double>(text::estimate_tokens(whole));
-      const double bytes = std::min(1.0, tokens / size) * static_cast<double>(whole.size());
+      const auto size = real(text::estimate_tokens(whole));
+      const double bytes = std::min(1.0, tokens / size) * real(whole.size());
       added.push_back(retrieval(text::first_bytes(whole, static_cast<size_t>(bytes) + 1), ""));
       tokens -= size;
     }

@@ -20,12 +20,8 @@ using Equation = std::array<double, kKinds + 1>;
 Equation equation_of(const RecordedCost& cost) {
   const Usage& usage = cost.usage;
   const size_t written_long = std::min(usage.cache_write_long, usage.cache_write);
-  return {static_cast<double>(usage.input),
-          static_cast<double>(usage.cache_read),
-          static_cast<double>(usage.cache_write - written_long),
-          static_cast<double>(written_long),
-          static_cast<double>(usage.output),
-          cost.dollars * 1e6};
+  return {real(usage.input),  real(usage.cache_read), real(usage.cache_write - written_long),
+          real(written_long), real(usage.output),     cost.dollars * 1e6};
 }
 
 bool occurs(size_t kind, const std::vector<Equation>& rows) {
@@ -66,7 +62,7 @@ double dollars_that_fit(const std::vector<RecordedCost>& costs, const models::Pr
     dollars += cost.dollars;
     bill += figures.bill_with + figures.output_bill;
   }
-  return bill > 0 ? 1e6 * dollars / static_cast<double>(bill) : 0;
+  return bill > 0 ? 1e6 * dollars / real(bill) : 0;
 }
 
 }  // namespace

@@ -249,7 +249,8 @@ class Run {
 
   Figures& figures_of(const Entry& entry, size_t index) {
     const std::string& tool = entry.message.parts[index].tool;
-    if (entry.results[index].strategy == "record") return outcome_.counts[{.strategy = "record"}];
+    if (entry.results[index].strategy == kRecordStrategy)
+      return outcome_.counts[{.strategy = kRecordStrategy}];
     return outcome_
         .counts[{.tool = calls::is_own_tool(tool) ? std::string(models::kOwnSource) : tool,
                  .strategy = entry.results[index].strategy}];

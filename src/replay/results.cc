@@ -85,8 +85,7 @@ std::vector<std::string> Results::notes() const {
       "A replay is an estimate: it cannot see a model act differently, and it approximates what "
       "ctxfold changes."};
   const auto note = [&](auto count, std::string_view noun, std::string_view rest) {
-    if (count > 0)
-      notes.push_back(text::concat(text::counted(static_cast<size_t>(count), noun), rest));
+    if (count > 0) notes.push_back(text::concat(text::counted(count, noun), rest));
   };
   const Figures sums = total(report_.counts);
   note(sums.requests - sums.estimated_requests, "request",
@@ -179,7 +178,6 @@ report::Report Results::report() && {
       {"peakContextWith", report_.peak->with},
       {"peakContextWithout", report_.peak->without},
       {"dollarsPerMillion", json::value_from(report::dollars_per_million(sums))},
-      {"withoutLimits", nullptr},
       {"withCtxfold",
        had == by_saving_.end()
            ? json::value()

@@ -13,8 +13,7 @@ namespace ctxfold::report {
 
 std::optional<double> percent(int64_t part, int64_t whole) {
   if (whole == 0) return std::nullopt;
-  return std::round(1000 * static_cast<double>(part) / static_cast<double>(whole)) / 10 +
-         0.0;  // the sum turns -0 into 0
+  return std::round(1000 * real(part) / real(whole)) / 10 + 0.0;  // the sum turns -0 into 0
 }
 
 Comparison Comparison::input_bill(const Figures& figures) {
@@ -67,9 +66,7 @@ std::string money_note(const Figures& figures) {
 
 std::optional<double> dollars_per_million(const Figures& figures) {
   if (figures.priced_bill == 0) return std::nullopt;
-  return std::round(1e3 * static_cast<double>(figures.cost_without) /
-                    static_cast<double>(figures.priced_bill)) /
-         1e6;
+  return std::round(1e3 * real(figures.cost_without) / real(figures.priced_bill)) / 1e6;
 }
 
 std::string what_ctxfold_does(const SeenModel& seen) {

@@ -101,7 +101,7 @@ Html headline(const Report& report, const Figures& sums) {
                    grouped(sums.rewrites_without) + " without ctxfold"));
   }
   tiles.add(tile("Retrievals", grouped(sums.retrievals),
-                 "in " + text::counted(static_cast<size_t>(sums.extra_turns), "extra turn")));
+                 "in " + text::counted(sums.extra_turns, "extra turn")));
   return element("header", element("p class=code", element("b", "ctxfold"), " ", report.command),
                  verdict, element("p class=lead", sums.requests > 0 ? report.lead : ""),
                  element("dl class=tiles", tiles));

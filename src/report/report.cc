@@ -36,7 +36,7 @@ void write(std::string& text, const json::value& value) {
   }
 }
 
-double dollars(int64_t cost) { return std::round(static_cast<double>(cost) / 1e3) / 1e6; }
+double dollars(int64_t cost) { return std::round(real(cost) / 1e3) / 1e6; }
 
 json::value describe_dollars(const Figures& figures) {
   if (figures.priced_bill == 0) return nullptr;

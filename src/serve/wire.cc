@@ -164,10 +164,8 @@ json::object WireSession::dispatch(const json::value& frame) {
 
 std::string WireSession::answer(std::string_view frame) {
   json::monotonic_resource memory(frame.size() + 1024);
-  json::parse_options trusting;
-  trusting.allow_invalid_utf8 = true;
   boost::system::error_code error;
-  const json::value request = json::parse(frame, error, &memory, trusting);
+  const json::value request = json::parse(frame, error, &memory, {.allow_invalid_utf8 = true});
   json::object reply;
   try {
     if (error) throw Error("garbled frame: " + error.message());

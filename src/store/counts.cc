@@ -61,7 +61,7 @@ void add_request(Database& database, const NewCounts::Request& request) {
 }  // namespace
 
 void Store::add_counts(const NewCounts& news, std::chrono::milliseconds patience) {
-  const ShortLockWait wait(database_, patience);
+  const auto short_wait = database_.shorten_lock_wait(patience);
   const int64_t now = clock_();
   Transaction transaction(database_);
   add_figures(database_,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/pfr/core.hpp>
+#include <boost/scope/scope_exit.hpp>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -108,8 +109,13 @@ class Database {
   // It keeps that when opened locally, since the machine that serves the files sees no network.
   void choose_journal(bool is_new, bool on_network);
 
-  std::chrono::milliseconds lock_wait() const { return lock_wait_; }
   void set_lock_wait(std::chrono::milliseconds wait);
+  // Waits at most `wait` for another writer, for as long as the result lives.
+  [[nodiscard]] auto shorten_lock_wait(std::chrono::milliseconds wait) {
+    const std::chrono::milliseconds usual = lock_wait_;
+    set_lock_wait(std::min(wait, usual));
+    return boost::scope::scope_exit([this, usual] { set_lock_wait(usual); });
+  }
 
   // Copies a long write-ahead log back, on a thread of its own, since that waits for the disk. A
   // commit does it only if the log has grown far longer. After a failure it is due again.
@@ -143,20 +149,6 @@ class Database {
   int log_pages_ = 0;
   std::future<void> checkpoint_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
-};
-
-// Waits at most `wait` for another writer, for as long as this lives.
-class ShortLockWait {
- public:
-  ShortLockWait(Database& database, std::chrono::milliseconds wait)
-      : database_(database), usual_(database.lock_wait()) {
-    database.set_lock_wait(std::min(wait, usual_));
-  }
-  ~ShortLockWait() { database_.set_lock_wait(usual_); }
-
- private:
-  Database& database_;
-  std::chrono::milliseconds usual_;
 };
 
 // Takes the write lock at once, and rolls back unless committed. Within another, it does nothing.

@@ -44,7 +44,7 @@ Purged Store::purge(const Purge& purge) {
     database_.run(
         "INSERT OR IGNORE INTO erased SELECT hash FROM holds JOIN originals USING (hash) WHERE "
         "strategy = ? AND conversation IN (SELECT conversation FROM holds WHERE hash IN erased)",
-        kRecordStrategy);
+        std::string_view(kRecordStrategy));
     database_.run(
         "DELETE FROM ledger WHERE conversation IN "
         "(SELECT conversation FROM holds WHERE hash IN erased)");

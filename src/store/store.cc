@@ -109,7 +109,7 @@ Lookup Store::get(std::optional<std::string_view> conversation, std::string_view
   if (!is_alive) return {.status = Status::kExpired};
   lookup.status = read_original(database_, lookup) ? Status::kFound : Status::kDamaged;
   try {
-    const ShortLockWait wait(database_, kRenewalWait);
+    const auto short_wait = database_.shorten_lock_wait(kRenewalWait);
     if (lookup.status == Status::kFound) {
       hold(conversation.value_or(holder), hash);
     } else {

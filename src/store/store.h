@@ -66,9 +66,6 @@ class StoreFull : public Error {
   using Error::Error;
 };
 
-// Of the folded turns that a record stands for. They are stored as text::Sections.
-inline constexpr std::string_view kRecordStrategy = "record";
-
 // One zstd frame with a checksum.
 std::string pack(std::string_view bytes);
 // Empty if the frame is damaged.

@@ -215,7 +215,7 @@ bool Store::give_space_back() {
 
 bool Store::sweep() {
   // What another process keeps from being done now is left for the next call.
-  const ShortLockWait wait(database_, {});
+  const auto short_wait = database_.shorten_lock_wait({});
   database_.checkpoint_if_due();
   if (expire_holds() || expire_conversation()) return true;
   if (const std::string_view cap = exceeded_cap(); !cap.empty() && evict(cap, "")) return true;
@@ -226,7 +226,7 @@ bool Store::claim_sweep_of_files() {
   const int64_t now = clock_();
   if (database_.number("SELECT abs(? - swept_at) FROM usage", now) < kFilesSweptEveryMs)
     return false;
-  const ShortLockWait wait(database_, {});
+  const auto short_wait = database_.shorten_lock_wait({});
   return database_.run("UPDATE usage SET swept_at = ?", now) > 0;
 }
 

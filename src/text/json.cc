@@ -13,15 +13,6 @@
 #include "text/utf8.h"
 
 namespace ctxfold::text {
-namespace {
-
-std::string listed(const std::vector<std::string_view>& words) {
-  std::string list;
-  for (const std::string_view word : words) append(list, list.empty() ? "" : ", ", word);
-  return list;
-}
-
-}  // namespace
 
 Json parse_or_null(std::string_view text) {
   boost::system::error_code error;
@@ -33,10 +24,7 @@ Json parse_leniently(std::string_view text) {
   if (is_blank(text)) return boost::json::object();
   if (contains(text, std::string_view("\0", 1)))
     throw Error("it is not UTF-8 text; save it as UTF-8, not UTF-16");
-  boost::json::parse_options options;
-  options.allow_comments = true;
-  options.allow_trailing_commas = true;
-  boost::json::parser parser({}, options);
+  boost::json::parser parser({}, {.allow_comments = true, .allow_trailing_commas = true});
   boost::system::error_code error;
   const size_t read = parser.write(text, error);
   if (error)
@@ -102,7 +90,8 @@ void Fields::refuse_others() const {
   for (const auto& member : object_->get_object()) {
     const std::string_view key = member.key();
     if (std::ranges::find(asked_, key) == asked_.end())
-      throw Error(concat(name(key), " is not an option; the options here are ", listed(asked_)));
+      throw Error(
+          concat(name(key), " is not an option; the options here are ", join(asked_, ", ")));
   }
 }
 
@@ -187,7 +176,7 @@ std::optional<size_t> Fields::word_position(std::string_view key, std::string_vi
   const std::vector<std::string_view> words = split(allowed, ' ');
   const auto found =
       value->is_string() ? std::ranges::find(words, lowercase(value->get_string())) : words.end();
-  if (found == words.end()) refuse(key, "one of " + listed(words));
+  if (found == words.end()) refuse(key, "one of " + join(words, ", "));
   return found - words.begin();
 }
 

@@ -39,11 +39,6 @@ std::vector<std::string_view> split(std::string_view s, char separator) {
   return parts;
 }
 
-std::string counted(size_t count, std::string_view noun, std::string_view plural) {
-  if (count == 1) return concat("1 ", noun);
-  return plural.empty() ? concat(count, ' ', noun, 's') : concat(count, ' ', plural);
-}
-
 // fnmatch would give brackets and backslashes a meaning that users' rules do not have.
 bool glob_matches(std::string_view pattern, std::string_view text) {
   bool starred = false;

@@ -98,7 +98,16 @@ std::string concat(const Parts&... parts) {
   return out;
 }
 
+std::string join(auto&& texts, std::string_view separator) {
+  std::string out;
+  for (const auto& text : texts) append(out, out.empty() ? "" : separator, text);
+  return out;
+}
+
 // "1 line", "2 lines". `plural` is for nouns that do not just take an s.
-std::string counted(size_t count, std::string_view noun, std::string_view plural = {});
+std::string counted(std::integral auto count, std::string_view noun, std::string_view plural = {}) {
+  if (count == 1) return concat("1 ", noun);
+  return plural.empty() ? concat(count, ' ', noun, 's') : concat(count, ' ', plural);
+}
 
 }  // namespace ctxfold::text

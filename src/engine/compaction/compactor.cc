@@ -44,7 +44,7 @@ std::string notice_of(const Compaction& made, size_t turns, std::optional<double
       text::concat("ctxfold folded ", text::counted(turns, "turn"), " into a record, from about ",
                    thousands(made.tokens_before), " tokens to ", thousands(made.tokens_after), '.');
   if (saving.value_or(0) <= 0) return notice;
-  const auto each = static_cast<double>(made.tokens_before - made.tokens_after) * terms.prices.read;
+  const auto each = real(made.tokens_before - made.tokens_after) * terms.prices.read;
   text::append(
       notice, " That should save ",
       terms.dollars_a_million > 0
@@ -157,7 +157,7 @@ bool Compactor::consider(const History& history) {
                                   models::is_cold(terms.prices, cut->last_request_ms, cut->now_ms)};
   if (!held_ && !outline_.has_record()) given.bill = outline_.bill(terms.prices);
   const bool may_pay =
-      cut->prefix + cut->before >= static_cast<double>(state_.options.history.min_context_tokens) &&
+      cut->prefix + cut->before >= real(state_.options.history.min_context_tokens) &&
       compaction::saving_of(*cut, cut->likely_record_bytes, given) &&
       (host_stores || !find_decision(prompts_.back()));
   if ((!history.compact_now && !may_pay) || !state_.store.is_folding(conversation_)) return true;

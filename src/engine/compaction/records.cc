@@ -124,7 +124,7 @@ Records::Draft Records::fold(std::span<const Message> messages,
   draft.originals.push_back(
       {{.hash = record.hash,
         .tool = "conversation",
-        .strategy = std::string(store::kRecordStrategy),
+        .strategy = kRecordStrategy,
         .reason = purpose == Purpose::kWayBack ? "summarised by the host" : "folded into a record",
         .tokens_before = text::estimate_tokens(folder.sections),
         .tokens_after = text::estimate_tokens(record.text),
@@ -161,7 +161,7 @@ StoredRecord Records::restore(const Compaction& sent, std::span<const Message> m
 // Each part starts with a line that names the parts before it.
 void add_earlier_parts(State& state, const std::optional<std::string>& conversation,
                        Lookup& lookup) {
-  if (lookup.entry.strategy != store::kRecordStrategy) return;
+  if (lookup.entry.strategy != kRecordStrategy) return;
   const auto sections_of = [](std::string_view part) { return part.substr(part.find('\n') + 1); };
   std::string whole;
   const std::string_view own = lookup.original;

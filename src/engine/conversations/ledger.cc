@@ -121,9 +121,7 @@ std::optional<View> view_in(const Replacement& sent, const Transcript& transcrip
 }  // namespace
 
 json::value parse_exactly(std::string_view bytes) {
-  json::parse_options exact_bytes;
-  exact_bytes.allow_invalid_utf8 = true;
-  return json::parse(bytes, {}, exact_bytes);
+  return json::parse(bytes, {}, {.allow_invalid_utf8 = true});
 }
 
 Replacement replacement_for(const Transcript& transcript, const Result& result, bool with_receipt) {

@@ -246,8 +246,7 @@ std::string saving_clause(const Figures& sums) {
   const bool is_money = sums.priced_bill > 0;
   const int64_t without = is_money ? sums.cost_without : sums.bill_without;
   const int64_t saved = without - (is_money ? sums.cost_with : sums.bill_with);
-  const int64_t tenths =
-      std::llround(1000 * static_cast<double>(std::abs(saved)) / static_cast<double>(without));
+  const int64_t tenths = std::llround(1000 * real(std::abs(saved)) / real(without));
   return text::concat(saved < 0 ? "has cost " : "has saved ",
                       is_money ? models::dollars_text(std::abs(saved)) + ", " : "", tenths / 10,
                       '.', tenths % 10, "% of this conversation's input bill so far");

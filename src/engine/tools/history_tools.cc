@@ -196,11 +196,11 @@ std::string cost_of_folding(const std::vector<SurveyedPart>& parts,
   for (size_t i = cache.first_miss(parts.front().result->message); i < messages; ++i)
     rewritten += transcript.weight(i).tokens;
   rewritten -= std::min(rewritten, total_tokens(parts));
-  std::string cost = text::concat(
-      "\nCost: the cache is written again for about ", rewritten, " tokens, at the price of ",
-      std::llround(models::rewrite_cost(prices, static_cast<double>(rewritten))),
-      " uncached ones. Each later request saves at most ",
-      std::llround(prices.read * static_cast<double>(total_tokens(parts))), '.');
+  std::string cost = text::concat("\nCost: the cache is written again for about ", rewritten,
+                                  " tokens, at the price of ",
+                                  std::llround(models::rewrite_cost(prices, real(rewritten))),
+                                  " uncached ones. Each later request saves at most ",
+                                  std::llround(prices.read * real(total_tokens(parts))), '.');
   if (conversation.terms().binds_reasoning())
     cost += " This model also loses all its reasoning after the first folded result.";
   return cost;

@@ -33,9 +33,9 @@ std::string describe_store(State& state, const std::optional<std::string>& conve
   }
 }
 
-std::string short_count(int64_t tokens) {
+std::string short_count(std::integral auto tokens) {
   if (tokens < 1000) return std::to_string(tokens);
-  const int64_t hundreds = (tokens + 50) / 100;
+  const auto hundreds = (tokens + 50) / 100;
   return hundreds < 100 ? text::concat(hundreds / 10, '.', hundreds % 10, 'k')
                         : text::concat((tokens + 500) / 1000, 'k');
 }
@@ -82,11 +82,10 @@ std::string describe_folds(const std::vector<ListedOriginal>& latest_first) {
        std::span(latest_first).first(std::min(latest_first.size(), kMostFolds))) {
     std::string subject = text::abbreviate(one.subject, kWidest);
     std::ranges::replace_if(subject, [](unsigned char c) { return c < ' '; }, ' ');
-    text += sized_line(text::concat(short_count(static_cast<int64_t>(one.tokens_before)), " to ",
-                                    short_count(static_cast<int64_t>(one.tokens_after))),
-                       14,
-                       text::trim_right(text::concat(one.hash.substr(0, kHashDigits), "  ",
-                                                     one.tool, ' ', subject)));
+    text += sized_line(
+        text::concat(short_count(one.tokens_before), " to ", short_count(one.tokens_after)), 14,
+        text::trim_right(
+            text::concat(one.hash.substr(0, kHashDigits), "  ", one.tool, ' ', subject)));
   }
   return text;
 }
@@ -119,18 +118,15 @@ std::string ctxfold::Engine::report(const std::string& conversation) {
   auto [sums, sources] = state_->telemetry.standing(conversation);
   if (sums.bill_without <= 0 && sums.folds == 0)
     return "ctxfold has seen nothing of this conversation yet.";
-  const auto counted = [](int64_t count, const char* noun) {
-    return text::counted(static_cast<size_t>(count), noun);
-  };
   std::string text = sums.bill_without > 0
                          ? text::concat("ctxfold ", engine::saving_clause(sums), '.')
                          : "ctxfold has seen no request of this conversation yet.";
   if (!sources.empty()) text += engine::describe_size(std::move(sources));
   text += engine::describe_folds(
       state_->store.peek(&store::Store::list, OriginalFilter{.conversation = conversation}));
-  text::append(text, '\n', counted(sums.folds, "fold"), " led to ",
-               counted(sums.retrievals, "retrieval"), " and ",
-               counted(sums.repeated_reads, "repeated read"), '.');
+  text::append(text, '\n', text::counted(sums.folds, "fold"), " led to ",
+               text::counted(sums.retrievals, "retrieval"), " and ",
+               text::counted(sums.repeated_reads, "repeated read"), '.');
   if (const std::string more = models::compactions_and_renewals(sums); !more.empty())
     text::append(text, '\n', more);
   return text;

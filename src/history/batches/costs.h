@@ -8,8 +8,6 @@
 
 namespace ctxfold::history {
 
-constexpr double real(size_t count) { return static_cast<double>(count); }
-
 // Whether a request of this size nears the host's own summary, or a higher price for each token.
 bool window_is_filling(const models::Prices& prices, size_t window, double tokens);
 

@@ -103,8 +103,8 @@ Recording read_session(Database& database, const Session& session, size_t& damag
   namespace json = boost::json;
   const auto parsed = [&](std::string& data) {
     boost::system::error_code error;
-    Json value = json::parse(formats::without_lone_surrogates(std::move(data)), error, {},
-                             lenient_options());
+    Json value =
+        json::parse(formats::without_lone_surrogates(std::move(data)), error, {}, kLenient);
     if (value.is_object()) return std::move(value.get_object());
     ++damaged_rows;
     return json::object();

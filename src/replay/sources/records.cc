@@ -62,7 +62,7 @@ ByteSource open_bytes(const std::filesystem::path& file, std::function<void(size
 }
 
 RecordStream::RecordStream(ByteSource source)
-    : source_(std::move(source)), parser_({}, hosts::lenient_options()) {}
+    : source_(std::move(source)), parser_({}, hosts::kLenient) {}
 
 // Adds whole lines, so that no escape is cut in two. False at the end of the file.
 bool RecordStream::read_more() {

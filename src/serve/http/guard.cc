@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <boost/asio/ip/address.hpp>
 
 #include "ctxfold/ctxfold.h"
-#include "platform/network.h"
 #include "serve/http/service.h"
 #include "text/digest.h"
 #include "text/strings.h"
@@ -28,8 +28,12 @@ bool is_token(std::string_view given, std::string_view token) {
 }  // namespace
 
 bool is_loopback(std::string_view host) {
-  const std::string name = text::lowercase(host);
-  return name == "localhost" || platform::is_loopback_address(name);
+  namespace ip = boost::asio::ip;
+  boost::system::error_code is_no_address;
+  ip::address address = ip::make_address(host, is_no_address);
+  if (address.is_v6() && address.to_v6().is_v4_mapped())
+    address = make_address_v4(ip::v4_mapped, address.to_v6());
+  return address.is_loopback() || text::lowercase(host) == "localhost";
 }
 
 void Guard::check_bind(std::string_view host) const {

@@ -77,10 +77,8 @@ JsonBody::JsonBody(Request& request)
   } catch (const Error& error) {
     throw invalid_request(error.what());
   }
-  json::parse_options options;
-  options.max_depth = text::JsonTree::kDeepest;
   boost::system::error_code error;
-  value = json::parse(mended, error, {}, options);
+  value = json::parse(mended, error, {}, {.max_depth = text::JsonTree::kDeepest});
   if (error) throw invalid_request("the body is not valid UTF-8 JSON: " + error.message());
   if (!value.is_object()) throw invalid_request("the body must be a JSON object");
 }
