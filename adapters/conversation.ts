@@ -44,6 +44,7 @@ export class Conversation {
   readonly scripts = new Map<string, Call[]>();
   /** Outputs that passed without a call to the engine, by reason. */
   #skipped: Record<string, number> | undefined;
+  #lightCall: string | undefined;
 
   constructor(
     readonly id: string,
@@ -96,6 +97,7 @@ export class Conversation {
         cannotRetrieve: facts.cannotRetrieve,
       });
       if (folded.always) client.preservedTools.add(output.tool);
+      if (folded.isLight) this.#lightCall = output.callId;
       return folded;
     });
   }
@@ -108,7 +110,9 @@ export class Conversation {
     const { client, facts } = this;
     const planner = client.plannerOf(this.id);
     const known = { ...facts, ...options, skipped: this.#takeSkipped() };
-    const plan = await planner.plan({ messages: [...messages], facts: known, logged });
+    const request = { messages: [...messages], facts: known, logged, lightCall: this.#lightCall };
+    this.#lightCall = undefined;
+    const plan = await planner.plan(request);
     const planned = planner.last.planned();
     // A wish to compact lasts until a turn begins, whether or not there is anything to fold then.
     const last = messages.at(-1);

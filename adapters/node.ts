@@ -8,6 +8,12 @@ import type { EngineProcess, Listener, Runtime } from "./runtime.js";
 
 /** Bun holds back a smaller write until the host's current task has ended. */
 const UNBUFFERED_BYTES = 4096;
+const AWAKE_MS = 1;
+
+/** Waking a core takes longer than most answers, so the event loop keeps turning for a moment. */
+function stayAwake(until = performance.now() + AWAKE_MS): void {
+  if (performance.now() < until) setImmediate(stayAwake, until);
+}
 
 function start(listener: Listener): EngineProcess {
   const binary = findBinary();
@@ -21,7 +27,7 @@ function start(listener: Listener): EngineProcess {
   // An idle engine must not keep its host alive. While a call waits, its timer does.
   for (const handle of [child, child.stdin, child.stdout] as { unref?(): void }[]) handle.unref?.();
   return {
-    send: (text) => void child.stdin.write(text.padStart(UNBUFFERED_BYTES)),
+    send: (text) => void child.stdin.write(text.padStart(UNBUFFERED_BYTES), () => stayAwake()),
     end: () => void child.stdin.end(),
     kill: () => void child.kill("SIGKILL"),
   };

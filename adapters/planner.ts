@@ -14,6 +14,7 @@ interface Request {
   facts: { model?: object; skipped?: object };
   /** The views that the host itself keeps, if it does. */
   logged?: View[];
+  lightCall?: string;
 }
 
 const NO_CHANGE: Plan = { replacements: [] };
@@ -21,10 +22,12 @@ const NO_CHANGE: Plan = { replacements: [] };
 const modelOf = ({ facts }: Request): string => toJson(facts.model ?? {});
 
 /** Whether the engine has said that it will change nothing for a request that adds only `step`. */
-function isLight({ role, parts, startedMs = 0, endedMs = 0 }: Message, { lightStep }: Plan) {
+function isLight(step: Message, { lightStep }: Plan, { lightCall }: Request): boolean {
+  const { role, parts, startedMs = 0, endedMs = 0 } = step;
   if (!lightStep || role !== "assistant" || endedMs - startedMs >= lightStep.ms) return false;
   const results = parts.filter(({ type }) => type === "tool");
-  return results.length > 0 && results.every(({ text }) => hasFewerBytes(text, lightStep.bytes));
+  const large = results.filter(({ text }) => !hasFewerBytes(text, lightStep.bytes));
+  return results.length > 0 && large.every(({ callId }) => lightCall && callId === lightCall);
 }
 
 /** Plans the requests of one conversation, and keeps what was sent when the engine cannot. */
@@ -72,7 +75,7 @@ export class Planner {
     const kept = this.last.keptOf(request.messages);
     const { plan: last, model } = this.#inStep!;
     const addsOne = added.length === 1 && kept === this.last.messages.length;
-    if (addsOne && isLight(added[0]!, last) && model === modelOf(request)) {
+    if (addsOne && isLight(added[0]!, last, request) && model === modelOf(request)) {
       this.#trailing = this.conversation.client.guard(() => this.#tell(request, kept));
       return NO_CHANGE;
     }

@@ -102,6 +102,8 @@ export interface Folded extends Omit<FoldResult, "text"> {
   trace?: unknown;
   /** No output of this tool is ever folded on arrival. */
   always?: boolean;
+  /** It counts as small for `lightStep`, until the next plan or the next such output. */
+  isLight?: boolean;
 }
 
 export interface Part {

@@ -79,6 +79,17 @@ test("a light step waits for no engine, and its request is counted all the same"
   assert.deepEqual(host.warnings, []);
 });
 
+test("a large output counts as light only while it repeats nothing", async (t) => {
+  const { host, session, sent, engine } = await underWay(t);
+  const answer = ["bash", { command: "./describe" }, sourceFile(5).slice(0, 3000)];
+  await session.step(host, answer);
+  process.kill(engine(), "SIGSTOP");
+  const light = await session.request(host);
+  process.kill(engine(), "SIGCONT");
+  assert.deepEqual([light, host.warnings], [[...sent, answer[2]], []]);
+  assert.match((await play(host, session, answer)).at(-1), /same as/);
+});
+
 test("an engine that dies over a light step changes no bytes, and folding goes on", async (t) => {
   const { host, session, sent, engine } = await underWay(t);
   const first = engine();

@@ -174,11 +174,8 @@ export class Thread {
   async #save(): Promise<void> {
     // Its text may have been purged.
     if (this.#journal && !(await this.#journal.exists())) this.#record.former = undefined;
-    await this.#journal?.write({
-      format: FORMAT,
-      conversation: this.conversation.id,
-      ...this.#record,
-    });
+    const head = { format: FORMAT, conversation: this.conversation.id };
+    await this.#journal?.write({ ...head, ...this.#record });
   }
 
   /** Takes in what an earlier run or another window has sent. */

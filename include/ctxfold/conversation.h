@@ -115,8 +115,7 @@ struct History {
   // step may be planned again for each result that it gains.
   bool arrival_only = false;
   bool lossless = false;  // new decisions hide nothing, whatever the options say
-  // False: this request's agent lacks the retrieve tool. What was sent stays, and nothing new
-  // changes.
+  // False: this agent lacks the retrieve tool. What was sent stays, and nothing new changes.
   bool can_retrieve = true;
   // After about this long, planning stops with `unfinished`. 0: no limit.
   int64_t time_limit_ms = 0;
@@ -136,7 +135,7 @@ struct History {
   bool compact_now = false;  // whatever it costs, if a turn is beginning
 };
 
-// In a light step each result has fewer bytes, as in half of all steps.
+// In a light step each result has fewer bytes, or was given `Folded::is_light`.
 inline constexpr size_t kLightResultBytes = 500;
 
 struct Plan {
@@ -155,8 +154,7 @@ struct Plan {
   std::string notice;  // one quiet line for the user, never for the model
   // Of the results that planning folds, how many there are up to the last that was seen before.
   size_t replayed_results = 0;
-  // Only in a plan that was given all messages. With kEachRequest it holds until the next such
-  // plan.
+  // Only in a plan that was given all messages. With kEachRequest it holds until the next one.
   std::optional<Compaction> compaction;
   // If the next request, to the same model, only adds a light step that took less time than this,
   // its plan will change nothing. So it may go out before that plan.

@@ -127,6 +127,7 @@ struct Folded {
   size_t tokens_after = 0;
   std::string trace;              // JSON for the result's metadata, if debugging asks for it
   bool always_preserved = false;  // no output of this tool is folded, so none need be given
+  bool is_light = false;          // whatever its size, until the next plan or the next such output
 };
 
 struct Retrieval {

@@ -35,8 +35,7 @@ struct Figures {
   int64_t estimated_requests = 0;  // for which the provider's usage is not known
   int64_t output_bill = 0;         // the same on both sides
 
-  // Where prices are known: how much of `bill_without` that is, and the bills in billionths of a
-  // US dollar.
+  // The part of `bill_without` that has a price, and its bills in billionths of a US dollar.
   int64_t priced_bill = 0;
   int64_t cost_with = 0;
   int64_t cost_without = 0;

@@ -15,8 +15,7 @@ namespace {
 // At each end, since what people say about a paste stands before or after it.
 constexpr size_t kKeptOfPaste = 3000;
 constexpr size_t kKeptOfNotice = 600;
-// A shorter text of the host's, such as "[Request interrupted]", is about the place where it
-// stands.
+// A shorter text of the host's, such as "[Request interrupted]", is about its own place.
 constexpr size_t kShortestRepeated = 120;
 
 bool is_prompt(const Part& part) {

@@ -65,7 +65,16 @@ const Description& Engine::describe() const { return state_->description; }
 Folded Engine::fold(const ToolOutput& output) {
   ToolOutput complete = output;
   hosts::find_host(state_->setup.host).read_exit_code(complete);
-  return measured(*state_, output.conversation, [&] { return fold_output(*state_, complete); });
+  Folded folded =
+      measured(*state_, output.conversation, [&] { return fold_output(*state_, complete); });
+  constexpr size_t kLargestLight = 16'000;  // a larger one could fill a small window
+  const std::string_view sent = folded.view ? *folded.view : output.text;
+  if (sent.size() < kLightResultBytes || sent.size() > kLargestLight) return folded;
+  state_->conversations.visit(output.conversation, [&](engine::Conversation& known) {
+    folded.is_light = known.planner().admit_as_light(
+        {Part::Type::kTool, "", std::string(sent), output.call_id, output.tool, output.arguments});
+  });
+  return folded;
 }
 
 void Engine::count_skipped(const std::string& conversation, std::string_view reason,
@@ -174,16 +183,18 @@ void Engine::forget(const std::string& conversation) {
   state_->store.peek(&Store::forget, conversation);
 }
 
-bool Engine::work_ahead() { return state_->conversations.work_ahead(); }
+bool Engine::work_ahead() {
+  settle();
+  return state_->conversations.work_ahead();
+}
 
 void Engine::settle() {
-  ignoring_failure([&] { state_->conversations.flush(); });
   ignoring_failure([&] { state_->telemetry.settle(); });
 }
 
 bool Engine::tidy() {
   constexpr std::chrono::milliseconds kTurn{4};
-  settle();
+  ignoring_failure([&] { state_->conversations.flush(); });
   ignoring_failure([&] { state_->telemetry.write({}); });
   // With a server in its place, the engine stores nothing, but the adapter keeps its records.
   if (!state_->store.is_open() && state_->options.proxy.url.empty()) return false;

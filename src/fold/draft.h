@@ -60,8 +60,7 @@ class Draft {
   std::vector<Piece> pieces_;
 };
 
-// The one place where views are written, less their marker. One ends with a newline unless it is
-// empty.
+// The one place where views are written, less their marker. Every line ends with a newline.
 std::string render(const Document& document, const Draft& draft);
 
 // "[… lines 7-12: note]", for a recoding that leaves something out in the middle of its text.

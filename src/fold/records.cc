@@ -22,8 +22,7 @@ constexpr size_t most_telling_failures(size_t records) { return records / 4; }
 constexpr size_t most_telling_matches(size_t records) { return records / 2; }
 
 // Keeps the required rows, then up to `ceiling` others: both ends, the oddest outliers, one of each
-// shape from the rarest up, and an even spread. The more the rows repeat, the less of the ceiling
-// is used.
+// shape from the rarest up, and an even spread. Rows that repeat use less of the ceiling.
 Selection select_rows(std::span<const Row> rows, size_t ceiling) {
   Selection selection{.kept = std::vector<bool>(rows.size())};
   boost::unordered_flat_map<uint32_t, uint32_t> shapes;  // how many rows have each

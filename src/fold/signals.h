@@ -17,8 +17,7 @@ enum class Severity : uint8_t {
 // counts ("0 failed", "errors: 0") report nothing.
 Severity severity_of(std::string_view line);
 
-// Whether a line of source code raises an error or deals with security, going by the words in its
-// names too.
+// Whether a line of code raises an error or deals with security, by the words in its names too.
 bool touches_risk(std::string_view code);
 
 }  // namespace ctxfold::fold

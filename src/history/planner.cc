@@ -218,13 +218,26 @@ bool Planner::passes_light_step(const NextRequest& request, size_t tokens) const
          !window_is_filling(request.prices, request.context_limit, real(tokens));
 }
 
+bool Planner::admit_as_light(const Part& part) {
+  calls::Call call = calls::describe_call(part.tool, part.arguments, transcript_.directory(), {});
+  Listing listing(part.text, call.numbers);
+  const size_t index = transcript_.results().size();
+  const bool is_light =
+      !part.call_id.empty() && !batch_is_near_ &&
+      !shortener_.may_shorten({index, 0, 0, 0, part, std::move(call), std::move(listing)});
+  if (is_light) light_call_ = part.call_id;
+  return is_light;
+}
+
 // The step is all that is new since the last decision, and the cache has outlasted it.
 bool Planner::follows_light_step(const NextRequest& request, const Costs& costs) const {
   const auto added = transcript_.results() | std::views::drop(transcript_.first_new_result());
+  const auto is_light = [&](const Result& one) {
+    return one.part.text.size() < kLightResultBytes || one.part.call_id == light_call_;
+  };
   return results_counted_ > 0 && results_counted_ == transcript_.first_new_result() &&
          !added.empty() && costs.first_uncached + 1 == transcript_.messages().size() &&
-         std::ranges::all_of(
-             added, [](const Result& one) { return one.part.text.size() < kLightResultBytes; }) &&
+         std::ranges::all_of(added, is_light) &&
          passes_light_step(request, transcript_.request_tokens());
 }
 
@@ -238,6 +251,7 @@ Round Planner::decide(const NextRequest& given, bool only_necessary) {
                       transcript_.request_tokens() >= settings_.min_context_tokens;
   const bool is_light = follows_light_step(request, costs);
   batch_is_near_ = false;
+  light_call_.reset();
   fold_requested(request, !active || request.lossless);
   if (active && settings_.batches && expects_batches_) {
     for (Change& change : batcher_.find_batch(request, costs)) {

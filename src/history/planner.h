@@ -36,6 +36,8 @@ class Planner {
   // Applies decisions that were taken earlier. One that does not fit the transcript is ignored.
   void replay(const std::vector<Change>& changes);
 
+  // Lets a result of the coming step count as light, if nothing in it could be shortened.
+  bool admit_as_light(const Part& part);
   // Takes and applies the decisions for the next request. With `only_necessary`, these are just the
   // folds that were asked for, the repair of pointers, and what it takes to fit the window.
   Round decide(const NextRequest& given, bool only_necessary);
@@ -73,8 +75,9 @@ class Planner {
   Batcher batcher_;
   bool has_decided_ = false;
   bool batch_is_near_ = false;
-  size_t results_counted_ = 0;   // as of the last decision, by this planner or another
-  bool expects_batches_ = true;  // as of the last request
+  std::optional<std::string> light_call_;  // the one that was last admitted since a decision
+  size_t results_counted_ = 0;             // as of the last decision, by this planner or another
+  bool expects_batches_ = true;            // as of the last request
 
   struct Before {
     View view;

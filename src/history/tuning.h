@@ -98,8 +98,7 @@ struct Tuning {
   // For an agent that always reads a file just before it edits it, against one that never does.
   double reads_before_editing = 0.3;
 
-  // A function of this many lines is divided at blank lines, and no passage is longer than the
-  // next.
+  // In lines: a function that is divided at its blank ones, and the limit for any passage.
   size_t long_function = 10;
   size_t longest_passage = 40;
 

@@ -27,8 +27,7 @@ struct LongContext {
   double output_factor = 1;
 };
 
-// What a provider charges for a token, in units of one uncached input token. The defaults are
-// Anthropic's.
+// What a provider charges for a token, in uncached input tokens. The defaults are Anthropic's.
 struct Prices {
   double read = 0.1;
   double write = 1.25;
@@ -46,8 +45,7 @@ struct Prices {
   bool has_cache() const { return read < write; }
 };
 
-// A host's system prompt and tool definitions, where no usage shows their size. These are
-// OpenCode's.
+// OpenCode's system prompt and tool definitions, for any host whose usage does not show its own.
 inline constexpr size_t kAssumedPrefixTokens = 6700;
 
 // After a compaction, agents read about this much again, in so many more steps.

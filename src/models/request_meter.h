@@ -115,8 +115,7 @@ class RequestMeter {
 // What `stats` and `replay` add up: the bills, and under each source's name its tokens. The keys
 // have no day or host.
 Counts count_request(const MeteredRequest& request);
-// A request that adds no step, such as one for a summary. It is taken to cost the same on both
-// sides.
+// A request that adds no step, such as one for a summary. Both sides are charged alike.
 Counts count_side_request(const Tariff& tariff, const Usage& usage);
 Figures fold_figures(size_t tokens_before, size_t tokens_after);
 // Sentences on compactions and cache renewals. Empty if there were none.

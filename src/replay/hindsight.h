@@ -1,6 +1,5 @@
 // What an agent's next step shows that it had to see: the lines that it edits, and the identifiers
-// and file names that it uses. This is a lower bound, since a model also learns from what it never
-// repeats.
+// and file names that it uses. This is a lower bound: a model also learns from what it never says.
 #pragma once
 
 #include <cstdint>

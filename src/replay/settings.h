@@ -16,8 +16,7 @@ using hosts::HostEdit, hosts::Origin, hosts::Place, hosts::Reach, hosts::Recorde
 using hosts::RecordedModel, hosts::Recording, hosts::SideRequest, hosts::Turn;
 
 struct Settings {
-  // Over those of the config files. Whatever they say, the store is in memory and no trace is
-  // written.
+  // Over those of the config files. Whatever they say, the store is in memory, with no trace.
   std::string options = "{}";
   bool use_environment = true;
   // In place of each model's own. The last three are multiples of the first.

@@ -33,8 +33,7 @@ int64_t last_written(const fs::path& file) {
 
 // A fork of a Codex thread names the log that has its history, and those records follow its first.
 // Where that log is gone, they count as a part of the prompt that ctxfold cannot change.
-// Gives only the records before `end`. Each base ends earlier than the last, so no chain is a
-// circle.
+// Gives only the records before `end`. Each base ends earlier than the last, so no chain loops.
 NextRecord with_inherited(std::shared_ptr<RecordStream> own, const fs::path& file,
                           size_t end = SIZE_MAX) {
   return [own = std::move(own), file, end,

@@ -179,8 +179,7 @@ void CodexThread::take_up(const text::Fields& sent) {
   }
 }
 
-// Puts each new result's view in its part, as a host that stores views would. False if time ran
-// out.
+// Puts each new result's view in its part, as a host that stores views does. False if time ran out.
 bool CodexThread::fold_arrivals(Engine& engine, const History& history) {
   const auto start = std::chrono::steady_clock::now();
   const size_t unanswered = last_step();

@@ -1,7 +1,6 @@
 #include "serve/hook_log.h"
 
 #include <tuple>
-#include <utility>
 
 #include "hosts/host.h"
 #include "platform/files.h"
@@ -21,19 +20,16 @@ fs::path stamp_of(std::string_view host, Hook hook) {
 
 }  // namespace
 
-void HookLog::flush(std::string_view host) noexcept {
+void HookLog::fired(std::string_view host, Hook hook) noexcept {
   const auto now = std::chrono::steady_clock::now();
-  for (const Hook hook : {Hook::kToolResult, Hook::kHistory, Hook::kRestrictedHistory}) {
-    State& state = hooks_[static_cast<size_t>(hook)];
-    if (!std::exchange(state.pending, false) || now < state.next_write) continue;
-    if (hosts::find_host(host).name.empty()) return;
-    state.next_write = now + std::chrono::minutes(1);
-    try {
-      const fs::path stamp = fs::absolute(stamp_of(host, hook));
-      std::ignore = platform::make_private_folders(stamp.parent_path());
-      std::ignore = platform::write_private_file(stamp, "", platform::Writing::kReplace);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    }
+  auto& next_write = next_write_[static_cast<size_t>(hook)];
+  if (now < next_write || hosts::find_host(host).name.empty()) return;
+  next_write = now + std::chrono::minutes(1);
+  try {
+    const fs::path stamp = fs::absolute(stamp_of(host, hook));
+    std::ignore = platform::make_private_folders(stamp.parent_path());
+    std::ignore = platform::write_private_file(stamp, "", platform::Writing::kReplace);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 }
 

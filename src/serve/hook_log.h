@@ -14,17 +14,11 @@ enum class Hook { kToolResult, kHistory, kRestrictedHistory };
 
 class HookLog {
  public:
-  // Costs one store, since a reply is waiting.
-  void fired(Hook hook) { hooks_[static_cast<size_t>(hook)].pending = true; }
   // Writes each hook's time at most once a minute. A failure is of no concern to the agent.
-  void flush(std::string_view host) noexcept;
+  void fired(std::string_view host, Hook hook) noexcept;
 
  private:
-  struct State {
-    bool pending = false;
-    std::chrono::steady_clock::time_point next_write;
-  };
-  std::array<State, 3> hooks_;
+  std::array<std::chrono::steady_clock::time_point, 3> next_write_{};
 };
 
 // Empty if it never has.

@@ -67,7 +67,7 @@ json::object WireSession::open(const text::Fields& request) {
     setup.replay_only = true;
     engine_ = std::make_unique<Engine>(setup);
   }
-  host_ = setup.host;
+  host_ = engine_->describe().storage.in_memory ? "" : setup.host;
   is_restricted_ = request.is_set("restricted");
   json::object description = wire::write_description(*engine_);
   if (invalid) description["invalid"] = *invalid;
@@ -103,9 +103,9 @@ void WireSession::count_hooks(const text::Fields& request, const std::string& co
   const std::string_view op = request.view("op");
   // The outputs that the adapter let pass without asking.
   const auto skipped = request.object("skipped");
-  if (op == "fold" || op == "rewrite" || skipped) hooks_.fired(Hook::kToolResult);
-  if (op == "plan" || op == "rewrite") hooks_.fired(Hook::kHistory);
-  if (op == "plan" && is_restricted_) hooks_.fired(Hook::kRestrictedHistory);
+  if (op == "fold" || op == "rewrite" || skipped) hooks_.fired(host_, Hook::kToolResult);
+  if (op == "plan" || op == "rewrite") hooks_.fired(host_, Hook::kHistory);
+  if (op == "plan" && is_restricted_) hooks_.fired(host_, Hook::kRestrictedHistory);
   if (!skipped) return;
   for (const std::string_view reason : {"too_small", "preserved"}) {
     if (const size_t count = skipped->amount(reason); count > 0)
@@ -179,19 +179,13 @@ std::string WireSession::answer(std::string_view frame) {
   return serialize(reply);
 }
 
-void WireSession::settle() {
-  if (!engine_) return;
-  engine_->settle();
-  if (!engine_->describe().storage.in_memory) hooks_.flush(host_);
-}
-
 // A step's results and its request come in close succession, and none should wait behind a write of
 // counts or a checkpoint. Those are left for the pause that follows, or done late if none does.
 void serve_stdio() {
   using Clock = std::chrono::steady_clock;
   using namespace std::chrono_literals;
   constexpr auto kPause = 3ms;
-  constexpr auto kLongestUntidy = 100ms;
+  constexpr auto kLongestUntidy = 300ms;
   LineStream stream(kLargestFrame);
   WireSession session([&](auto words) { return ask_for_scores(stream, words); });
   std::optional<Clock::time_point> tidy_by;
@@ -200,7 +194,6 @@ void serve_stdio() {
                                   ? R"({"error":"a frame is larger than the limit of 256 MiB"})"
                                   : session.answer(frame->text);
     if (!LineStream::write(reply)) return;
-    session.settle();
     const bool is_in_succession = tidy_by.has_value();
     if (!is_in_succession) tidy_by = Clock::now() + kLongestUntidy;
     bool more = true;

@@ -29,7 +29,6 @@ class WireSession {
 
   // Always one reply, without its newline. A failure is a reply with "error".
   std::string answer(std::string_view frame);
-  void settle();
   bool tidy() { return engine_ && engine_->tidy(); }
   bool work_ahead() { return engine_ && engine_->work_ahead(); }
 
@@ -48,7 +47,7 @@ class WireSession {
   // By conversation. They are the largest requests, so the adapter need not send them again.
   std::map<std::string, History> unfinished_;
   text::Lru<CodexThread> threads_{kThreadsKept};
-  std::string host_;
+  std::string host_;  // empty where nothing may go to disk
   bool is_restricted_ = false;
   HookLog hooks_;
 };

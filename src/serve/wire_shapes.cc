@@ -129,6 +129,7 @@ json::object write_folded(const Folded& folded) {
                   {"tokensAfter", folded.tokens_after}});
   }
   if (folded.always_preserved) reply["always"] = true;
+  if (folded.is_light) reply["isLight"] = true;
   if (!folded.trace.empty()) reply["trace"] = json::parse(folded.trace);
   return reply;
 }

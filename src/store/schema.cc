@@ -47,8 +47,7 @@ CREATE TRIGGER uncount_original AFTER DELETE ON originals BEGIN
 END;
 )sql";
 
-// The ledger gets row ids, since a search among large rows that are their own index reads them
-// whole.
+// The ledger gets row ids: a search among large rows that are their own index reads them whole.
 constexpr const char* kChangesIn4 = R"sql(
 ALTER TABLE ledger RENAME TO old_ledger;
 CREATE TABLE ledger (

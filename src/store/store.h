@@ -131,8 +131,7 @@ class Store {
   // The user's switch. It holds no content, and nothing else here changes it.
   bool is_folding(std::string_view conversation);
   void set_folding(std::string_view conversation, bool on);
-  // For one that its host has deleted: erases its ledger and requests, and the originals that only
-  // it holds.
+  // For one that its host has deleted: erases its ledger, its requests and what only it holds.
   void forget(std::string_view conversation);
 
   // Adds to what is there, and drops the oldest. Waits at most `patience` for another writer.
@@ -172,8 +171,7 @@ class Store {
   static constexpr int64_t kLookAgainMs = int64_t{24} * 3600 * 1000;
 
   // Makes a fresh connection ready: creates the tables, or backs up and migrates an
-  // opencode-headroom database. Throws, without writing, for a newer schema or another program's
-  // database.
+  // opencode-headroom database. Throws, without writing, for a newer schema or a foreign file.
   static void prepare_database(Database& database, int64_t now);
   int64_t usual_lifetime(std::string_view conversation);
   Lookup get_saved(std::optional<std::string_view> conversation, std::string_view hash);

@@ -1,5 +1,4 @@
-// Byte scans that work on 64 bytes at a time, with the vector instructions that every processor of
-// its kind has.
+// Scans of 64 bytes at a time, with the vector instructions that every processor of its kind has.
 #pragma once
 
 #include <array>

@@ -120,7 +120,7 @@ bool Conversation::take_in(History& history, size_t first, Time deadline) {
   }
   // A long history that is new to the planner is read in steps, so that each call can end in time.
   while (planned_results_ == 0 && deadline != Time::max() && !history.arrival_only &&
-         work_ahead()) {
+         planner().work_ahead()) {
     if (steady_clock::now() >= deadline) return false;
   }
   return true;

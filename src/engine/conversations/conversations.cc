@@ -92,7 +92,7 @@ bool Conversations::work_ahead() {
   const std::shared_ptr<Slot> slot = slots_.begin()->second;
   list_lock.unlock();
   const std::unique_lock own(slot->mutex, std::try_to_lock);
-  return own && slot->conversation && slot->conversation->work_ahead();
+  return own && slot->conversation && slot->conversation->planner().work_ahead();
 }
 
 }  // namespace ctxfold::engine

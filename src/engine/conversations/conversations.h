@@ -33,7 +33,7 @@ class Conversation {
     planner_->flush();
     compactor_.flush();
   }
-  bool work_ahead() { return planner_->planner().work_ahead(); }
+  history::Planner& planner() { return planner_->planner(); }
   std::optional<Lookup> recover_original(const std::string& hash) {
     return planner_->recover_original(hash);
   }
@@ -41,7 +41,6 @@ class Conversation {
   const std::string& id() const { return id_; }
   size_t size() const { return transcript().messages().size(); }
   const history::Transcript& transcript() const { return planner_->transcript(); }
-  const history::Liveness& liveness() const { return planner_->planner().liveness(); }
   const models::Terms& terms() const { return terms_; }
 
  private:

@@ -105,7 +105,7 @@ void RecordedPlanner::catch_up() {
     unrecorded_ = true;
     next_renewal_ = 0;
   }
-  ignoring_failure([&] { flush(); });
+  if (!latest_->changes.empty()) ignoring_failure([&] { flush(); });
 }
 
 // If the host has stored one of the planner's views, this puts back the text that it was made from.

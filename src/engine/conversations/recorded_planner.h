@@ -29,7 +29,7 @@ class RecordedPlanner {
 
   // Sets `warning` if the store failed, and then decides nothing new.
   history::Round decide(history::NextRequest request, std::string& warning);
-  // Records a request in which nothing was decided. No reply has to wait for that.
+  // Records a request in which nothing was decided, which matters only while it is the last.
   void flush();
 
   // Finds it in the host's text, whatever became of the store.

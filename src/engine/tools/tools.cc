@@ -12,8 +12,7 @@ namespace {
 
 namespace json = boost::json;
 
-// Some models fill in every argument, with "" or 0 for the ones they do not mean, and quote
-// numbers.
+// Some models quote numbers, and give "" or 0 for every argument that they do not mean.
 void drop_placeholders(json::object& arguments) {
   for (auto& [key, value] : arguments) {
     if (value.is_string() && !text::is_one_of(key, "hash id query text content")) {
@@ -44,8 +43,8 @@ std::string retrieve(State& state, text::Fields& arguments, const std::string& c
   // The model is told first if the text is out of date.
   std::string note;
   ignoring_failure([&] {  // a bad hash is explained below
-    state.conversations.visit(conversation, [&](const Conversation& known) {
-      note = history::note_on_retrieval(known.transcript(), known.liveness(),
+    state.conversations.visit(conversation, [&](Conversation& known) {
+      note = history::note_on_retrieval(known.transcript(), known.planner().liveness(),
                                         checked_hash(retrieval.hash));
     });
   });
@@ -100,8 +99,7 @@ constexpr std::array kTools{
     Tool{
         "ctxlite_compact",
         "Fold tool results of this conversation; they stay retrievable. This rewrites the prompt "
-        "cache, so fold many at "
-        "once. Only reports unless dryRun is false.",
+        "cache, so fold many at once. Only reports unless dryRun is false.",
         R"({"type":"object","properties":{"selector":{"type":"object","properties":{)"
         R"("partIds":{"type":"array","items":{"type":"string"}},"filter":{"type":"object","properties":{)"
         R"("type":{"type":"string","enum":["text","reasoning","tool"]},"tool":{"type":"string"},)"

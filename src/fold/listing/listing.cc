@@ -60,8 +60,7 @@ class Listing final : public Content {
     selection.take({0, log.size()}, Shown::kAsEvidence);
     selection.allow(2 * share);
     selection.take_matches(log.size() / 4);
-    // Entries of several lines, such as commits, are set apart by blank ones. Single lines of them
-    // say little.
+    // Blank lines set apart longer entries, such as commits, of which single lines say little.
     if (is_seldom(log, [&](size_t line) { return log.is_blank(line); }))
       take_unusual_entries(selection, share);
     selection.allow(SIZE_MAX);

@@ -8,8 +8,7 @@
 
 namespace ctxfold::fold {
 
-// The fixed text that a log collector put in front of every line, if any, and a note that states
-// it.
+// The fixed text that a log collector put before every line, if any, and a note that states it.
 std::string_view common_label(const Document& document);
 std::string label_note(std::string_view label);
 

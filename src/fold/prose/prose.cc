@@ -130,8 +130,7 @@ class Prose final : public Content {
 }  // namespace
 
 std::unique_ptr<Content> recognise_prose(const Document& document, const Request& request) {
-  // No sentence is routine, so prose is shortened only on request. A failure is told by its last
-  // words.
+  // No sentence is routine, so prose is shortened only on request. Its last words tell a failure.
   if (request.failed || (!request.folds_answers() && !limits_prose(request.settings)))
     return nullptr;
   return is_prose(document) ? std::make_unique<Prose>(document, request) : nullptr;

@@ -137,8 +137,7 @@ std::vector<SearchLine> read_each_line(const Document& document, LineParser pars
     path = match->path;
   }
   if (parse != parse_numbered) return lines;
-  // A path can be told from "-12-" only once a match has named it, so context before a match comes
-  // last.
+  // A path can be told from "-12-" only once a match has named it, so earlier context comes last.
   path = {};
   for (size_t i = lines.size(); i-- > 0;) {
     if (const auto context = parse_context(text_at(i), path)) lines[i] = {Role::kMatch, *context};

@@ -31,8 +31,7 @@ struct Group {
   size_t matches = 0;
 };
 
-// What is shown: the first matches of each file that has any of these lines, until the bytes are
-// spent.
+// What is shown: the first matches of each file with any of these lines, until the bytes run out.
 struct SearchLimits {
   size_t matches = SIZE_MAX;
   size_t bytes = SIZE_MAX;

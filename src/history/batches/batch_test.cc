@@ -104,6 +104,19 @@ TEST_F(OldResults, ALightStepThatOutlastsTheCacheGetsItsBatch) {
   EXPECT_TRUE(is_folded(0));
 }
 
+TEST_F(OldResults, AnOutputIsLightForOneStepAndOnlyIfItRepeatsNothing) {
+  read("a.py");
+  const auto is_light = [&](const Part& part) {
+    return agent.engine->fold(ToolOutput::of(part, agent.conversation, "")).is_light;
+  };
+  const Part first = agent.shell("./describe", testing::sample_prose(3000, 1));
+  EXPECT_FALSE(is_light(agent.cat("a.py")));
+  ASSERT_TRUE(is_light(first));
+  EXPECT_TRUE(agent.step({first}).replacements.empty());
+  agent.step({first});  // some providers use a call's id again
+  EXPECT_THAT(agent.sent().back(), HasSubstr("same as"));
+}
+
 TEST_F(OldResults, NoStepIsLightWhereAFoldMayBeDueAtOnce) {
   const auto next_may_be_light = [&] {
     return agent.step({agent.shell("true", "")}).light_step_ms > 0;

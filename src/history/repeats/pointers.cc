@@ -148,6 +148,12 @@ View Shortener::shorten(const Result& result, bool with_pointers) {
   return tokens + kTuning.least_saving_of_view <= result.tokens ? view : View();
 }
 
+bool Shortener::may_shorten(const Result& result) {
+  return may_thin_numbers(result, settings_) || result.call.action == calls::Action::kTodo ||
+         !result.call.written.empty() ||
+         (settings_.pointers && !spans_.find_spans(transcript_, result).empty());
+}
+
 bool repeats_what_was_pointed_to(const Transcript& transcript, const Liveness& liveness,
                                  const Result& result) {
   constexpr size_t kMostCallsInAStep = 64;  // bounds the search

@@ -17,6 +17,8 @@ class Shortener {
 
   // The original, where a view would save too little.
   View shorten(const Result& result, bool with_pointers = true);
+  // Whether that could give a view. The result need not be in the transcript yet.
+  bool may_shorten(const Result& result);
 
   // Does a small part of what later calls will need. False once there is no more.
   bool read_ahead() { return settings_.pointers && spans_.read_ahead(transcript_); }

@@ -138,7 +138,7 @@ bool SpanIndex::read_ahead(const Transcript& transcript) {
 
 std::vector<SpanIndex::Span> SpanIndex::find_spans(const Transcript& transcript,
                                                    const Result& result) {
-  index(transcript, result.index + 1, result.index);
+  index(transcript, std::min(result.index + 1, transcript.results().size()), result.index);
   // An output may also repeat itself. A file does not: its copies are edited one by one.
   const bool looks_above = result.call.reads.empty() && !result.in_doubt;
   std::vector<bool> above(result.listing.size());

@@ -153,8 +153,7 @@ class Chooser {
   }
 
   void keep_outline() {
-    const auto share =
-        static_cast<size_t>(kTuning.outline_share * static_cast<double>(foldable_.result().tokens));
+    const auto share = static_cast<size_t>(kTuning.outline_share * real(foldable_.result().tokens));
     const size_t limit = choice_.tokens + std::max(kTuning.fewest_outline_tokens, share);
     for (const size_t line : layout_.outline) {
       if (choice_.tokens >= limit) break;
@@ -176,8 +175,7 @@ class Chooser {
   void keep_likely_units(double tokens_per_need) {
     const std::vector<Unit>& units = foldable_.units();
     const auto yield = [&](size_t unit) {
-      return needs_of(unit) * tokens_per_need /
-             static_cast<double>(units[unit].tokens + kGapTokens);
+      return needs_of(unit) * tokens_per_need / real(units[unit].tokens + kGapTokens);
     };
     std::vector<std::pair<double, size_t>> ranked;
     for (size_t unit = 0; unit < units.size(); ++unit) {

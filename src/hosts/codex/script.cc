@@ -60,8 +60,7 @@ std::vector<Token> tokens_of(std::string_view code) {
   return tokens;
 }
 
-// The members of a flat object, from just after its brace. A value that is no plain string is
-// empty.
+// The members of a flat object, from just after its brace. Only a plain string keeps its value.
 std::map<std::string, std::string> members_of(std::span<const Token> rest) {
   std::map<std::string, std::string> members;
   for (size_t at = 0; at + 3 < rest.size() && !rest[at].is("}") && !rest[at].is("{"); ++at) {

@@ -1,5 +1,4 @@
-// OpenCode's own SQLite database, of either version. It is only read, and no file is made beside
-// it.
+// OpenCode's SQLite database, of either version. It is only read, and no file is made beside it.
 #include <sqlite3.h>
 
 #include <algorithm>

@@ -158,8 +158,7 @@ class SessionReader : public Recorder {
   std::pair<size_t, size_t> tail_;
 };
 
-// What `opencode run --format json` prints. The events name neither the model nor the user's
-// prompt.
+// What `opencode run --format json` prints. The events name neither the model nor the prompt.
 void read_run(const NextRecord& next, const TakeRecording& take) {
   std::map<std::string, SessionReader> sessions;
   while (const std::optional<Json> event = next()) {

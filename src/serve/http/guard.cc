@@ -28,11 +28,10 @@ bool is_token(std::string_view given, std::string_view token) {
 }  // namespace
 
 bool is_loopback(std::string_view host) {
-  namespace ip = boost::asio::ip;
   boost::system::error_code is_no_address;
-  ip::address address = ip::make_address(host, is_no_address);
+  auto address = boost::asio::ip::make_address(host, is_no_address);
   if (address.is_v6() && address.to_v6().is_v4_mapped())
-    address = make_address_v4(ip::v4_mapped, address.to_v6());
+    address = make_address_v4(boost::asio::ip::v4_mapped, address.to_v6());
   return address.is_loopback() || text::lowercase(host) == "localhost";
 }
 
