@@ -75,6 +75,7 @@ struct Description {
 };
 
 inline constexpr size_t kLargestOutput = size_t{64} << 20;  // bytes; a larger one is never folded
+inline constexpr size_t kUserRequestBytes = 2000;  // the rest of a request plays no part in a fold
 
 struct ToolCall {
   std::string tool;

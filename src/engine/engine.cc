@@ -71,8 +71,9 @@ Folded Engine::fold(const ToolOutput& output) {
   const std::string_view sent = folded.view ? *folded.view : output.text;
   if (sent.size() < kLightResultBytes || sent.size() > kLargestLight) return folded;
   state_->conversations.visit(output.conversation, [&](engine::Conversation& known) {
-    folded.is_light = known.planner().admit_as_light(
-        {Part::Type::kTool, "", std::string(sent), output.call_id, output.tool, output.arguments});
+    folded.is_light = known.planner().admit_as_light({Part::Type::kTool, "", std::string(sent),
+                                                      output.call_id, output.tool, output.arguments,
+                                                      complete.exit_code, complete.is_error});
   });
   return folded;
 }

@@ -219,12 +219,8 @@ bool Planner::passes_light_step(const NextRequest& request, size_t tokens) const
 }
 
 bool Planner::admit_as_light(const Part& part) {
-  calls::Call call = calls::describe_call(part.tool, part.arguments, transcript_.directory(), {});
-  Listing listing(part.text, call.numbers);
-  const size_t index = transcript_.results().size();
-  const bool is_light =
-      !part.call_id.empty() && !batch_is_near_ &&
-      !shortener_.may_shorten({index, 0, 0, 0, part, std::move(call), std::move(listing)});
+  const bool is_light = !part.call_id.empty() && !batch_is_near_ &&
+                        !shortener_.may_shorten(transcript_.as_next_result(part, 0));
   if (is_light) light_call_ = part.call_id;
   return is_light;
 }

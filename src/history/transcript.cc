@@ -72,13 +72,16 @@ size_t Transcript::request_tokens() const {
       std::max<int64_t>(static_cast<int64_t>(sent_tokens_) + uncounted_tokens_, 0));
 }
 
-void Transcript::add_result(const Part& part, size_t position) {
+Result Transcript::as_next_result(const Part& part, size_t position) const {
   calls::Call call = calls::describe_call(part.tool, part.arguments, directory_,
                                           {part.text, part.is_error, part.exit_code});
   Listing listing(part.text, call.numbers);
-  Result& result =
-      results_.emplace_back(Result{results_.size(), messages_.size() - 1, position, last_step_,
-                                   part, std::move(call), std::move(listing)});
+  return {results_.size(), messages_.size() - 1, position, last_step_, part,
+          std::move(call), std::move(listing)};
+}
+
+void Transcript::add_result(const Part& part, size_t position) {
+  Result& result = results_.emplace_back(as_next_result(part, position));
   result.remarks = calls::find_remarks(result.listing.document().lines());
   for (const std::string& text : result.call.written)
     result.written.emplace_back(text, calls::LineNumbers::kNone);

@@ -112,6 +112,7 @@ class Transcript {
   void extend(Part part, size_t position) {
     add_result(late_parts_.emplace_back(std::move(part)), position);
   }
+  Result as_next_result(const Part& part, size_t position) const;
   void set_view(size_t result, View view);
   void set_fate(size_t result, Fate fate) { results_[result].fate = fate; }
   void set_position(size_t result, size_t position) { results_[result].position = position; }

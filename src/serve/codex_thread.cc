@@ -17,7 +17,6 @@ namespace {
 namespace json = boost::json;
 using text::Json, text::member_of, text::string_of;
 
-constexpr size_t kUserRequestBytes = 2000;
 // Makes a whole request of what follows an item.
 constexpr std::string_view kEarlierItems = R"({"input":[null)";
 

@@ -24,7 +24,6 @@ namespace ctxfold::engine {
 namespace {
 
 constexpr std::array<std::string_view, 3> kStrengths{"conservative", "balanced", "aggressive"};
-constexpr size_t kRequestBytes = 2000;
 // From this size on, the original is hashed and packed on other threads while it is folded.
 constexpr size_t kParallelBytes = size_t{1} << 20;
 
@@ -173,7 +172,7 @@ struct Job {
   fold::Outcome decide() {
     // The arguments go first, so that a long request cannot crowd out the path or pattern.
     const std::string words =
-        text::concat(call.words, text::first_bytes(output.user_request, kRequestBytes));
+        text::concat(call.words, text::first_bytes(output.user_request, kUserRequestBytes));
     std::string_view sent = shown;
     if (sent.ends_with(remark)) sent.remove_suffix(remark.size());
     const fold::Gate gate{

@@ -111,6 +111,9 @@ TEST_F(OldResults, AnOutputIsLightForOneStepAndOnlyIfItRepeatsNothing) {
   };
   const Part first = agent.shell("./describe", testing::sample_prose(3000, 1));
   EXPECT_FALSE(is_light(agent.cat("a.py")));
+  Part read_again = agent.read("a.py");
+  read_again.arguments = R"({"path": "a.py"})";  // only the output says whose tool this is
+  EXPECT_FALSE(is_light(read_again));
   ASSERT_TRUE(is_light(first));
   EXPECT_TRUE(agent.step({first}).replacements.empty());
   agent.step({first});  // some providers use a call's id again

@@ -21,7 +21,6 @@ namespace json = boost::json;
 using formats::JsonSpan;
 
 constexpr size_t kLongestSessionId = 256;
-constexpr size_t kRequestBytes = 2000;
 
 struct ChatSettings {
   std::string_view list_key;  // "input" in a body of the Responses API
@@ -113,7 +112,7 @@ std::optional<FoldedChat> fold_chat(Service& service, const Request& request, fo
       continue;
     }
     Part& part = chat.part(result);
-    part.fold_with_request = text::first_bytes(chat.requests[result.request], kRequestBytes);
+    part.fold_with_request = text::first_bytes(chat.requests[result.request], kUserRequestBytes);
     open[{result.message, result.part}] = {result, tokens_in(part.text)};
   }
   history.messages = std::move(chat.messages);
