@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "ctxfold/conversation.h"
+#include "models/meter.h"
 #include "models/sized_message.h"
 
 namespace ctxfold::models {
