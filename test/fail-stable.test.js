@@ -372,7 +372,9 @@ test("a running host does not write a purged view from before a compaction again
   session.messages.splice(1, 2);
   await play(host, session, read(2), read(2));
   await host.start();
+  const { ino } = statSync(recordsOf(host)[0]);
   await session.request(host);
+  await until(() => statSync(recordsOf(host)[0]).ino !== ino);
   assert.ok(holdsView());
   await host.ctxfold("purge", hashIn(sent[1]));
   await play(host, session, read(3), read(3));
