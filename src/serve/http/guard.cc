@@ -32,7 +32,8 @@ bool is_loopback(std::string_view host) {
   auto address = boost::asio::ip::make_address(host, is_no_address);
   if (address.is_v6() && address.to_v6().is_v4_mapped())
     address = make_address_v4(boost::asio::ip::v4_mapped, address.to_v6());
-  return address.is_loopback() || text::lowercase(host) == "localhost";
+  const bool has_zone = text::contains(host, "%");  // Asio takes any text for one
+  return (address.is_loopback() && !has_zone) || text::lowercase(host) == "localhost";
 }
 
 void Guard::check_bind(std::string_view host) const {
