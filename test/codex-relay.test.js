@@ -42,7 +42,15 @@ async function start(
     };
     return relay;
   };
-  return { sandbox, provider, received, run };
+  /** One request, through a relay of its own. */
+  const post = async (input, binary, headers) => {
+    sandbox.env.CTXFOLD_BINARY = binary;
+    const relay = await run();
+    const sent = await relay.post(input, headers);
+    await relay.end();
+    return sent;
+  };
+  return { sandbox, provider, received, run, post };
 }
 
 test("passes on bodies, headers, routes and errors as they are", async (t) => {
@@ -134,35 +142,21 @@ test("what was sent stays as it was, without an engine and after its return", as
 });
 
 test("a fork sends what its parent sent, and not what the ledger holds", async (t) => {
-  const { sandbox, run } = await start(t);
+  const { post } = await start(t);
   const input = [...START, ...ran(1)];
-  const post = async (binary, headers) => {
-    sandbox.env.CTXFOLD_BINARY = binary;
-    const relay = await run();
-    const sent = await relay.post(input, headers);
-    await relay.end();
-    return sent;
-  };
-  assert.notDeepEqual(await post(undefined, { "thread-id": "other" }), input);
-  assert.deepEqual(await post("/missing"), input);
+  assert.notDeepEqual(await post(input, undefined, { "thread-id": "other" }), input);
+  assert.deepEqual(await post(input, "/missing"), input);
   input.push(item.said("assistant", "Done"), item.said("user", "Another way"));
   const metadata = JSON.stringify({ forked_from_thread_id: "one" });
   const headers = { "thread-id": "two", "x-codex-turn-metadata": metadata };
-  assert.deepEqual(await post(undefined, headers), input);
+  assert.deepEqual(await post(input, undefined, headers), input);
 });
 
 test("a rewind past Codex's own compaction sends what went out before it", async (t) => {
-  const { sandbox, run } = await start(t);
+  const { post } = await start(t);
   const fork = { "x-codex-turn-metadata": JSON.stringify({ forked_from_thread_id: "one" }) };
   const before = [...START, ...ran(1), ...ran(2), item.said("assistant", "Done")];
   const after = [...START, item.said("user", "A summary"), ...ran(3), ...ran(4), ...ran(5)];
-  const post = async (input, binary, headers) => {
-    sandbox.env.CTXFOLD_BINARY = binary;
-    const relay = await run();
-    const sent = await relay.post(input, headers);
-    await relay.end();
-    return sent;
-  };
   await post(before.slice(0, -3));
   const sent = await post(before.slice(0, -1));
   hashIn(sent[4].output);

@@ -65,25 +65,20 @@ class Stability : public ::testing::Test {
   testing::Agent agent_;
 };
 
-TEST_F(Stability, ReceiptsBringBackWhatALostLedgerHeld) {
+TEST_F(Stability, WhatWasSentBringsBackALostLedgerWithOrWithoutReceipts) {
   work();
-  const Plan before = plan_all(*agent_.engine);
-  Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
-  const Plan after = plan_all(fresh, SentRequest{agent_.messages.size(), before.replacements});
-  EXPECT_EQ(views(after), views(before));
-  for (const Replacement& one : after.replacements)
-    EXPECT_TRUE(fresh.retrieve({.hash = one.hash, .conversation = "main"}).found);
-}
-
-TEST_F(Stability, FoldsThatOnlyTheHostHasKeptStayAsTheyAre) {
-  work();
-  Plan before = plan_all(*agent_.engine);
-  for (Replacement& one : before.replacements) one.receipt.clear();
-  Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
-  const Plan after = plan_all(fresh, SentRequest{agent_.messages.size(), before.replacements});
-  EXPECT_EQ(views(after), views(before));
-  for (const Replacement& one : after.replacements)
-    EXPECT_TRUE(fresh.retrieve({.hash = one.hash, .conversation = "main"}).found);
+  for (const bool has_receipts : {true, false}) {
+    SCOPED_TRACE(has_receipts);
+    Plan before = plan_all(*agent_.engine);
+    for (Replacement& one : before.replacements) {
+      if (!has_receipts) one.receipt.clear();
+    }
+    Engine fresh({.options = R"({"storage": {"kind": "memory"}})", .use_environment = false});
+    const Plan after = plan_all(fresh, SentRequest{agent_.messages.size(), before.replacements});
+    EXPECT_EQ(views(after), views(before));
+    for (const Replacement& one : after.replacements)
+      EXPECT_TRUE(fresh.retrieve({.hash = one.hash, .conversation = "main"}).found);
+  }
 }
 
 TEST_F(Stability, APointerWithoutAReceiptDoesNotOutlastItsTarget) {

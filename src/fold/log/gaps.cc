@@ -93,8 +93,8 @@ class GapWriter {
  private:
   bool is_hidden(size_t line) const { return selection_.shown(line) == Shown::kNo; }
 
-  // Failures with one cause are given once, and counted. Those that the host shows keep their
-  // places.
+  // Failures with one cause are given once, and counted. Those that the host would have shown keep
+  // their places.
   void find_repeats(std::span<const DiagnosticBlock> blocks) {
     boost::unordered_flat_map<uint64_t, Repeats> by_cause;
     for (const DiagnosticBlock& block : blocks) {

@@ -27,8 +27,7 @@ struct Passage {
 std::vector<Passage> split_passages(const Document& document);
 
 // About `budget` bytes of whole sentences and blocks: what matches the query, the headings, the
-// starts of sections and paragraphs, and what holds cautions or fragile facts. Empty if little
-// fits.
+// starts of sections and paragraphs, and cautions or fragile facts. Empty if next to nothing fits.
 std::optional<Draft> choose_sentences(const Document& document, const text::Query& query,
                                       size_t budget);
 
